@@ -1,0 +1,1 @@
+"""The pure logic: no clock, randomness, network or files."""

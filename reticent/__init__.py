@@ -1,0 +1,1 @@
+"""Reticent decides when an LLM bot should speak in a group chat."""

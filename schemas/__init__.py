@@ -1,0 +1,1 @@
+"""Versioned records, state and settings, with their codecs."""

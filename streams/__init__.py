@@ -1,0 +1,1 @@
+"""All I/O: drivers, workers, connectors, log readers and metrics."""
