@@ -1,0 +1,25 @@
+"""The `reticent` command. Each module holds the commands of one subject, and imports what is heavy inside them."""
+
+import sys
+
+import typer
+
+from reticent.schemas.errors import ReticentError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def reticent() -> None:
+    """Decides when an LLM bot should speak in a group chat."""
+
+
+# Commands, in the order of the help text.
+
+
+def main() -> None:
+    try:
+        app()
+    except (ReticentError, OSError) as error:
+        print(f"reticent: {error}", file=sys.stderr)
+        sys.exit(2)

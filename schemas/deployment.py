@@ -1,0 +1,78 @@
+"""Deployment settings: addresses, paths and capacities. They never enter the log. Secrets are not settings at all."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from reticent.schemas.fields import Unit
+from reticent.schemas.settings import Count, Seconds, Section, about
+
+Port = Annotated[int, Meta(ge=0, le=65_535)]
+Positive = Annotated[int, Meta(ge=1, le=100_000)]
+
+
+class Llm(Section, frozen=True):
+    base_url: Annotated[str, about("Any OpenAI-compatible server. The key is RETICENT_LLM_API_KEY.")] = ""
+    model: Annotated[str, about("The model that writes replies.")] = ""
+    fallback_model: Annotated[str, about("Tried when the first model fails.")] = ""
+    vision_model: Annotated[str, about("The model for prompts with an image. Empty means that none is passed.")] = ""
+    image_model: Annotated[str, about("The model that draws pictures.")] = ""
+    max_tokens: Annotated[Positive, about("The longest reply.")] = 1024
+    timeout_seconds: Annotated[Seconds, about("How long one call may take.")] = 60
+    attempts: Annotated[int, Meta(ge=1, le=10), about("Calls to one model before it counts as failed.")] = 3
+    concurrency: Annotated[Positive, about("Calls at once from one process.")] = 16
+    calls_per_hour: Annotated[Count, about("The whole deployment's budget; 0 means no limit.")] = 0
+    tokens_per_hour: Annotated[Count, about("The whole deployment's budget; 0 means no limit.")] = 0
+
+
+class Aspects(Section, frozen=True):
+    model: Annotated[str, about("The model that reads who thinks what. Empty means llm.model.")] = ""
+    alpha: Annotated[Unit, about("Below this agreement, the main agent reflects.")] = 0.5
+    calls_per_hour: Annotated[Count, about("The whole deployment's budget for insights.")] = 600
+
+
+class Telegram(Section, frozen=True):
+    api_url: Annotated[str, about("The Bot API server. The token is RETICENT_TELEGRAM_TOKEN.")] = (
+        "https://api.telegram.org"
+    )
+
+
+class Kafka(Section, frozen=True):
+    brokers: Annotated[tuple[str, ...], about("host:port of each broker. None means embedded.")] = ()
+    prefix: Annotated[str, Meta(pattern=r"^[\w.-]{1,200}$"), about("The start of every topic's name.")] = "reticent"
+    partitions: Annotated[Positive, about("Partitions of each topic, and so the most workers of one role.")] = 8
+
+
+class Storage(Section, frozen=True):
+    path: Annotated[str, about("The embedded store's folder.")] = "reticent-data"
+
+
+class Models(Section, frozen=True):
+    path: Annotated[str, about("A folder of adapted weights from `reticent train`.")] = ""
+
+
+class Http(Section, frozen=True):
+    port: Annotated[Port, about("Serve the HTTP API here; 0 turns it off.")] = 0
+    host: Annotated[str, about("Any address but loopback needs RETICENT_HTTP_TOKEN.")] = "127.0.0.1"
+
+
+class Metrics(Section, frozen=True):
+    port: Annotated[Port, about("Serve /metrics and the health routes here; 0 turns it off.")] = 9464
+    host: Annotated[str, about("The address to bind.")] = "127.0.0.1"
+
+
+class Logging(Section, frozen=True):
+    format: Annotated[Literal["text", "json"], about("text or json.")] = "text"
+    level: Annotated[Literal["debug", "info", "warning", "error"], about("debug, info, warning or error.")] = "info"
+
+
+class Deployment(Section, frozen=True):
+    llm: Llm = Llm()
+    aspects: Aspects = Aspects()
+    telegram: Telegram = Telegram()
+    kafka: Kafka = Kafka()
+    storage: Storage = Storage()
+    models: Models = Models()
+    http: Http = Http()
+    metrics: Metrics = Metrics()
+    logging: Logging = Logging()

@@ -1,0 +1,144 @@
+"""The input log: everything that can change a decision."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from reticent.schemas.fields import ChatRecord, Id, ImageRef, OptionalId, Overrides, Record, Timestamp, Unit
+from reticent.schemas.state import ChatState
+
+# How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
+Speech = Literal["reported", "assumed", "shadow", "what_if"]
+ActionKind = Literal["answer", "image", "reaction", "notice"]
+Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run"]
+Polarity = Literal["positive", "negative", "neutral"]
+
+
+class Author(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: Id
+    name: str = ""
+    username: str = ""
+    is_bot: bool = False
+    is_admin: bool = False  # of this chat, by the platform's own list; needed only on commands
+
+
+class Features(Struct, frozen=True, gc=False):
+    """X of the state equations."""
+
+    tone: Annotated[float, Meta(ge=-1, le=1)] = 0.0
+    conflict: Unit = 0.0
+    uncertainty: Unit = 0.0
+    support: Unit = 0.0
+    risk: Unit = 0.0
+
+
+class ChatEvent(ChatRecord, kw_only=True, frozen=True):
+    ts: Timestamp
+    received_ts: Timestamp | None = None  # stamped by live intake; drives the chat's clock
+    receipt: OptionalId = ""  # asks for a receipt with this id
+
+
+class Message(ChatEvent, tag="message", kw_only=True, frozen=True):
+    id: Id
+    author: Author
+    text: str = ""  # a caption, or a sticker's emoji, too
+    reply_to: Id | None = None
+    reply_to_author: Id | None = None
+    reply_to_text: str = ""  # the parent's text and image, for a parent that the chat no longer holds
+    reply_to_image: ImageRef | None = None
+    mentions: tuple[Id, ...] = ()
+    thread: Id | None = None
+    private: bool = False
+    features: Features | None = None
+    image: ImageRef | None = None
+    album: Id | None = None
+    verbatim: tuple[tuple[int, int], ...] = ()  # code, link and quote spans, in code points: a name there is no call
+    forwarded: bool = False  # not the author's own words to this chat: a forward, a channel post, a Matrix notice
+    imported: bool = False  # history: its answer is assumed, and nothing is called or sent
+
+
+class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):
+    id: Id
+    text: str
+
+
+class Delete(ChatEvent, tag="delete", kw_only=True, frozen=True):
+    id: Id
+
+
+class SettingsChange(ChatEvent, tag="settings", kw_only=True, frozen=True):
+    """Overrides for one chat. A null value removes the override."""
+
+    set: Overrides
+
+
+class Tick(ChatEvent, tag="tick", kw_only=True, frozen=True):
+    """Time has reached `ts`."""
+
+
+class End(ChatEvent, tag="end", kw_only=True, frozen=True):
+    """An import of this chat is over: time runs on until nothing is pending."""
+
+
+class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
+    """How an action ended. A reply in several parts has one outcome."""
+
+    id: Id  # the action's
+    message: Id  # the message that it was for
+    kind: ActionKind = "answer"
+    status: Status
+    reason: str = ""  # a short code, never a secret or chat text
+    sent: tuple[Id, ...] = ()  # the platform's ids of the messages that were posted
+    text: str = ""
+    calls: Annotated[int, Meta(ge=0, le=1000)] = 0
+    input_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    output_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
+
+
+class FactLearned(ChatEvent, tag="fact", kw_only=True, frozen=True):
+    """Something that a participant said about themselves."""
+
+    user: Id
+    text: str
+    message: Id
+    as_of: Timestamp | None = None  # when the chat was read for it; an erasure since then voids it
+
+
+class Opinion(Struct, frozen=True, omit_defaults=True, gc=False):
+    speaker: Id
+    entity: str
+    opinion: str
+    polarity: Polarity
+    mention: str | None = None
+    messages: tuple[Id, ...] = ()
+
+
+class Insight(ChatEvent, tag="insight", kw_only=True, frozen=True):
+    """Who thinks what about which thing, in one window of the conversation."""
+
+    id: Id  # the window's
+    as_of: Timestamp
+    opinions: tuple[Opinion, ...]
+    reward: Unit
+    path: Literal["accepted", "reflected", "merged"]
+
+
+class Snapshot(ChatEvent, tag="snapshot", kw_only=True, frozen=True):
+    """A chat's whole state, which stands in for all its earlier events."""
+
+    state: ChatState
+
+
+class Configuration(Record, tag="configuration", kw_only=True, frozen=True):
+    """The behaviour settings of all chats. It is written once to each partition."""
+
+    ts: Timestamp = 0.0
+    engine: str = ""  # the version of the code and weights that fold what follows
+    speech: Speech = "assumed"
+    settings: Overrides = {}
+    sources: dict[str, Overrides] = {}  # who the bot is on each platform
+    chats: dict[str, Overrides] = {}
+
+
+AnyChatEvent = Message | Edit | Delete | SettingsChange | Tick | End | Outcome | FactLearned | Insight | Snapshot
+Event = AnyChatEvent | Configuration

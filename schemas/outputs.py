@@ -1,0 +1,123 @@
+"""What the fold and the workers put out."""
+
+from hashlib import blake2b
+
+from msgspec import Struct, field
+
+from reticent.schemas.events import ActionKind, Features, Snapshot
+from reticent.schemas.fields import FORMAT_VERSION, ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key
+from reticent.schemas.reasons import Action, Layer, Reason
+from reticent.schemas.settings import Language
+from reticent.schemas.state import Line, Markers, Mood
+
+
+def action_id(key: str, message: str, kind: str, part: int = 0) -> str:
+    """The same for the same action in any driver and version. Its 24 characters fit Discord's nonce."""
+    return blake2b(f"{key}\n{message}\n{kind}\n{part}".encode(), digest_size=12).hexdigest()
+
+
+class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
+    chat: str
+    message: str
+    ts: float
+    action: Action
+    layer: Layer
+    reason: Reason
+    addressed: bool
+    low_value: float
+    bot_share: float
+    features: Features
+    state: Mood
+    pseudo_markers: Markers
+    source: str = ""
+    v: Version = field(default_factory=lambda: FORMAT_VERSION)
+    target: str | None = None  # the question to answer, when it is not this message
+    emoji: str | None = None
+
+    @property
+    def key(self) -> str:
+        return chat_key(self.source, self.chat)
+
+
+class Request(ChatRecord, kw_only=True, frozen=True):
+    """A public action on its way to the platform."""
+
+    id: Id
+    kind: ActionKind
+    message: Id  # the message that was decided on
+    reply_to: Id  # the message to attach it to: the same, unless a bare name pointed at another
+    thread: Id | None = None
+    private: bool = False
+    ts: Timestamp
+    deadline: Timestamp  # after it, nothing is called or sent
+
+
+class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
+    """Asks the LLM worker for an answer or, with the kind `image`, for a picture of `user`."""
+
+    author: Id
+    system: str
+    user: str
+    images: tuple[ImageRef, ...] = ()
+    language: Language = "en"
+    may_decline: bool = False
+    last_replies: tuple[str, ...] = ()  # so that the reply policy can catch a repeat
+
+
+class Response(Request, tag="response", kw_only=True, frozen=True):
+    """Asks delivery to post Markdown text or an image, or to set the emoji in `text` as a reaction."""
+
+    text: str = ""
+    image: bytes | None = None
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Window(ChatRecord, tag="window", kw_only=True, frozen=True):
+    """Asks the insight worker to read a stretch of conversation."""
+
+    id: Id
+    ts: Timestamp
+    lines: tuple[Line, ...]
+
+
+class Receipt(ChatRecord, tag="receipt", kw_only=True, frozen=True):
+    """What one posted event led to."""
+
+    id: Id
+    ts: Timestamp
+    decisions: tuple[Decision, ...] = ()
+    error: str = ""
+
+
+class DeadLetter(Record, tag="dead", kw_only=True, frozen=True):
+    """A record that could not be read or folded."""
+
+    cause: str
+    record: str  # clipped when `truncated`
+    truncated: bool = False
+    key: str = ""
+    topic: str = "events"
+    where: str = ""  # its line, or its partition and offset
+
+
+class Check(Struct, frozen=True, gc=False):
+    """One rule, put to one message. If it `holds`, the message gets its `reason`."""
+
+    reason: Reason
+    holds: bool
+    value: float | None = None
+    limit: float | None = None
+    setting: str = ""
+
+
+class Trace(ChatRecord, tag="trace", kw_only=True, frozen=True):
+    """The rules that led to the decision that follows it, in order. It is made on request and never stored."""
+
+    message: Id
+    checks: tuple[Check, ...]
+
+
+# A snapshot among the outputs follows an erasure: the store may drop all that it holds of the chat from before.
+Output = Decision | Prompt | Response | Window | Receipt | DeadLetter | Trace | Snapshot

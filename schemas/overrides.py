@@ -1,0 +1,92 @@
+"""Turns layers of dotted keys into checked settings."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from reticent.schemas.deployment import Deployment
+from reticent.schemas.errors import BadSettings
+from reticent.schemas.fields import Overrides
+from reticent.schemas.presets import PRESETS
+from reticent.schemas.settings import Section, Settings
+
+S = TypeVar("S", bound=Section)
+
+
+def flatten(table: Mapping[str, Any], prefix: str = "") -> Overrides:
+    """Nested tables as dotted keys."""
+    flat: Overrides = {}
+    for key, value in table.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+    return flat
+
+
+def items(section: Section, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in msgspec.structs.asdict(section).items():
+        yield from items(value, f"{prefix}{name}.") if isinstance(value, Section) else [(prefix + name, value)]
+
+
+@cache
+def defaults(kind: type[Section]) -> Overrides:
+    return dict(items(kind()))
+
+
+def split(overrides: Overrides) -> tuple[Overrides, Overrides]:
+    """The behaviour keys and the deployment keys."""
+    deployment = {key: value for key, value in overrides.items() if key in defaults(Deployment)}
+    return {key: value for key, value in overrides.items() if key not in deployment}, deployment
+
+
+def behaviour(*layers: Overrides) -> Settings:
+    """Later layers win. A preset counts as part of the last layer that chooses one, below that layer's own keys."""
+    merged: Overrides = {}
+    for position, layer in enumerate(layers):
+        for key, presets in PRESETS.items():
+            if key in layer and not any(key in later for later in layers[position + 1 :]):
+                merged |= presets.get(str(layer[key]), {})
+        merged |= layer
+    return _build(Settings, merged)
+
+
+def deployment(overrides: Overrides) -> Deployment:
+    return _build(Deployment, overrides)
+
+
+def refuse_unknown(overrides: Overrides, kind: type[Section] = Settings) -> None:
+    for key in overrides:
+        if key in defaults(kind):
+            continue
+        if key in defaults(Deployment):
+            raise BadSettings(f"{key} is a deployment setting: it belongs at the top of the settings file alone")
+        known = [*defaults(Settings), *defaults(Deployment), "persona.file"]
+        nearest = get_close_matches(key[:80].lower(), known, n=1, cutoff=0.4)
+        raise BadSettings(f"unknown setting {key[:80]!r}" + (f"; did you mean {nearest[0]}?" if nearest else ""))
+
+
+def _build(kind: type[S], overrides: Overrides) -> S:
+    refuse_unknown(overrides, kind)
+    tables: dict[str, Any] = {}
+    for key, value in overrides.items():
+        section, _, name = key.rpartition(".")
+        table = tables.setdefault(section, {}) if section else tables
+        table[name] = _as_typed(key, value, defaults(kind)[key])
+    try:
+        return msgspec.convert(tables, kind)
+    except msgspec.ValidationError as error:
+        raise BadSettings(re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))) from None
+
+
+def _as_typed(key: str, value: Any, default: Any) -> Any:
+    """Accept what people type for text: a number as an id, one item for a list, a handle with its @."""
+    if default == ():
+        listed = value.split(",") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
+        return [str(item).strip() if type(item) in (str, int) else item for item in listed if item != ""]
+    if isinstance(default, str) and type(value) is int:
+        return str(value)
+    if key == "bot.username" and isinstance(value, str):
+        return value.removeprefix("@")
+    return value

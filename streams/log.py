@@ -1,0 +1,119 @@
+"""The contract between the drivers and the stages.
+
+A driver (SQLite or Kafka) supplies the durable `Log` and hands each `Stage` one `Partition` of its topic. The stages
+(fold, llm, delivery, insights) know nothing of the driver, so each is written once.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from reticent.schemas.codec import encode
+from reticent.schemas.errors import ReticentError
+from reticent.schemas.events import Configuration
+from reticent.schemas.fields import ChatRecord
+from reticent.schemas.outputs import DeadLetter, Decision
+
+Topic = Literal["events", "decisions", "prompts", "responses", "windows", "receipts", "dead"]
+Role = Literal["fold", "llm", "delivery", "insights"]
+INPUT_OF: dict[Role, Topic] = {"fold": "events", "llm": "prompts", "delivery": "responses", "insights": "windows"}
+
+
+class Fenced(ReticentError):
+    """Another worker has taken the partition over, so this one may write nothing more."""
+
+
+class Entry(NamedTuple):
+    """A record on its way into a topic."""
+
+    topic: Topic
+    key: str
+    value: bytes
+
+
+class Stored(NamedTuple):
+    """A record as it is read back."""
+
+    offset: int
+    key: str
+    value: bytes
+    partition: int = 0
+
+
+def entry(topic: Topic, record: ChatRecord | Decision | DeadLetter) -> Entry:
+    return Entry(topic, record.key, encode(record))
+
+
+class Partition(Protocol):
+    """One stage's sole hold on one partition: its recovered table, and the only way to write."""
+
+    @property
+    def number(self) -> int: ...
+
+    @property
+    def count(self) -> int:
+        """How many partitions share the work, and so any limit that spans chats."""
+
+    def get(self, key: str) -> bytes | None:
+        """A committed row."""
+
+    def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
+        """The committed rows whose keys start so."""
+
+    async def commit(
+        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+    ) -> None:
+        """Write entries, rows (None deletes) and the next offset to read: all or nothing, durable on return.
+
+        Entries go to the same partition number of their topics. Concurrent calls are applied in call order.
+        After any error, `Fenced` among them, the stage must be dropped and built again from the table.
+        """
+
+    async def forget(self, snapshot: Entry, through: int) -> None:
+        """Replace a chat's events up to an offset, and all that came of them, by its snapshot, where the log can."""
+
+
+class Stage(Protocol):
+    async def take(self, batch: Sequence[Stored]) -> None:
+        """Accept the next records, in order. It waits while the stage is full, which presses back on the log."""
+
+    async def run(self) -> None:
+        """Do the stage's timed and background work until cancelled. It raises if that work fails."""
+
+    async def drain(self) -> None:
+        """Start nothing new, and finish or give up what is under way within five seconds."""
+
+
+StageFactory = Callable[[Partition], Stage]
+
+
+class Log(Protocol):
+    """The topics, as intake and the commands see them. Any process may open it beside a running driver."""
+
+    async def append(self, entries: Sequence[Entry]) -> None:
+        """Durable on return. Each entry goes to the partition of its key."""
+
+    async def configure(self, configuration: Configuration) -> None:
+        """Append it to every partition of the events."""
+
+    def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
+        """What the topic holds now, partition by partition, past the given offsets. It blocks."""
+
+    async def recall(self, name: str) -> bytes | None:
+        """A small shared value: a connector's cursor, the pause switch, the history of the settings."""
+
+    async def note(self, name: str, value: bytes | None) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class Driver(Protocol):
+    @property
+    def log(self) -> Log: ...
+
+    async def run(self, stages: Mapping[Role, StageFactory]) -> None:
+        """Feed the stages until cancelled, then drain them."""
+
+    def ready(self) -> bool: ...
+
+    def lag(self) -> Mapping[Role, int]:
+        """Records that wait for each stage of this process."""
