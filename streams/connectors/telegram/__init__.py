@@ -1,0 +1,1 @@
+"""Telegram. `updates` needs no network library, so that replay can read saved updates quickly."""

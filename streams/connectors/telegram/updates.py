@@ -1,0 +1,175 @@
+"""Bot API updates to events.
+
+A group that becomes a supergroup gets a new id and numbers its messages from 1 again. It keeps its first id here, and
+its later messages are called `<new chat id>:<message id>`, which cannot collide and says where a reply must go.
+"""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import Author, Edit, Message
+from reticent.schemas.fields import Id, ImageRef, Timestamp
+from reticent.streams.connectors.telegram.text import Entity, User, Words, from_entities, from_rich_message
+
+UPDATE_KINDS = ("message", "edited_message")
+# A message with none of these is a service message.
+_CONTENT = frozenset(
+    {"text", "rich_message", "caption", "animation", "audio", "checklist", "contact", "dice", "document", "game"}
+    | {"live_photo", "location", "paid_media", "photo", "poll", "sticker", "story", "video", "video_note", "voice"}
+)
+_IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp")
+
+
+class _Chat(Struct):
+    id: int
+    type: str = ""
+    title: str | None = None
+    username: str | None = None
+
+
+class _File(Struct):
+    file_id: ImageRef
+    width: int = 0
+    mime_type: str | None = None
+
+
+class _Labelled(Struct):
+    """A sticker, die, poll or checklist."""
+
+    emoji: str | None = None
+    question: str | None = None
+    title: str | None = None
+
+
+class _Content(Struct):
+    message_id: int
+    sender: User | None = field(name="from", default=None)
+    sender_chat: _Chat | None = None
+    is_automatic_forward: bool | None = None
+    text: str | None = None
+    entities: list[Entity] | None = None
+    caption: str | None = None
+    caption_entities: list[Entity] | None = None
+    rich_message: dict[str, Any] | None = None
+    sticker: _Labelled | None = None
+    dice: _Labelled | None = None
+    poll: _Labelled | None = None
+    checklist: _Labelled | None = None
+    photo: list[_File] | None = None
+    document: _File | None = None
+
+
+class _Message(_Content, kw_only=True):
+    chat: _Chat
+    date: Timestamp
+    edit_date: Timestamp | None = None
+    message_thread_id: int | None = None
+    is_topic_message: bool | None = None
+    reply_to_message: _Content | None = None
+    media_group_id: Id | None = None
+    forward_origin: Any = None
+    forward_date: Any = None  # before Bot API 7
+    migrate_to_chat_id: int | None = None
+    migrate_from_chat_id: int | None = None
+
+
+def to_events(update: Any, source: str = "", aliases: MutableMapping[str, str] | None = None) -> list[Message | Edit]:
+    """The events of one parsed update: none, when it is of no use. It raises `BadRecord` for a malformed one.
+
+    `aliases` maps a supergroup's id to the id that it had as a group. Pass the same mapping for every update of one
+    bot: an update that announces a move adds to it.
+    """
+    if not isinstance(update, dict):
+        raise BadRecord("a Telegram update must be a JSON object")
+    kind = next((kind for kind in UPDATE_KINDS if update.get(kind) is not None), None)
+    if kind is None:
+        return []
+    aliases = {} if aliases is None else aliases
+    try:
+        message = msgspec.convert(update[kind], _Message)
+        words = _words(message)
+        quoted = _words(message.reply_to_message).text if message.reply_to_message else ""
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise BadRecord(f"not a Telegram {kind}: {str(error)[:300]}") from None
+    here = str(message.chat.id)
+    if message.migrate_to_chat_id:
+        aliases[str(message.migrate_to_chat_id)] = here
+    if message.migrate_from_chat_id:
+        aliases[here] = str(message.migrate_from_chat_id)
+    if all(update[kind].get(name) is None for name in _CONTENT):
+        return []
+    chat = aliases.get(here, here)
+    if kind == "edited_message":
+        ts = message.edit_date or message.date
+        return [Edit(source=source, chat=chat, id=message_id(chat, here, message.message_id), ts=ts, text=words.text)]
+    return [_to_message(message, source, chat, words, quoted)]
+
+
+def message_id(chat: str, current: str, number: int) -> str:
+    """Our id for a message of the chat that was first called `chat` and is now called `current`."""
+    return str(number) if chat == current else f"{current}:{number}"
+
+
+def locate(chat: str, message: str) -> tuple[str, str]:
+    """Telegram's own ids of the chat and the message: the reverse of `message_id`."""
+    current, _, number = message.rpartition(":")
+    return current or chat, number
+
+
+def _to_message(message: _Message, source: str, chat: str, words: Words, quoted: str) -> Message:
+    here = str(message.chat.id)
+    parent = message.reply_to_message
+    # Every post in a topic, or under a channel's post, is marked as a reply to the root. Elsewhere a thread is only a
+    # chain of replies, and a reply to its root is real.
+    if parent and parent.message_id == message.message_thread_id:
+        parent = None if message.is_topic_message or parent.is_automatic_forward else parent
+    return Message(
+        source=source,
+        chat=chat,
+        id=message_id(chat, here, message.message_id),
+        ts=message.date,
+        author=_author(message, here, chat),
+        text=words.text,
+        verbatim=words.verbatim,
+        mentions=words.mentions,
+        reply_to=message_id(chat, here, parent.message_id) if parent else None,
+        reply_to_author=_author(parent, here, chat).id if parent else None,
+        reply_to_text=quoted if parent else "",
+        reply_to_image=_image(parent) if parent else None,
+        thread=str(message.message_thread_id) if message.is_topic_message and message.message_thread_id else None,
+        private=message.chat.type == "private",
+        image=_image(message),
+        album=message.media_group_id,
+        forwarded=bool(message.forward_origin or message.forward_date or message.is_automatic_forward),
+    )
+
+
+def _author(message: _Content, here: str, chat: str) -> Author:
+    """With `sender_chat`, `from` is a stand-in that all of Telegram shares, so it must never identify anyone."""
+    if behalf := message.sender_chat:
+        anonymous_admin = str(behalf.id) == here
+        identity = chat if anonymous_admin else str(behalf.id)
+        return Author(identity, behalf.title or "", behalf.username or "", is_admin=anonymous_admin)
+    if user := message.sender:
+        name = f"{user.first_name} {user.last_name or ''}".strip()
+        return Author(str(user.id), name, user.username or "", user.is_bot)
+    return Author(chat)
+
+
+def _words(message: _Content) -> Words:
+    if text := message.text or message.caption:
+        return from_entities(text, message.entities or message.caption_entities or [])
+    if message.rich_message:
+        return from_rich_message(message.rich_message)
+    label = message.sticker or message.dice or message.poll or message.checklist or _Labelled()
+    return Words(label.emoji or label.question or label.title or "")
+
+
+def _image(message: _Content) -> str | None:
+    if message.photo:
+        return max(message.photo, key=lambda size: size.width).file_id
+    return message.document.file_id if message.document and message.document.mime_type in _IMAGE_TYPES else None
