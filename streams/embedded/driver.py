@@ -1,0 +1,100 @@
+"""Feeds the stages from the embedded store."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from reticent.schemas.errors import ReticentError
+from reticent.streams.embedded import erasure
+from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
+from reticent.streams.embedded.store import StoreError, explained, last_offset, position
+from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
+from reticent.streams.tasks import stop, together
+
+BATCH_RECORDS = 1000
+BATCH_BYTES = 8 * 1024 * 1024
+POLL_SECONDS = 0.1
+UPKEEP_SECONDS = 1.0
+UPKEEP_REST = 50  # times its own duration, so that rewriting a large file takes at most 2% of the time
+
+logger = logging.getLogger(__name__)
+
+
+class StoreInUse(ReticentError):
+    """Another process runs on the store."""
+
+
+def lock_store(folder: Path) -> FileLock:
+    """The system drops the lock with its process, so it never outlives a crash."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(folder / "run.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise StoreInUse(f"another Reticent is running on {folder}; stop it, or set another storage.path") from None
+    return lock
+
+
+class EmbeddedDriver:
+    def __init__(self, folder: Path) -> None:
+        self.log = EmbeddedLog(folder, on_close=lock_store(folder).release)
+        self._store = self.log.store
+        self._roles: list[Role] | None = None
+
+    def ready(self) -> bool:
+        return self._roles is not None
+
+    def lag(self) -> Mapping[Role, int]:
+        db = self._store.reader
+        ends = {role: last_offset(db, INPUT_OF[role]) for role in self._roles or ()}
+        return {role: max(0, end + 1 - max(1, position(db, role))) for role, end in ends.items()}
+
+    async def run(self, stages: Mapping[Role, StageFactory]) -> None:
+        built = {role: build(EmbeddedPartition(self._store, role)) for role, build in stages.items()}
+        feeding = asyncio.create_task(together([self._upkeep(), *(self._feed(*pair) for pair in built.items())]))
+        working = asyncio.create_task(together(stage.run() for stage in built.values()))
+        self._roles = list(built)
+        try:
+            await asyncio.wait([feeding, working], return_when=asyncio.FIRST_EXCEPTION)
+        except asyncio.CancelledError:
+            await stop(feeding)
+            await together(stage.drain() for stage in built.values())
+            raise
+        finally:
+            self._roles = None
+            await stop(feeding, working)
+
+    async def _feed(self, role: Role, stage: Stage) -> None:
+        offset = position(self._store.reader, role)
+        while True:
+            if batch := self._fetch(role, offset):
+                await stage.take(batch)
+                offset = batch[-1].offset + 1
+                await asyncio.sleep(0)
+            else:
+                await self._store.wait_for_write(POLL_SECONDS)
+
+    def _fetch(self, role: Role, offset: int) -> list[Stored]:
+        query = f"SELECT seq, key, value FROM {INPUT_OF[role]} WHERE seq >= ? ORDER BY seq LIMIT {BATCH_RECORDS}"
+        batch, size = [], 0
+        with explained(self._store.path), closing(self._store.reader.execute(query, [offset])) as rows:
+            for row in rows:
+                batch.append(Stored(*row))
+                if (size := size + len(row[2])) > BATCH_BYTES:
+                    break
+        return batch
+
+    async def _upkeep(self) -> None:
+        while True:
+            started = time.monotonic()
+            try:
+                if erasure.is_due(self._store.reader):
+                    await self._store.run(erasure.scrub)
+            except StoreError as error:
+                logger.warning("Housekeeping failed, and will be tried again: %s", error)
+            await asyncio.sleep(max(UPKEEP_SECONDS, (time.monotonic() - started) * UPKEEP_REST))

@@ -1,0 +1,140 @@
+"""The SQLite file: its schema, its connections and its errors."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar, get_args
+
+from reticent.schemas.errors import ReticentError
+from reticent.streams.log import Entry, Role, Topic
+
+T = TypeVar("T")
+
+FILE_NAME = "reticent.db"
+SCHEMA_VERSION = 1
+BUSY_SECONDS = 60
+TOPICS: tuple[Topic, ...] = get_args(Topic)
+
+_SCHEMA = (
+    # AUTOINCREMENT, so that an offset is never used again after its record is erased.
+    *(f"CREATE TABLE {topic} (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, value BLOB)" for topic in TOPICS),
+    "CREATE TABLE stage_rows (role TEXT, key TEXT, value BLOB, PRIMARY KEY (role, key))",
+    "CREATE TABLE positions (role TEXT PRIMARY KEY, seq INTEGER)",
+    "CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB)",
+    "CREATE TABLE erasures (key TEXT, role TEXT, through INTEGER)",
+    "CREATE TABLE checkpoint_ends (topic TEXT PRIMARY KEY, seq INTEGER, ts REAL)",
+    "CREATE TABLE checkpoint_rows (key TEXT PRIMARY KEY, value BLOB)",
+    f"PRAGMA user_version = {SCHEMA_VERSION}",
+)
+
+
+class StoreError(ReticentError):
+    """The store cannot be read or written. What it held before is intact."""
+
+
+class Store:
+    """Writes run in order on one thread, so that waiting for the disk never blocks the event loop."""
+
+    def __init__(self, folder: Path, *, create: bool = True) -> None:
+        self.path = folder / FILE_NAME
+        if not self.path.exists():
+            if not create:
+                raise StoreError(f"there is no store in {folder}; `reticent run` or `reticent import` makes one")
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)  # it holds what people wrote
+        with explained(self.path):
+            self._writer = self.connect()
+            self._prepare()
+            self.reader = self.connect()
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._written = asyncio.Event()
+
+    def connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+    async def write(self, change: Callable[[sqlite3.Connection], T]) -> T:
+        """Apply a change as one durable transaction."""
+        return await self.run(lambda db: transact(db, change))
+
+    async def run(self, job: Callable[[sqlite3.Connection], T]) -> T:
+        def work() -> T:
+            with explained(self.path):
+                return job(self._writer)
+
+        # Shielded: to skip a cancelled write and apply the next would break the order.
+        result = await asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+        self._written.set()
+        self._written = asyncio.Event()
+        return result
+
+    async def wait_for_write(self, seconds: float) -> None:
+        """Return at this process's next write, or in time to look for another's."""
+        try:
+            async with asyncio.timeout(seconds):
+                await self._written.wait()
+        except TimeoutError:
+            return
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self.reader.close()
+        self._writer.close()
+
+    def _prepare(self) -> None:
+        db = self._writer
+        for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+            db.execute(f"PRAGMA {setting}")
+        if schema_version(db) == 0:
+            transact(db, _create_schema)
+        if (version := schema_version(db)) > SCHEMA_VERSION:
+            raise StoreError(f"{self.path} has format version {version}: a newer Reticent wrote it")
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _create_schema(db: sqlite3.Connection) -> None:
+    if schema_version(db) == 0:  # another process may have come first
+        for statement in _SCHEMA:
+            db.execute(statement)
+
+
+def transact(db: sqlite3.Connection, change: Callable[[sqlite3.Connection], T]) -> T:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        return change(db)
+
+
+def insert(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
+    for topic, run in groupby(entries, lambda entry: entry.topic):
+        db.executemany(f"INSERT INTO {topic} (key, value) VALUES (?, ?)", [entry[1:] for entry in run])
+
+
+def position(db: sqlite3.Connection, role: Role) -> int:
+    """The next offset that the role reads."""
+    return int(db.execute("SELECT coalesce(max(seq), 0) FROM positions WHERE role = ?", [role]).fetchone()[0])
+
+
+def last_offset(db: sqlite3.Connection, topic: Topic) -> int:
+    return int(db.execute(f"SELECT coalesce(max(seq), 0) FROM {topic}").fetchone()[0])
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into what to do about them."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            advice = "the disk is full or failing. Nothing stored is lost: free some space and start again"
+        elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            advice = "it is damaged, or is not a Reticent store; `reticent restore` brings a backup back"
+        else:
+            advice = "check the folder's permissions, and that no other program holds the file"
+        raise StoreError(f"cannot use {path} ({error}): {advice}") from error

@@ -1,0 +1,126 @@
+"""Every Prometheus metric. No label holds a chat, a user or any text that they wrote."""
+
+import time
+from bisect import bisect_left
+from collections import Counter as Tally
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, product
+from typing import TypeVar, get_args
+
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
+from prometheus_client.core import HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from reticent.schemas.events import ActionKind, Event, Message, Outcome, Status
+from reticent.schemas.outputs import DeadLetter, Decision, Output
+from reticent.schemas.reasons import Reason
+from reticent.schemas.state import Mood
+from reticent.streams.log import INPUT_OF
+
+T = TypeVar("T")
+
+SAMPLES_PER_BATCH = 16
+
+
+class WeightedHistogram(Collector):
+    """A histogram in which one observation may stand for many, so that a large batch costs no more than a small one."""
+
+    def __init__(self, name: str, about: str, bounds: Sequence[float], label: str = "", values: Sequence[str] = ()):
+        self._name, self._about, self._bounds, self._labels = name, about, bounds, [label] if label else []
+        self._counts = {value: [0.0] * (len(bounds) + 1) for value in values or [""]}
+        self._sums = dict.fromkeys(self._counts, 0.0)
+        REGISTRY.register(self)
+
+    def observe(self, amount: float, weight: float, value: str = "") -> None:
+        self._counts[value][bisect_left(self._bounds, amount)] += weight
+        self._sums[value] += amount * weight
+
+    def collect(self) -> Iterator[HistogramMetricFamily]:
+        family = HistogramMetricFamily(self._name, self._about, labels=self._labels)
+        bounds = [*(str(float(bound)) for bound in self._bounds), "+Inf"]
+        for value, counts in self._counts.items():
+            family.add_metric([value], list(zip(bounds, accumulate(counts), strict=True)), self._sums[value])
+        yield family
+
+
+events_folded = Counter("reticent_events_total", "Events folded.")
+decisions = Counter("reticent_decisions_total", "Decisions made.", ["action", "layer", "reason"])
+decision_seconds = WeightedHistogram(
+    "reticent_decision_latency_seconds",
+    "From a live message's intake to its durable decision.",
+    (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300),
+)
+bot_share = WeightedHistogram(
+    "reticent_bot_share_ratio", "The bot's share of the recent talk at each decision.", [n / 10 for n in range(11)]
+)
+state_level = WeightedHistogram(
+    "reticent_state_level", "The state at each decision.", range(11), "dimension", Mood.__struct_fields__
+)
+pending_tasks = Gauge("reticent_pending_tasks", "Tasks that wait for their second decision.")
+oldest_pending = Gauge("reticent_pending_oldest_timestamp_seconds", "When the oldest of them began to wait; 0 if none.")
+outcomes = Counter("reticent_outcomes_total", "How public actions ended.", ["kind", "status"])
+dead_letters = Counter("reticent_dead_letters_total", "Records that could not be read or folded.", ["topic"])
+
+llm_seconds = Histogram(
+    "reticent_llm_call_duration_seconds",
+    "One LLM call, failed or not.",
+    buckets=(0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120),
+)
+llm_tokens = Counter("reticent_llm_tokens_total", "Tokens, as the LLM server counts them.", ["direction"])
+llm_errors = Counter("reticent_llm_errors_total", "Failed LLM calls.", ["cause"])
+
+events_received = Counter("reticent_intake_events_total", "Events that connectors have stored.")
+lag = Gauge("reticent_lag_records", "Records that wait for a stage of this process.", ["role"])
+paused = Gauge("reticent_paused", "1 while `reticent pause` holds back calls and sends.")
+ready = Gauge("reticent_ready", "1 once this process has recovered its state and is working.")
+
+# A series that starts at zero lets an alert see its first increase.
+_count_reason = {reason: decisions.labels(reason.action, reason.layer, reason.value).inc for reason in Reason}
+for _labels in product(get_args(ActionKind), get_args(Status)):
+    outcomes.labels(*_labels)
+for _topic in INPUT_OF.values():
+    dead_letters.labels(_topic)
+for _direction in ("input", "output"):
+    llm_tokens.labels(_direction)
+
+_pending: dict[int, tuple[int, float | None]] = {}
+pending_tasks.set_function(lambda: sum(count for count, _ in _pending.values()))
+oldest_pending.set_function(lambda: min((ts for count, ts in _pending.values() if count and ts), default=0))
+
+
+def track_pending(partition: int, count: int, oldest_ts: float | None) -> None:
+    """A partition that is given up reports a count of 0."""
+    _pending[partition] = count, oldest_ts
+
+
+def observe_llm_call(seconds: float, *, input_tokens: int = 0, output_tokens: int = 0, error: str = "") -> None:
+    """`error` is a short code from a closed list, never a server's own words."""
+    llm_seconds.observe(seconds)
+    llm_tokens.labels("input").inc(input_tokens)
+    llm_tokens.labels("output").inc(output_tokens)
+    if error:
+        llm_errors.labels(error).inc()
+
+
+def observe_fold(events: Sequence[Event], outputs: Sequence[Output], now: Callable[[], float] = time.time) -> None:
+    """Count one committed batch. Counters are exact, and distributions come from an even sample of it."""
+    events_folded.inc(len(events))
+    decided = [output for output in outputs if type(output) is Decision]
+    for reason, count in Tally([decision.reason for decision in decided]).items():
+        _count_reason[reason](count)
+    for decision, weight in _sample(decided):
+        bot_share.observe(decision.bot_share, weight)
+        for dimension in Mood.__struct_fields__:
+            state_level.observe(getattr(decision.state, dimension), weight, dimension)
+    for event, weight in _sample(events):
+        if type(event) is Message and event.received_ts is not None and not event.imported:
+            decision_seconds.observe(max(0.0, now() - event.received_ts), weight)
+    for outcome in [event for event in events if type(event) is Outcome]:
+        outcomes.labels(outcome.kind, outcome.status).inc()
+    if len(decided) < len(outputs):
+        dead_letters.labels("events").inc(sum(type(output) is DeadLetter for output in outputs))
+
+
+def _sample(items: Sequence[T]) -> list[tuple[T, float]]:
+    chosen = items[:: len(items) // SAMPLES_PER_BATCH + 1]
+    return [(item, len(items) / len(chosen)) for item in chosen]

@@ -1,0 +1,40 @@
+"""The pause switch, which holds back every LLM call and send."""
+
+import asyncio
+
+from reticent.streams import metrics
+from reticent.streams.log import Log
+
+PAUSED_NOTE = "paused"
+POLL_SECONDS = 0.25
+
+
+class Gate:
+    def __init__(self, paused: bool = False) -> None:
+        self._open = asyncio.Event()
+        self.set(paused)
+
+    @property
+    def paused(self) -> bool:
+        return not self._open.is_set()
+
+    def set(self, paused: bool) -> None:
+        if paused:
+            self._open.clear()
+        else:
+            self._open.set()
+        metrics.paused.set(paused)
+
+    async def wait(self) -> None:
+        """Return at once, unless paused."""
+        while self.paused:
+            await self._open.wait()
+
+    async def refresh(self, log: Log) -> None:
+        self.set(await log.recall(PAUSED_NOTE) is not None)
+
+    async def follow(self, log: Log) -> None:
+        """Mirror the deployment's shared switch until cancelled."""
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            await self.refresh(log)
