@@ -41,6 +41,16 @@ class Kafka(Section, frozen=True):
     brokers: Annotated[tuple[str, ...], about("host:port of each broker. None means embedded.")] = ()
     prefix: Annotated[str, Meta(pattern=r"^[\w.-]{1,200}$"), about("The start of every topic's name.")] = "reticent"
     partitions: Annotated[Positive, about("Partitions of each topic, and so the most workers of one role.")] = 8
+    replicas: Annotated[int, Meta(ge=0, le=9), about("Copies of each new topic; 0 means up to three.")] = 0
+    session_seconds: Annotated[float, Meta(ge=1, le=30), about("A worker silent for so long is replaced.")] = 10
+    tls: Annotated[bool, about("Encrypt the connections to the brokers.")] = False
+    ca_file: Annotated[str, about("The PEM file of the brokers' authority. Empty means the system's.")] = ""
+    cert_file: Annotated[str, about("A PEM file with this client's certificate and key, for mutual TLS.")] = ""
+    sasl: Annotated[
+        Literal["", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"],
+        about("PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512. The password is RETICENT_KAFKA_PASSWORD."),
+    ] = ""
+    username: Annotated[str, about("The SASL user.")] = ""
 
 
 class Storage(Section, frozen=True):

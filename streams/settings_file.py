@@ -34,7 +34,8 @@ def load_settings(path: Path | None) -> SettingsFile:
         overrides.behaviour(settings)
         for layer in chats.values():
             overrides.behaviour(settings, layer)
-        for key, default in (("storage.path", Deployment().storage.path), ("models.path", "")):
+        optional = dict.fromkeys(("models.path", "kafka.ca_file", "kafka.cert_file"), "")
+        for key, default in {"storage.path": Deployment().storage.path, **optional}.items():
             if isinstance(folder := deployment.get(key, default), str) and folder:
                 deployment[key] = str(path.parent / Path(folder).expanduser())
         return SettingsFile(overrides.deployment(deployment), settings, chats)
