@@ -1,0 +1,1 @@
+"""Who thinks what about which thing: the pure parts of reading a dialogue with several agents."""

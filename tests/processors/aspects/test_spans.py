@@ -1,0 +1,56 @@
+import pytest
+
+from reticent.processors.aspects.answers import Quadruple
+from reticent.processors.aspects.spans import attributed, find, grounded
+from reticent.schemas.events import Opinion
+from tests.support.dialogue import dialogue
+
+LINES = dialogue("Ada: anyone tried Poetry?", "Bo: yes, It is slow", "Cy: pip is slow with extras")
+
+
+@pytest.mark.parametrize(
+    ("span", "text", "found"),
+    [
+        ("it", "with a bit of luck", None),
+        ("it", "IT's fine", "IT"),
+        ("он", "сон и закон", None),
+        ("он", "Он хлипкий", "Он"),
+        ("好用", "它很好用啊", "好用"),
+        ("Kindle", "买了Kindle啊", "Kindle"),
+        ("C++", "I like c++, a lot", "c++"),
+        ("“too slow.”", "far too\n slow", "too slow"),
+        (".*", "anything", None),
+        ("", "anything", None),
+    ],
+)
+def test_a_span_is_found_as_whole_words_and_spelt_as_written(span, text, found):
+    assert find(span, text) == found
+
+
+@pytest.mark.parametrize(("entity", "opinion"), [("conda", "slow"), ("Poetry", "sluggish"), ("slow", "slow")])
+def test_a_quadruple_with_an_invented_entity_or_opinion_is_dropped(entity, opinion):
+    assert grounded([Quadruple(2, entity, None, opinion, "negative")], LINES) == ()
+
+
+@pytest.mark.parametrize("mention", ["that thing", "null", "pip", "it"])
+def test_a_mention_that_is_not_in_the_line_or_is_the_name_itself_is_cleared(mention):
+    assert grounded([Quadruple(3, "pip", mention, "slow", "negative")], LINES)[0].mention is None
+
+
+def test_a_miscounted_line_is_corrected_and_repeats_count_once():
+    claims = [Quadruple(line, "poetry", "it", "slow", "negative") for line in (1, 2, 99, -1)]
+    assert grounded(claims, LINES) == (Quadruple(2, "Poetry", "It", "slow", "negative"),)
+
+
+def test_an_opinion_belongs_to_the_author_of_its_line():
+    claims = [Quadruple(2, "Poetry", "It", "slow", "negative"), Quadruple(3, "pip", None, "slow", "negative")]
+    assert attributed(grounded(claims, LINES), LINES) == (
+        Opinion("bo", "Poetry", "slow", "negative", "It", ("m2", "m1")),
+        Opinion("cy", "pip", "slow", "negative", None, ("m3",)),
+    )
+
+
+def test_the_bot_may_be_judged_but_its_own_words_are_nobodys_opinion():
+    lines = dialogue("Johnny: vim is great", "Ada: you are useless")
+    useless = Quadruple(2, "Johnny", "you", "useless", "negative")
+    assert grounded([Quadruple(1, "vim", None, "great", "positive"), useless], lines) == (useless,)
