@@ -87,6 +87,7 @@ class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
     message: Id  # the message that it was for
     kind: ActionKind = "answer"
     status: Status
+    stage: Literal["llm", "delivery"] = "delivery"  # where it ended: the asker gets a sign only when the LLM failed
     reason: str = ""  # a short code, never a secret or chat text
     sent: tuple[Id, ...] = ()  # the platform's ids of the messages that were posted
     text: str = ""
