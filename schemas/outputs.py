@@ -62,6 +62,7 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     language: Language = "en"
     may_decline: bool = False
     last_replies: tuple[str, ...] = ()  # so that the reply policy can catch a repeat
+    own_words: str = ""  # what the author wrote: a fact about them must rest on it. Empty when memory is off
 
 
 class Response(Request, tag="response", kw_only=True, frozen=True):
