@@ -1,0 +1,5 @@
+"""The context layer: which message is the task, which are background, and how the model is told."""
+
+from reticent.processors.context.prompt import build_prompt
+
+__all__ = ["build_prompt"]

@@ -1,0 +1,94 @@
+"""Builds the prompt for one task."""
+
+from collections.abc import Sequence
+
+from reticent.processors.context import selection, wording
+from reticent.processors.context.manner import state_block
+from reticent.processors.context.quoting import Speakers, quote
+from reticent.schemas.events import ActionKind
+from reticent.schemas.fields import chat_key
+from reticent.schemas.outputs import Prompt, action_id
+from reticent.schemas.reasons import Reason
+from reticent.schemas.settings import Settings
+from reticent.schemas.state import ChatState, Line, Mood, Task
+
+LAST_REPLIES = 3
+_INFERRED = (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
+
+
+def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -> Prompt:
+    asked = (task.target,) if task.target else task.parts
+    words = "\n".join(line.text for line in asked if line.text)
+    kind: ActionKind = "image" if task.wants_image else "answer"
+    chain = selection.reply_chain(state.recent, _parent(state, task))
+    may_decline = task.route in _INFERRED and not task.distress
+    # A bare name may point at another person's question, and a fact in that is not the caller's.
+    own_turn = settings.memory.enabled and asked[0].author == task.first.author and not task.from_bot
+    return Prompt(
+        chat=state.chat,
+        source=state.source,
+        id=action_id(chat_key(state.source, state.chat), task.first.id, kind),
+        kind=kind,
+        message=task.first.id,
+        reply_to=asked[0].id,
+        thread=asked[0].thread,
+        private=task.private,
+        ts=now,
+        deadline=now + settings.pacing.deadline_seconds,
+        author=task.first.author,
+        system="" if task.wants_image else _system(state, settings, task.distress, may_decline),
+        user=words if task.wants_image else _user(state, asked, chain, settings, now),
+        images=() if task.wants_image else selection.images(state.recent, asked, chain),
+        language=settings.bot.language,
+        may_decline=may_decline,
+        last_replies=tuple(line.text for line in state.recent if line.own and line.text)[-LAST_REPLIES:],
+        own_words=words if own_turn else "",
+    )
+
+
+def _parent(state: ChatState, task: Task) -> Line | None:
+    if task.target is None:
+        return task.parent
+    return next((line for line in state.recent if line.id == task.target.reply_to), None)
+
+
+def _system(state: ChatState, settings: Settings, distress: bool, may_decline: bool) -> str:
+    """What never changes comes first, so that a provider can cache it."""
+    sections = (
+        wording.SAFETY if distress else "",
+        settings.persona.text,
+        f"In this chat you are called {quote(settings.bot.names[0])}." if settings.bot.names else "",
+        wording.RULES,
+        wording.REMEMBER if settings.memory.enabled else "",
+        state_block(state.mood or Mood(*settings.affect.S0), state.markers),
+        wording.MAY_DECLINE if may_decline else "",
+    )
+    return "\n\n".join(filter(None, sections))
+
+
+def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float) -> str:
+    background = selection.background(state.recent, asked, chain, settings.context, now)
+    render = Speakers((*asked, *chain[:1], *background)).render
+    facts = [
+        f"- {quote(fact.text)} ({_age(now - fact.ts)})"
+        for fact in state.facts
+        if settings.memory.enabled and fact.user == asked[0].author and now - fact.ts <= settings.memory.max_age_seconds
+    ]
+    referents = [
+        f"- {quote(referent.mention)} meant {quote(referent.entity)}"
+        for referent in state.referents
+        if now - referent.ts <= settings.context.max_age_seconds
+    ]
+    sections = {
+        wording.BACKGROUND: [render(line) for line in background],
+        wording.REFERENTS: referents,
+        wording.FACTS: facts,
+        wording.PARENT: [render(line) for line in chain[:1]],
+        wording.TARGET: [render(line) for line in asked],
+    }
+    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
+
+
+def _age(seconds: float) -> str:
+    days = int(seconds // 86_400)
+    return "noted today" if days < 1 else "noted yesterday" if days == 1 else f"noted {days} days ago"

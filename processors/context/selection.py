@@ -1,0 +1,59 @@
+"""Chooses the background and the images that go with a task."""
+
+from collections.abc import Sequence
+
+from reticent.processors.context.quoting import estimate_tokens
+from reticent.schemas.settings import Context
+from reticent.schemas.state import Line
+
+MAX_IMAGES = 4
+LINE_TOKENS = 8  # the name and punctuation around a line's text
+JUST_POSTED_SECONDS = 120
+
+
+def reply_chain(recent: Sequence[Line], parent: Line | None) -> list[Line]:
+    """The parent, its parent and so on, as far as the chat remembers."""
+    unvisited = {line.id: line for line in recent}
+    chain = []
+    while parent is not None:
+        chain.append(parent)
+        unvisited.pop(parent.id, None)
+        parent = unvisited.get(parent.reply_to or "")
+    return chain
+
+
+def background(
+    recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line], limits: Context, now: float
+) -> list[Line]:
+    """In chat order, what fits the budget: first the reply chain, then the thread's fresh lines, newest first."""
+    fresh = [
+        line for line in reversed(recent) if line.thread == asked[0].thread and now - line.ts <= limits.max_age_seconds
+    ]
+    shown_apart = {(line.id, line.own) for line in (*asked, *chain[:1])}
+    asked_ids = {line.id for line in asked}
+    chosen: set[Line] = set()
+    room = limits.tokens
+    for line in (*chain[1:], *fresh):
+        being_written = line.own and not line.text and line.reply_to in asked_ids
+        cost = estimate_tokens(line.text) + LINE_TOKENS
+        if cost <= room and not being_written and line not in chosen and (line.id, line.own) not in shown_apart:
+            chosen.add(line)
+            room -= cost
+    return [line for line in recent if line in chosen]
+
+
+def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line]) -> tuple[str, ...]:
+    """The task's own images; else the nearest that it replies to; else one that its author has just posted."""
+    if own := [line.image for line in asked if line.image]:
+        return tuple(own[:MAX_IMAGES])
+    if chain:
+        return tuple(line.image for line in chain if line.image)[:1]
+    first = asked[0]
+    earlier = [
+        line
+        for line in recent
+        if (line.author, line.thread, line.own) == (first.author, first.thread, False)
+        and line.id != first.id
+        and 0 <= first.ts - line.ts <= JUST_POSTED_SECONDS
+    ]
+    return (earlier[-1].image,) if earlier and earlier[-1].image else ()
