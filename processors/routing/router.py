@@ -14,6 +14,8 @@ from reticent.schemas.talk import Talk
 class Route(Struct, frozen=True, gc=False):
     reason: Reason
     confidence: float  # the probability that the message is for the bot
+    elsewhere: bool = False  # it is visibly aimed at someone else
+    elsewhere: bool = False  # it replies to, mentions or calls someone else, so the fold never joins it to a turn
 
     @property
     def addressed(self) -> bool:
@@ -44,7 +46,7 @@ class Router:
         elsewhere = message.reply_to or message.mentions
         if not elsewhere and message.author.id == talk.partner and now - talk.spoke_ts <= self._model.horizon_seconds:
             return Route(Reason.FOLLOW_UP, 0.75)
-        return Route(Reason.NOT_ADDRESSED, 0.0)
+        return Route(Reason.NOT_ADDRESSED, 0.0, bool(elsewhere))
 
     def heard(self, talk: Talk, message: Message, route: Route, now: float) -> Talk:
         return talk

@@ -1,10 +1,66 @@
-"""Talk to someone against talk about them."""
+"""Talk to someone against talk about them.
+
+A name is a call when it stands outside its sentence's grammar: nothing before it takes it as an object, and nothing
+after it takes it as a subject. Punctuation settles most cases, and `grammar` the ones that are typed without it.
+"""
 
 import re
 
-_OPENING = re.compile(r"(?:^|[,.!?\n，。！？])\W*(?:(?:hey|hi|hello|thanks|ok|эй|привет|спасибо)\W+)*$")
-_ABOUT = re.compile(r"['’]s|\s+(?:is|was|has|said|опять|снова)\b(?! (?:it|this|there))|[又的]")
+from reticent.processors.routing.grammar import CHINESE, ENGLISH, RUSSIAN, Grammar, either
+
+# A clause is a run of words. Anything else ends it: punctuation, a dash, an emoji, a line break.
+_CLAUSE = re.compile(r"(?:[\w@' ]|(?<=\w)[-./](?=\w))*[?？]?")
+_HAN = re.compile("[\u3400-\u9fff]").search
+_KANA = re.compile("[\u3040-\u30ff]").search
+_CYRILLIC = re.compile("[а-я]").search
+_OPEN_QUOTE = re.compile(r'(?:\w\W* "(?=\w|$)|[«“「])[^"»”」]*$|^"$').search
+
+_ASIDE = either(
+    """(?:the|our|that)_(?:\\w+_)?bot i_think i_guess apparently as_(?:always|usual) however of_course by_the_way
+    кажется похоже видимо по-моему наверное конечно кстати как_(?:всегда|обычно) наш_бот"""
+)
+# Punctuation sets these names off, and still the sentence is about them.
+_ABOUT_AFTER = re.compile(
+    r"'s\b|(?:さん|くん|ちゃん)?(?:[がのをに]|は(?!じめ)|って)|(?:은|는|이|가|을|를|의) "
+    r"| ?[-–—] (?:это|наш|лучший|просто) (?!.*\?)|,? (?:and|и) \w+ (?:are|were|have)\b"
+    rf"|, {_ASIDE}, (?:(?:is|was|has|keeps|seems|can't|doesn't) (?!(?:it|this|that|there|you)\b)"
+    r"|(?:опять |снова |не )*\w+(?:л|ла|лся|лась|ет|ит|вис)\W*$)"
+)
+_APPOSITION = re.compile(r"\b(?:bot|бот\w?|called|named|name is|зовут)\s*[,:(—-]\s*$").search
+_TAG = re.compile(
+    either("please pls plz lol xd then again though too buddy mate bro пожалуйста плиз [啊呀哥姐酱]") + r"?\??"
+)
 
 
 def is_vocative(before: str, after: str) -> bool:
-    return bool(_OPENING.search(before)) and not _ABOUT.match(after)
+    """Whether the name between these two case-folded texts is a call."""
+    before, after = before.replace("’", "'"), after.replace("’", "'")
+    if _ABOUT_AFTER.match(after):
+        return False
+    if not before and after[:1] in ",:，":
+        return True
+    if _OPEN_QUOTE(before) or (_APPOSITION(before) and "?" not in after):
+        return False
+    left, right = _clause(before[::-1])[::-1].lstrip("? "), _clause(after)
+    grammar = _grammar(left)
+    heads = grammar.lead_in.fullmatch(left) or (_KANA(left) and not _TAG.fullmatch(right))
+    if not heads and not grammar.complete.search(left):
+        return False
+    if _TAG.fullmatch(right):
+        return True
+    grammar = _grammar(right)
+    if grammar.predicate.match(right):
+        return False
+    return bool(grammar.appeal.match(right) or (heads and grammar.plain_call.match(right)))
+
+
+def _clause(text: str) -> str:
+    found = _CLAUSE.match(text)
+    return " ".join(found[0].split()).replace("？", "?").replace(" ?", "?") if found else ""
+
+
+def _grammar(clause: str) -> Grammar:
+    """English also stands in for the languages that have no grammar here: a name at the head is then a call."""
+    if _HAN(clause) and not _KANA(clause):
+        return CHINESE
+    return RUSSIAN if _CYRILLIC(clause) else ENGLISH
