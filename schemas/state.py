@@ -143,6 +143,7 @@ class ChatState(Struct, array_like=True, gc=False):
     chain_partner: str = ""
     chain_length: int = 0
     bot_turns: int = 0  # turns granted to other bots since a human wrote
+    summons: tuple[str, str | None, float] | None = None  # who last sent a bare name, in which thread, and when
     muted_until: float = 0.0
 
     reactions: tuple[float, ...] = ()  # the times of the latest ones, as for notices and images

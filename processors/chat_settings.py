@@ -1,0 +1,25 @@
+"""A chat's own overrides."""
+
+import orjson
+
+from reticent.processors.step import Step
+from reticent.schemas.errors import BadSettings
+from reticent.schemas.fields import Overrides
+from reticent.schemas.overrides import behaviour, flatten, refuse_unknown
+
+MAX_OVERRIDE_BYTES = 48 * 1024
+
+
+def override(step: Step, changes: Overrides) -> None:
+    """Apply all of the changes or, with BadSettings, none."""
+    state, changes = step.state, flatten(changes)
+    refuse_unknown(changes)
+    merged = (orjson.loads(state.overrides) if state.overrides else {}) | changes
+    kept = {key: value for key, value in merged.items() if value is not None}
+    behaviour(kept)  # on its own too, since a `--set` above it could hide a bad value
+    encoded = orjson.dumps(kept, option=orjson.OPT_SORT_KEYS) if kept else b""
+    if len(encoded) > MAX_OVERRIDE_BYTES:
+        raise BadSettings("a chat's settings may take 48 KiB at most")
+    state.overrides = encoded.decode()
+    step.rules = step.policy.rules(state.source, state.chat, state.overrides)
+    step.settings = step.rules.settings

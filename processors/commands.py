@@ -1,0 +1,124 @@
+"""Commands typed in a chat. None of them calls a model."""
+
+import re
+from collections.abc import Callable
+from math import ceil
+
+from reticent.processors import history, memory, pacing, suppress
+from reticent.processors.chat_settings import override
+from reticent.processors.clock import DAY, HOUR, within
+from reticent.processors.notices import text
+from reticent.processors.step import Step
+from reticent.schemas.events import Message
+from reticent.schemas.presets import PRESETS
+from reticent.schemas.reasons import Reason
+
+_NOTICES_PER_MINUTE = 10
+_COMMAND = re.compile(r"[\s,:]*/([a-z]+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_DURATION = re.compile(r"(\d{1,6}(?:[.,]\d{1,2})?)\s*([^\W\d]*)\.?")
+_UNITS = {"": 60.0, "s": 1.0, "с": 1.0, "m": 60.0, "м": 60.0, "h": HOUR, "ч": HOUR, "d": DAY, "д": DAY}
+_MARKUP = re.compile(r"[\\`*_\[\]<>~|]")
+
+
+def is_command(message: Message, words: str) -> bool:
+    match = _COMMAND.fullmatch(words)
+    return bool(match and match[1].lower() in _COMMANDS) and not (message.author.is_bot or message.forwarded)
+
+
+def serve(step: Step, message: Message, words: str) -> None:
+    state = step.state
+    name, argument = match.groups("") if (match := _COMMAND.fullmatch(words)) else ("", "")
+    command = _COMMANDS[name.lower()]
+    # An old /mute must not silence the bot now, but a wish to be forgotten does not age.
+    if suppress.age(step, message) > step.settings.stale.seconds and command is not _forget:
+        return
+    allowed = command not in _FOR_ADMINS or message.author.is_admin or message.private
+    reply = command(step, message, argument.strip().lower()) if allowed else text(step, "admins_only")
+    recent = within(state.notices, state.clock, 60)
+    if len(recent) < _NOTICES_PER_MINUTE:
+        state.notices = (*recent, state.clock)
+        step.respond("notice", message.id, message.thread, message.private, reply)
+
+
+def _mute(step: Step, message: Message, argument: str) -> str:
+    match = _DURATION.fullmatch(argument or "60")
+    seconds = float(match[1].replace(",", ".")) * _UNITS.get(match[2][:1], 0) if match else 0
+    if not 0 < seconds <= 30 * DAY:
+        return text(step, "mute_usage")
+    step.state.muted_until = step.state.clock + seconds
+    for task in step.state.tasks:
+        pacing.end(step, task, Reason.MUTED)
+    return text(step, "muted", minutes=ceil(seconds / 60))
+
+
+def _unmute(step: Step, message: Message, argument: str) -> str:
+    step.state.muted_until = 0.0
+    return text(step, "unmuted")
+
+
+def _preset(step: Step, message: Message, argument: str) -> str:
+    if argument not in PRESETS["preset"]:
+        return text(step, "preset_usage")
+    override(step, {"preset": argument})
+    return text(step, "preset", preset=argument)
+
+
+def _status(step: Step, message: Message, argument: str) -> str:
+    state, settings = step.state, step.settings
+    share, cooldown = history.bot_share(state, settings.share), pacing.cooldown(step)
+    status = text(step, "status", preset=settings.preset, share=share, cooldown=cooldown, waiting=len(state.tasks))
+    muted = ceil((state.muted_until - state.clock) / 60)
+    return status + (text(step, "still_muted", minutes=muted) if muted > 0 else "")
+
+
+def _why(step: Step, message: Message, argument: str) -> str:
+    asked = message.reply_to or ""
+    if (line := history.find(step.state, asked)) and line.own and line.reply_to:
+        asked = line.reply_to  # on the bot's answer, people want to know why it was given
+    reason = history.reason_of(step.state, asked)
+    if not reason:
+        return text(step, "why_usage")
+    return text(step, "why", action=reason.action, layer=reason.layer, reason=reason.value, meaning=reason.meaning)
+
+
+def _memory(step: Step, message: Message, argument: str) -> str:
+    facts = [
+        text(
+            step,
+            "fact",
+            text=_plain(fact.text),
+            message=_plain(fact.message),
+            days=int((step.state.clock - fact.ts) // DAY),
+        )
+        for fact in memory.facts_of(step, message.author.id)
+    ]
+    return "\n".join([text(step, "memory"), "", *facts]) if facts else text(step, "no_memory")
+
+
+def _plain(words: str) -> str:
+    """A notice is Markdown, and a user's words in it stay text."""
+    return _MARKUP.sub(r"\\\g<0>", words)
+
+
+def _forget(step: Step, message: Message, argument: str) -> str:
+    memory.erase(step, message.author.id)
+    step.erased = True
+    return text(step, "forgotten")
+
+
+def _help(step: Step, message: Message, argument: str) -> str:
+    return text(step, "help")
+
+
+_FOR_ADMINS = (_mute, _unmute, _preset, _status)
+_COMMANDS: dict[str, Callable[[Step, Message, str], str]] = {
+    "mute": _mute,
+    "unmute": _unmute,
+    "preset": _preset,
+    "status": _status,
+    "why": _why,
+    "memory": _memory,
+    "forget": _forget,
+    "help": _help,
+    "start": _help,
+}

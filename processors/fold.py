@@ -1,0 +1,77 @@
+"""The fold: (chat state, event) → (chat state, outputs). It is pure, and leaves the state that it is given as it was."""
+
+from reticent.processors import clock, history, insights, memory, pacing, revisions, speech
+from reticent.processors.chat_settings import override
+from reticent.processors.meaning import Meaning
+from reticent.processors.messages import on_message
+from reticent.processors.policy import Policy
+from reticent.processors.routing import Call
+from reticent.processors.step import Step, Wanted
+from reticent.schemas import events
+from reticent.schemas.outputs import Output
+from reticent.schemas.state import ChatState
+
+Folded = tuple[ChatState, list[Output]]
+
+
+def fold_message(
+    state: ChatState, message: events.Message, call: Call, meaning: Meaning, policy: Policy, wanted: Wanted
+) -> Folded:
+    """`call` and `meaning` are functions of the message alone, worked out for a whole batch beforehand."""
+    token = history.token(message.id)
+    if token in state.seen:
+        return state, []
+    step = Step(state.__copy__(), policy, wanted)
+    _advance(step, clock.time_of(step.state, message))
+    step.state.imported = message.imported
+    on_message(step, message, token, call, meaning)
+    return _close(step)
+
+
+def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wanted: Wanted) -> Folded:
+    if isinstance(event, events.Snapshot):
+        restored = event.state.__copy__()
+        restored.source, restored.chat = event.source, event.chat
+        policy.rules(restored.source, restored.chat, restored.overrides)  # refuses unusable settings now, not later
+        return restored, []
+    step = Step(state.__copy__(), policy, wanted)
+    if isinstance(event, events.End):
+        while (wake := step.state.wake) is not None and step.state.tasks and not step.is_live(step.state.imported):
+            _advance(step, wake)
+        return step.state, step.outputs
+    if state.clock:  # a chat's time starts with its first message
+        _advance(step, clock.time_of(step.state, event))
+    match event:
+        case events.Tick():
+            return step.state, step.outputs  # it only moves the clock, so that its timing changes nothing
+        case events.Edit():
+            revisions.on_edit(step, event.id, event.text)
+        case events.Delete():
+            revisions.on_delete(step, event.id)
+        case events.SettingsChange():
+            override(step, event.set)
+        case events.Outcome():
+            speech.on_outcome(step, event)
+        case events.Insight():
+            insights.on_insight(step, event)
+        case events.FactLearned() if not memory.is_void(state, event.ts if event.as_of is None else event.as_of):
+            memory.learn(step, event.user, event.text, event.message)
+    return _close(step)
+
+
+def _advance(step: Step, now: float) -> None:
+    """Fire the deadlines up to `now`, each at its own time."""
+    state = step.state
+    while state.wake is not None and state.wake <= now:
+        state.clock = max(state.clock, state.wake)
+        pacing.settle(step)
+    state.clock = now
+
+
+def _close(step: Step) -> Folded:
+    state = step.state
+    if state.tasks or state.flights or state.wake is not None:
+        pacing.settle(step)
+    if step.erased and step.policy.speech == "reported":
+        step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state))
+    return state, step.outputs

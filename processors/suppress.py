@@ -1,0 +1,82 @@
+"""Should the bot stay quiet although it is addressed?"""
+
+import re
+from collections.abc import Iterator
+
+from reticent.processors import history, speech
+from reticent.processors.step import Step, Turn
+from reticent.schemas.events import Message
+from reticent.schemas.outputs import Check
+from reticent.schemas.reasons import Reason
+from reticent.schemas.state import Line, Task
+
+_WORD = re.compile(r"\w+")
+
+
+def age(step: Step, message: Message) -> float:
+    return (step.state.clock if message.received_ts is None else message.received_ts) - message.ts
+
+
+def checks(step: Step, turn: Turn) -> Iterator[Check]:
+    """The rules that hold for every kind of reply, a further fragment too."""
+    state, settings = step.state, step.settings
+    seconds = age(step, turn.message)
+    yield Check(Reason.STALE, seconds > settings.stale.seconds, seconds, settings.stale.seconds, "stale.seconds")
+    yield muted(step)
+    if turn.message.author.is_bot:
+        limit = settings.loop.max_turns
+        yield Check(Reason.BOT_LOOP, state.bot_turns >= limit, state.bot_turns, limit, "loop.max_turns")
+    yield Check(Reason.REPEAT, _is_repeat(step, turn), setting="repeat.seconds")
+
+
+def restraints(step: Step, task: Task) -> Iterator[Check]:
+    """The rules that keep the bot a minority voice in a group."""
+    if task.private or task.distress:
+        return
+    yield share(step, task.route)
+    state, author, limit = step.state, task.first.author, step.settings.chain.max_answers
+    length = state.chain_length if author == state.chain_partner and speech.chain_is_alive(step) else 0
+    length += sum(waiting.first.author == author for waiting in state.tasks) if length else 0
+    yield Check(Reason.CHAIN, length >= limit, length, limit, "chain.max_answers")
+
+
+def muted(step: Step) -> Check:
+    return Check(Reason.MUTED, step.state.clock < step.state.muted_until)
+
+
+def share(step: Step, route: Reason) -> Check:
+    settings = step.settings.share
+    name = {Reason.FOLLOW_UP: "inferred_max", Reason.OPEN_QUESTION: "unasked_max"}.get(route, "max")
+    limit, name = min((settings.max, "max"), (getattr(settings, name), name))
+    value = history.bot_share(step.state, settings)
+    sample = min(settings.min_messages, settings.window_messages)
+    # Nobody is locked out of speaking unasked, so that needs no minimum sample.
+    measurable = route is Reason.OPEN_QUESTION or len(history.window(step.state, settings)) >= sample
+    return Check(Reason.SHARE, measurable and value > limit, value, limit, f"share.{name}")
+
+
+def _is_repeat(step: Step, turn: Turn) -> bool:
+    """The same words as a message of the same person that waits, is being answered, or was answered just now."""
+    state, line = step.state, turn.task.first
+    if turn.task.distress or not (words := _words(turn.words)):
+        return False
+    under_way = {flight.message for flight in state.flights}
+    # A second "yes" is no repeat when the bot has asked a second question.
+    asked_since = next((earlier.question for earlier in reversed(state.recent) if earlier.own), False)
+    start = state.clock - (0 if asked_since else step.settings.repeat.seconds)
+    answered = under_way | {earlier.reply_to for earlier in state.recent if earlier.own and earlier.ts > start}
+    candidates = [part for task in state.tasks if task.route is not Reason.OPEN_QUESTION for part in task.parts]
+    candidates += [earlier for earlier in state.recent if earlier.id in answered and not earlier.own]
+    return any(
+        (earlier.author, earlier.image, earlier.thread) == (line.author, line.image, line.thread)
+        and _words(_without_name(step, turn.message, earlier)) == words
+        for earlier in candidates
+    )
+
+
+def _without_name(step: Step, like: Message, line: Line) -> str:
+    return step.rules.router.spot(Message(chat=like.chat, id=line.id, ts=0, author=like.author, text=line.text)).text
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text[: history.LINE_CHARS - 100].casefold())[:60]

@@ -1,0 +1,47 @@
+"""Loads the weights that the fold is given."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent import processors, schemas
+from reticent.processors.engine import Models
+from reticent.processors.meaning import MeaningModel
+from reticent.processors.routing import AddressingModel
+from reticent.schemas.errors import BadSettings
+
+_PURE_ROOMS = [Path(room.__file__ or "").parent for room in (schemas, processors)]
+SHIPPED = _PURE_ROOMS[1] / "weights"
+
+
+@cache
+def load_models(folder: str = "") -> Models:
+    """The shipped weights, each replaced by the one of the same name in `folder` if that has it."""
+    names = ("meaning.npz", "addressing.npz")
+    adapted = [name for name in names if folder and (Path(folder) / name).is_file()]
+    if folder and not adapted:
+        raise BadSettings(f"models.path: {folder} holds neither {names[0]} nor {names[1]}")
+    meaning, addressing = ((Path(folder) if name in adapted else SHIPPED) / name for name in names)
+    try:
+        return Models(
+            MeaningModel(_arrays(meaning)), AddressingModel(_arrays(addressing)), _version(meaning, addressing)
+        )
+    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+        raise BadSettings(f"models.path: cannot use the weights in {folder or SHIPPED}: {error}") from None
+
+
+def _arrays(path: Path) -> dict[str, NDArray[Any]]:
+    with np.load(path) as archive:
+        return dict(archive)
+
+
+def _version(*weights: Path) -> str:
+    """Checksums of the pure code and of the weights, so that no change of behaviour can go unnamed."""
+    sources = [path for room in _PURE_ROOMS for path in sorted(room.rglob("*.py"))]
+    code = crc32("".join(path.read_text(encoding="utf-8") for path in sources).encode())
+    return "-".join(f"{checksum:08x}" for checksum in (code, *(crc32(path.read_bytes()) for path in weights)))
