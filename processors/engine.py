@@ -4,11 +4,11 @@ from collections.abc import MutableMapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from reticent.processors.chat.step import Wanted
 from reticent.processors.fold import fold_message, fold_other
 from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
 from reticent.processors.routing import AddressingModel, Call
-from reticent.processors.step import Wanted
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Configuration, End, Event, Message, SettingsChange, Snapshot, Speech

@@ -1,12 +1,16 @@
-"""The fold: (chat state, event) → (chat state, outputs). It is pure, and leaves the state that it is given as it was."""
+"""The fold: (chat state, event) → (chat state, outputs). It is pure, and never changes the state that it gets."""
 
-from reticent.processors import clock, history, insights, memory, pacing, revisions, speech
-from reticent.processors.chat_settings import override
+from msgspec.structs import replace
+
+from reticent.processors import insights, memory
+from reticent.processors.chat import clock, history, revisions, speech
+from reticent.processors.chat.overrides import override
+from reticent.processors.chat.step import Step, Wanted
 from reticent.processors.meaning import Meaning
 from reticent.processors.messages import on_message
+from reticent.processors.pacing import queue
 from reticent.processors.policy import Policy
 from reticent.processors.routing import Call
-from reticent.processors.step import Step, Wanted
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
 from reticent.schemas.state import ChatState
@@ -21,7 +25,7 @@ def fold_message(
     token = history.token(message.id)
     if token in state.seen:
         return state, []
-    step = Step(state.__copy__(), policy, wanted)
+    step = Step(replace(state), policy, wanted)
     _advance(step, clock.time_of(step.state, message))
     step.state.imported = message.imported
     on_message(step, message, token, call, meaning)
@@ -30,11 +34,10 @@ def fold_message(
 
 def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wanted: Wanted) -> Folded:
     if isinstance(event, events.Snapshot):
-        restored = event.state.__copy__()
-        restored.source, restored.chat = event.source, event.chat
+        restored = replace(event.state, source=event.source, chat=event.chat)
         policy.rules(restored.source, restored.chat, restored.overrides)  # refuses unusable settings now, not later
         return restored, []
-    step = Step(state.__copy__(), policy, wanted)
+    step = Step(replace(state), policy, wanted)
     if isinstance(event, events.End):
         while (wake := step.state.wake) is not None and step.state.tasks and not step.is_live(step.state.imported):
             _advance(step, wake)
@@ -64,14 +67,14 @@ def _advance(step: Step, now: float) -> None:
     state = step.state
     while state.wake is not None and state.wake <= now:
         state.clock = max(state.clock, state.wake)
-        pacing.settle(step)
+        queue.settle(step)
     state.clock = now
 
 
 def _close(step: Step) -> Folded:
     state = step.state
     if state.tasks or state.flights or state.wake is not None:
-        pacing.settle(step)
+        queue.settle(step)
     if step.erased and step.policy.speech == "reported":
         step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state))
     return state, step.outputs

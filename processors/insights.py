@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from reticent.processors import history, memory
+from reticent.processors import memory
 from reticent.processors.affect import CEILING
-from reticent.processors.step import Step
+from reticent.processors.chat import history
+from reticent.processors.chat.step import Step
 from reticent.schemas.events import Insight, Message, Opinion
 from reticent.schemas.outputs import Window, action_id
 from reticent.schemas.state import Referent

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from reticent.processors import pacing
-from reticent.processors.step import Step
+from reticent.processors.chat.step import Step
+from reticent.processors.pacing import queue
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Fact
 
@@ -35,9 +35,9 @@ def erase(step: Step, user: str) -> None:
     state = step.state
     for task in state.tasks:
         if user in (task.first.author, task.target and task.target.author):
-            pacing.end(step, task, Reason.DELETED)
+            queue.end(step, task, Reason.DELETED)
         elif task.parent and task.parent.author == user:
-            pacing.swap(step, task, replace(task, parent=None))
+            queue.swap(step, task, replace(task, parent=None))
     state.facts = tuple(fact for fact in state.facts if fact.user != user)
     state.recent = tuple(
         replace(line, name="", text="", image=None, question=False) if line.author == user else line

@@ -4,23 +4,15 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from reticent.processors import (
-    budgets,
-    commands,
-    history,
-    insights,
-    notices,
-    pacing,
-    reaction,
-    speech,
-    suppress,
-    turns,
-    unasked,
-)
+from reticent.processors import insights, reaction
 from reticent.processors.affect import lowered_bar
+from reticent.processors.chat import history, speech
+from reticent.processors.chat.step import Step, Turn
 from reticent.processors.meaning import Meaning
+from reticent.processors.pacing import queue, turns, unasked
 from reticent.processors.routing import Call, Route
-from reticent.processors.step import Step, Turn
+from reticent.processors.service import commands, notices
+from reticent.processors.suppress import budgets, restraint
 from reticent.schemas.events import Features, Message
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
@@ -51,7 +43,7 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
     line = _hear(step, message, meaning, x, addressed)
     for task in state.tasks:
         if unasked.takes_up(task, message, meaning, addressed):
-            pacing.end(step, task, Reason.TAKEN_UP)
+            queue.end(step, task, Reason.TAKEN_UP)
 
     if addressed:
         turn = turns.build(step, message, line, call.text, meaning, x, reason)
@@ -60,7 +52,7 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
         if settings.unasked.enabled and _asks_the_room(step, message, route, meaning):
             reason = Reason.OPEN_QUESTION
             task = turns.build(step, message, line, call.text, meaning, x, reason).task
-            pacing.enqueue(step, replace(task, ready=state.clock + settings.unasked.wait_seconds, distress=False))
+            queue.enqueue(step, replace(task, ready=state.clock + settings.unasked.wait_seconds, distress=False))
         history.mark(state, token, reason)
         step.decide(message.id, reason, False, x, meaning.low_value, history.bot_share(state, settings.share))
     if settings.insights.enabled:
@@ -126,11 +118,11 @@ def _hear(step: Step, message: Message, meaning: Meaning, x: Features, addressed
 
 def _for_the_bot(step: Step, turn: Turn, token: str, x: Features, confidence: float, continued: Task | None) -> None:
     state, message = step.state, turn.message
-    reason = step.first_that_holds(suppress.checks(step, turn))
+    reason = step.first_that_holds(restraint.checks(step, turn))
     task: Task | None = None
     if not reason and continued and not reaction.is_enough(step, turn):
         reason = Reason.ALBUM if message.album else Reason.FRAGMENT
-        pacing.swap(step, continued, turns.extend(step, continued, turn))
+        queue.swap(step, continued, turns.extend(step, continued, turn))
     elif not reason:
         reason, task = _new_turn(step, turn, confidence)
     history.mark(state, token, reason)
@@ -148,7 +140,7 @@ def _for_the_bot(step: Step, turn: Turn, token: str, x: Features, confidence: fl
     elif task and reason.action == "answer":
         speech.answer(step, task)
     elif task and reason.action == "pending":
-        pacing.enqueue(step, task)
+        queue.enqueue(step, task)
     elif task:
         notices.explain_refusal(step, task, reason)
 
@@ -160,13 +152,13 @@ def _new_turn(step: Step, turn: Turn, confidence: float) -> tuple[Reason, Task]:
     doubts = [Check(Reason.BARE_NAME, bare)]
     if task.route is Reason.FOLLOW_UP:
         doubts.insert(0, Check(Reason.UNSURE, confidence < bar, confidence, bar, "routing.confidence"))
-    restraints = list(suppress.restraints(step, task))
+    restraints = list(restraint.restraints(step, task))
     if restraints and restraints[0].holds and settings.share.action == "pending" and not reaction.is_enough(step, turn):
         task, restraints = replace(task, over_share=True), restraints[1:]
     layers = chain(
-        doubts, restraints, reaction.checks(step, turn), budgets.checks(step, task), pacing.checks(step, task)
+        doubts, restraints, reaction.checks(step, turn), budgets.checks(step, task), queue.checks(step, task)
     )
     reason = step.first_that_holds(layers) or (Reason.POINTED if task.target else task.route)
     if reason.action == "pending":
-        reason = step.first_that_holds([pacing.overflow(step, task)]) or reason
+        reason = step.first_that_holds([queue.overflow(step, task)]) or reason
     return reason, task

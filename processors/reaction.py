@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reticent.processors.clock import within
-from reticent.processors.step import Step, Turn
+from reticent.processors.chat.clock import within
+from reticent.processors.chat.step import Step, Turn
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
 

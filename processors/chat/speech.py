@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
-from reticent.processors import budgets, history, notices
-from reticent.processors.clock import DAY, within
+from reticent.processors.chat import history
+from reticent.processors.chat.clock import DAY, within
+from reticent.processors.chat.step import Step
 from reticent.processors.context import build_prompt
-from reticent.processors.step import Step
+from reticent.processors.service import notices
+from reticent.processors.suppress import budgets
 from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import action_id
 from reticent.schemas.reasons import Reason

@@ -1,7 +1,7 @@
 """What the bot says without a model, in each language that it has."""
 
-from reticent.processors.clock import within
-from reticent.processors.step import Step
+from reticent.processors.chat.clock import within
+from reticent.processors.chat.step import Step
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Language
 from reticent.schemas.state import Task
@@ -19,7 +19,7 @@ TEXTS: dict[Language, dict[str, str]] = {
         "unmuted": "I'm listening again.",
         "preset": "Preset: {preset}.",
         "preset_usage": "Choose one: /preset quiet, /preset normal or /preset lively.",
-        "status": "Preset: {preset}. My share of the talk: {share:.0%}. Cooldown: {cooldown:.0f} s. Waiting: {waiting}.",
+        "status": "Preset: {preset}. My share: {share:.0%}. Cooldown: {cooldown:.0f} s. Waiting: {waiting}.",
         "still_muted": " Muted for {minutes} more min.",
         "why": "Decision: {action}. Layer: {layer}. Reason: `{reason}`. {meaning}",
         "why_usage": "Send /why as a reply to a recent message.",
@@ -49,7 +49,7 @@ TEXTS: dict[Language, dict[str, str]] = {
         "no_memory": "В этом чате я ничего о вас не помню.",
         "forgotten": "Всё, что было запомнено о вас в этом чате, стёрто.",
         "help": "Упомяните меня или ответьте мне, и я отвечу.\n\n/why ответом: почему я говорю или молчу\n"
-        "/memory, /forget: посмотреть или стереть, что я о вас помню\n/status, /mute 30m, /unmute, /preset: для админов",
+        "/memory, /forget: посмотреть или стереть, что я о вас помню\n/status, /mute 30m, /unmute, /preset: админам",
     },
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reticent.processors import history
+from reticent.processors.chat import history
 from reticent.processors.meaning import Meaning
 from reticent.processors.policy import Policy
 from reticent.schemas.events import ActionKind, Features, Message

@@ -1,12 +1,15 @@
-"""Now or later? The queue of tasks that a chat has been promised, and when each is due."""
+"""The queue of tasks that a chat has been promised, and when each is due."""
 
 from collections.abc import Iterator
 from math import inf
 
 from msgspec.structs import replace
 
-from reticent.processors import budgets, history, notices, speech, suppress, unasked
-from reticent.processors.step import Step
+from reticent.processors.chat import history, speech
+from reticent.processors.chat.step import Step
+from reticent.processors.pacing import unasked
+from reticent.processors.service import notices
+from reticent.processors.suppress import budgets, restraint
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
@@ -113,10 +116,10 @@ def _expiry(step: Step, task: Task) -> float:
 
 
 def _serve(step: Step, task: Task) -> None:
-    if task.over_share and suppress.share(step, task.route).holds:
+    if task.over_share and restraint.share(step, task.route).holds:
         swap(step, task, replace(task, ready=step.state.clock + _SHARE_RECHECK_SECONDS))
         return
-    last_checks = [suppress.muted(step), *budgets.checks(step, task)]
+    last_checks = [restraint.muted(step), *budgets.checks(step, task)]
     if not _was_asked(task):
         last_checks += unasked.last_checks(step)
     if refusal := step.first_that_holds(last_checks):

@@ -1,10 +1,10 @@
-"""Should the bot stay quiet although it is addressed?"""
+"""The rules of restraint: stale, muted, bot loop, repeat, share and chain."""
 
 import re
 from collections.abc import Iterator
 
-from reticent.processors import history, speech
-from reticent.processors.step import Step, Turn
+from reticent.processors.chat import history, speech
+from reticent.processors.chat.step import Step, Turn
 from reticent.schemas.events import Message
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
@@ -50,7 +50,7 @@ def share(step: Step, route: Reason) -> Check:
     limit, name = min((settings.max, "max"), (getattr(settings, name), name))
     value = history.bot_share(step.state, settings)
     sample = min(settings.min_messages, settings.window_messages)
-    # Nobody is locked out of speaking unasked, so that needs no minimum sample.
+    # The minimum sample protects people who ask. Speaking unasked gets no such allowance.
     measurable = route is Reason.OPEN_QUESTION or len(history.window(step.state, settings)) >= sample
     return Check(Reason.SHARE, measurable and value > limit, value, limit, f"share.{name}")
 

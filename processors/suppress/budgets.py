@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from reticent.processors.clock import DAY, HOUR, within
-from reticent.processors.step import Step
+from reticent.processors.chat.clock import DAY, HOUR, within
+from reticent.processors.chat.step import Step
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Spending, Task
@@ -36,13 +36,10 @@ def spend(state: ChatState, user: str, calls: int, tokens: int) -> None:
         state.spending_since = state.clock
     if user not in totals and len(totals) > _PEOPLE:
         lightest = min((entry for entry in totals.values() if entry.user), key=lambda entry: entry.calls)
-        _add(totals, "", *_usage(totals.pop(lightest.user)))
+        del totals[lightest.user]
+        _add(totals, "", lightest.calls, lightest.tokens)
     _add(totals, user, calls, tokens)
     state.spending = tuple(totals.values())
-
-
-def _usage(entry: Spending) -> tuple[int, int]:
-    return entry.calls, entry.tokens
 
 
 def _add(totals: dict[str, Spending], user: str, calls: int, tokens: int) -> None:

@@ -4,9 +4,9 @@ import re
 
 from msgspec.structs import astuple, replace
 
-from reticent.processors import history
+from reticent.processors.chat import history
+from reticent.processors.chat.step import Step, Turn
 from reticent.processors.meaning import Meaning
-from reticent.processors.step import Step, Turn
 from reticent.schemas.events import Features, Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Line, Task

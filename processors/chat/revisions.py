@@ -2,9 +2,10 @@
 
 from msgspec.structs import replace
 
-from reticent.processors import history, pacing
-from reticent.processors.step import Step
-from reticent.processors.turns import TASK_CHARS
+from reticent.processors.chat import history
+from reticent.processors.chat.step import Step
+from reticent.processors.pacing import queue
+from reticent.processors.pacing.turns import TASK_CHARS
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Line
 
@@ -20,7 +21,7 @@ def on_edit(step: Step, message: str, text: str) -> None:
         parts = tuple(edited(part, room) for part in task.parts)
         target = task.target and edited(task.target, history.LINE_CHARS)
         parent = task.parent and edited(task.parent, history.LINE_CHARS)
-        pacing.swap(step, task, replace(task, parts=parts, target=target, parent=parent))
+        queue.swap(step, task, replace(task, parts=parts, target=target, parent=parent))
 
 
 def on_delete(step: Step, message: str) -> None:
@@ -32,10 +33,10 @@ def on_delete(step: Step, message: str) -> None:
     for task in state.tasks:
         kept = tuple(part for part in task.parts if part.id != message)
         if not kept or (task.target and task.target.id == message):
-            pacing.end(step, task, Reason.DELETED)
+            queue.end(step, task, Reason.DELETED)
             continue
         for part in task.parts:
             if part.id == message:
                 step.conclude(task, part, Reason.DELETED)
         parent = None if task.parent and task.parent.id == message else task.parent
-        pacing.swap(step, task, replace(task, parts=kept, parent=parent))
+        queue.swap(step, task, replace(task, parts=kept, parent=parent))

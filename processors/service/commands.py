@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 from math import ceil
 
-from reticent.processors import history, memory, pacing, suppress
-from reticent.processors.chat_settings import override
-from reticent.processors.clock import DAY, HOUR, within
-from reticent.processors.notices import text
-from reticent.processors.step import Step
+from reticent.processors import memory
+from reticent.processors.chat import history
+from reticent.processors.chat.clock import DAY, HOUR, within
+from reticent.processors.chat.overrides import override
+from reticent.processors.chat.step import Step
+from reticent.processors.pacing import queue
+from reticent.processors.service.notices import text
+from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.presets import PRESETS
 from reticent.schemas.reasons import Reason
@@ -30,7 +33,7 @@ def serve(step: Step, message: Message, words: str) -> None:
     name, argument = match.groups("") if (match := _COMMAND.fullmatch(words)) else ("", "")
     command = _COMMANDS[name.lower()]
     # An old /mute must not silence the bot now, but a wish to be forgotten does not age.
-    if suppress.age(step, message) > step.settings.stale.seconds and command is not _forget:
+    if restraint.age(step, message) > step.settings.stale.seconds and command is not _forget:
         return
     allowed = command not in _FOR_ADMINS or message.author.is_admin or message.private
     reply = command(step, message, argument.strip().lower()) if allowed else text(step, "admins_only")
@@ -47,7 +50,7 @@ def _mute(step: Step, message: Message, argument: str) -> str:
         return text(step, "mute_usage")
     step.state.muted_until = step.state.clock + seconds
     for task in step.state.tasks:
-        pacing.end(step, task, Reason.MUTED)
+        queue.end(step, task, Reason.MUTED)
     return text(step, "muted", minutes=ceil(seconds / 60))
 
 
@@ -65,7 +68,7 @@ def _preset(step: Step, message: Message, argument: str) -> str:
 
 def _status(step: Step, message: Message, argument: str) -> str:
     state, settings = step.state, step.settings
-    share, cooldown = history.bot_share(state, settings.share), pacing.cooldown(step)
+    share, cooldown = history.bot_share(state, settings.share), queue.cooldown(step)
     status = text(step, "status", preset=settings.preset, share=share, cooldown=cooldown, waiting=len(state.tasks))
     muted = ceil((state.muted_until - state.clock) / 60)
     return status + (text(step, "still_muted", minutes=muted) if muted > 0 else "")

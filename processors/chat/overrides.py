@@ -2,7 +2,7 @@
 
 import orjson
 
-from reticent.processors.step import Step
+from reticent.processors.chat.step import Step
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
 from reticent.schemas.overrides import behaviour, flatten, refuse_unknown

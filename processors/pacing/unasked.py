@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from reticent.processors import suppress
 from reticent.processors.affect import lowered_bar
+from reticent.processors.chat.step import Step
 from reticent.processors.meaning import Meaning
-from reticent.processors.step import Step
+from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
@@ -26,8 +26,8 @@ def is_candidate(step: Step, message: Message, meaning: Meaning) -> bool:
         meaning.question >= bar
         and meaning.risk < _MAX_RISK
         and not message.author.is_bot
-        and suppress.age(step, message) <= settings.stale.seconds
-        and not suppress.muted(step).holds
+        and restraint.age(step, message) <= settings.stale.seconds
+        and not restraint.muted(step).holds
         and len(waiting) < _MAX_WAITING
         and message.author.id not in waiting
         and len(state.tasks) < settings.pending.per_chat
@@ -37,7 +37,7 @@ def is_candidate(step: Step, message: Message, meaning: Meaning) -> bool:
 def last_checks(step: Step) -> Iterator[Check]:
     """Put when the room's time is up."""
     yield Check(Reason.EXPIRED, not step.settings.unasked.enabled, setting="unasked.enabled")
-    yield suppress.share(step, Reason.OPEN_QUESTION)
+    yield restraint.share(step, Reason.OPEN_QUESTION)
     initiative = step.mood.initiative
     yield Check(Reason.UNSURE, initiative < _MIN_INITIATIVE, initiative, _MIN_INITIATIVE, "affect.S0")
 

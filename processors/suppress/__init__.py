@@ -1,0 +1,1 @@
+"""Should the bot stay quiet although it is addressed?"""
