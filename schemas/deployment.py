@@ -55,6 +55,9 @@ class Kafka(Section, frozen=True):
 
 class Storage(Section, frozen=True):
     path: Annotated[str, about("The embedded store's folder.")] = "reticent-data"
+    keep_days: Annotated[
+        float, Meta(ge=0, le=36_500), about("The embedded store keeps at least this much history; 0 keeps all.")
+    ] = 0
 
 
 class Models(Section, frozen=True):

@@ -103,6 +103,9 @@ class Log(Protocol):
 
     async def note(self, name: str, value: bytes | None) -> None: ...
 
+    async def notes(self, prefix: str) -> dict[str, bytes]:
+        """All the notes whose names start so."""
+
     async def close(self) -> None: ...
 
 
