@@ -22,4 +22,4 @@ async def open_driver(deployment: Deployment) -> Driver:
         from reticent.streams.kafka import KafkaDriver
 
         return await KafkaDriver.open(deployment)
-    return EmbeddedDriver(Path(deployment.storage.path))
+    return EmbeddedDriver(Path(deployment.storage.path), deployment.storage.keep_days)

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from reticent.schemas.errors import ReticentError
-from reticent.streams.embedded import erasure
+from reticent.streams.embedded import erasure, retention
 from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
 from reticent.streams.embedded.store import StoreError, explained, last_offset, position
 from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
@@ -41,7 +41,8 @@ def lock_store(folder: Path) -> FileLock:
 
 
 class EmbeddedDriver:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, keep_days: float = 0) -> None:
+        self._keep_seconds = keep_days * 86_400
         self.log = EmbeddedLog(folder, on_close=lock_store(folder).release)
         self._store = self.log.store
         self._roles: list[Role] | None = None
@@ -93,6 +94,8 @@ class EmbeddedDriver:
         while True:
             started = time.monotonic()
             try:
+                if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
+                    await self._store.write(lambda db: retention.advance(db, time.time()))
                 if erasure.is_due(self._store.reader):
                     await self._store.run(erasure.scrub)
             except StoreError as error:

@@ -40,6 +40,10 @@ class EmbeddedLog:
         else:
             await self.store.write(lambda db: db.execute("REPLACE INTO notes VALUES (?, ?)", [name, value]))
 
+    async def notes(self, prefix: str) -> dict[str, bytes]:
+        query = "SELECT name, value FROM notes WHERE substr(name, 1, length(:prefix)) = :prefix"
+        return dict(self.store.reader.execute(query, {"prefix": prefix}))
+
     async def close(self) -> None:
         self.store.close()
         self._on_close()

@@ -1,0 +1,57 @@
+"""Drops old history behind snapshots, so that what remains still replays exactly.
+
+A checkpoint is a copy of the fold's table, with the point that each topic had reached. Once it is old enough, the
+history before it is replaced by its snapshots, and the next one is taken. Nothing is folded again, so this holds across
+engine versions too.
+"""
+
+import sqlite3
+
+from reticent.schemas.codec import decode_state, encode
+from reticent.schemas.events import Snapshot
+from reticent.streams.embedded.store import TOPICS, last_offset, position
+from reticent.streams.log import INPUT_OF
+
+
+def is_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> bool:
+    (taken,) = db.execute("SELECT max(ts) FROM checkpoint_ends").fetchone()
+    return bool(taken is None or taken <= now - keep_seconds)
+
+
+def advance(db: sqlite3.Connection, now: float) -> None:
+    _drop_history_before_checkpoint(db)
+    db.execute("DELETE FROM checkpoint_rows")
+    db.execute(
+        "INSERT INTO checkpoint_rows SELECT key, value FROM stage_rows"
+        " WHERE role = 'fold' AND (key GLOB 'chat:*' OR key = 'configuration')"
+    )
+    for topic in TOPICS:
+        end = position(db, "fold") if topic == "events" else last_offset(db, topic) + 1
+        db.execute("REPLACE INTO checkpoint_ends VALUES (?, ?, ?)", [topic, end, now])
+
+
+def drop_all_history(db: sqlite3.Connection, now: float) -> None:
+    advance(db, now)
+    advance(db, now)
+
+
+def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:
+    ends: dict[str, int] = dict(db.execute("SELECT topic, seq FROM checkpoint_ends"))
+    if not ends:
+        return
+    for role, topic in INPUT_OF.items():  # what a stage has not read is not history yet
+        ends[topic] = min(ends[topic], position(db, role))
+    for name, end in ends.items():
+        db.execute(f"DELETE FROM {name} WHERE seq < ?", [end])
+    # Each row came of an event of its own, so there are enough free offsets. They are filled from the end.
+    rows = db.execute("SELECT key, value FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
+    events = ((ends["events"] - 1 - n, *_as_event(key, value)) for n, (key, value) in enumerate(rows))
+    db.executemany("INSERT INTO events VALUES (?, ?, ?)", events)
+
+
+def _as_event(key: str, value: bytes) -> tuple[str, bytes]:
+    if key == "configuration":
+        return "", value
+    state = decode_state(value)
+    snapshot = Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state)
+    return snapshot.key, encode(snapshot)

@@ -1,0 +1,67 @@
+"""The process's own log lines, as text or JSON. They hold no message text and no secret."""
+
+import logging
+import os
+import re
+import sys
+import traceback
+from datetime import UTC, datetime
+
+import orjson
+
+from reticent.schemas.deployment import Logging
+
+_SECRET_NAME = re.compile(r"RETICENT_.*(TOKEN|KEY|PASSWORD|SECRET)$")
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+def redact(text: str) -> str:
+    for name, secret in os.environ.items():
+        if _SECRET_NAME.match(name) and len(secret.strip()) >= 4:
+            text = text.replace(secret.strip(), f"<{name}>")
+    return _URL_CREDENTIALS.sub("", text)
+
+
+def one_line(text: str) -> str:
+    """Control characters spelled out, so that text can neither forge a line nor steer a terminal."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+class Formatter(logging.Formatter):
+    """What a caller passes as `extra` becomes fields."""
+
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
+        message, level = redact(record.getMessage()), record.levelname.lower()
+        fields = {
+            name: value if isinstance(value, int | float) else redact(str(value))
+            for name, value in vars(record).items()
+            if name not in _BUILT_IN
+        }
+        if record.exc_info and record.exc_info[0]:
+            # An exception's own words may quote a message, so only its type and place are kept.
+            frames = traceback.extract_tb(record.exc_info[2])[-6:]
+            fields["error"] = record.exc_info[0].__name__
+            fields["at"] = " > ".join(f"{frame.filename}:{frame.lineno}" for frame in frames)
+        if self._as_json:
+            line = {"time": time, "level": level, "logger": record.name, "message": message}
+            return orjson.dumps(line | fields).decode()
+        return one_line(" ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())]))
+
+
+def configure(settings: Logging) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(Formatter(settings.format == "json"))
+    # Libraries stay at warnings whatever the level: below it, they log whole requests.
+    logging.basicConfig(handlers=[handler], level=max(logging.WARNING, _level(settings)), force=True)
+    logging.getLogger("reticent").setLevel(_level(settings))
+
+
+def _level(settings: Logging) -> int:
+    return logging.getLevelNamesMapping()[settings.level.upper()]

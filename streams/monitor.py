@@ -1,0 +1,61 @@
+"""Serves /metrics, /healthz and /readyz."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from itertools import count
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from reticent.schemas.deployment import Metrics
+from reticent.streams import metrics
+from reticent.streams.log import Driver
+
+RETRY_SECONDS = 5
+
+logger = logging.getLogger(__name__)
+
+
+async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[], bool]) -> None:
+    """Until cancelled. The routes run on the workers' own event loop, so an answer shows that it turns."""
+
+    async def scrape(_: web.Request) -> web.Response:
+        metrics.ready.set(ready())
+        metrics.lag.clear()
+        for role, records in driver.lag().items():
+            metrics.lag.labels(role).set(records)
+        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def health(_: web.Request) -> web.Response:
+        return web.Response(text="alive\n")
+
+    async def readiness(_: web.Request) -> web.Response:
+        return web.Response(text="ready\n") if ready() else web.Response(text="not ready\n", status=503)
+
+    app = web.Application()
+    app.add_routes([web.get("/metrics", scrape), web.get("/healthz", health), web.get("/readyz", readiness)])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
+    await runner.setup()
+    try:
+        await _bind(runner, settings)
+        await asyncio.Future()
+    finally:
+        await runner.cleanup()
+
+
+async def _bind(runner: web.AppRunner, settings: Metrics) -> None:
+    """A busy port does not stop the bot: it is taken once it is free."""
+    address = f"{settings.host}:{settings.port}"
+    for attempt in count():
+        site = web.TCPSite(runner, settings.host, settings.port)
+        try:
+            await site.start()
+        except OSError as error:
+            await site.stop()
+            if attempt == 0:
+                logger.warning("No metrics until %s is free, or metrics.port is changed: %s", address, error.strerror)
+            await asyncio.sleep(RETRY_SECONDS)
+        else:
+            logger.info("Metrics are at http://%s/metrics", address)
+            return
