@@ -1,0 +1,43 @@
+"""Telegram Bot API updates: one, a list, `getUpdates` replies, or JSON Lines."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from reticent.schemas.codec import dead_letter, decode
+from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import Edit, Message
+from reticent.schemas.fields import MAX_RECORD_BYTES
+from reticent.streams.connectors.telegram.updates import to_events
+from reticent.streams.readers.base import Numbered, Reading, converted, numbered_lines
+from reticent.streams.readers.document import Place, records
+
+
+def read_lines(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+    return _read(((number, _parse(line)) for number, line in numbered_lines(file)), reading)
+
+
+def read_document(place: Place, file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+    return _read(records(file, place), reading)
+
+
+def _read(updates: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Numbered]:
+    def convert(update: Any) -> list[Message | Edit]:
+        if isinstance(update, dict) and ("type" in update or "message_id" in update):
+            raise BadRecord("not a Telegram update, as the file's first record is")
+        events = to_events(update, aliases=reading.aliases)
+        if events and isinstance(events[0], Message) and (title := update["message"]["chat"].get("title")):
+            reading.titles[events[0].chat] = title
+        return events
+
+    for number, update in updates:
+        yield from converted(number, update, convert)
+
+
+def _parse(line: bytes) -> Any:
+    if len(line) > MAX_RECORD_BYTES:
+        return dead_letter(line, "the record is over 1 MiB")
+    try:
+        return decode(line, dict)
+    except BadRecord as error:
+        return dead_letter(line, f"not a JSON object: {error}")

@@ -1,0 +1,79 @@
+"""DiscordChatExporter's JSON: one channel a file."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+from msgspec import Struct
+
+from reticent.schemas.codec import to_event
+from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import Event
+from reticent.streams.readers.base import Numbered, Reading, converted
+from reticent.streams.readers.document import Head, messages
+
+# The exporter gives a number for a type that it has no name for: these are a reply and the answers to commands.
+_SPOKEN = ("default", "reply", "19", "20", "23")
+_PICTURE = re.compile(r"\.(png|jpe?g|webp)$", re.IGNORECASE)
+
+
+class _User(Struct, rename="camel"):
+    id: str | int
+    name: str | None = None
+    nickname: str | None = None
+    is_bot: bool | None = None
+
+
+class _Reference(Struct, rename="camel"):
+    message_id: str | int | None = None
+    type: str | None = None
+
+
+class _Attachment(Struct, rename="camel"):
+    file_name: str = ""
+
+
+class _Message(Struct):
+    id: str | int
+    timestamp: str
+    author: _User
+    content: str | None = None
+    mentions: list[_User] | None = None
+    attachments: list[_Attachment] | None = None
+    reference: _Reference | None = None
+
+
+def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+    for number, head, record in messages(file, [()], ("channel.id", "channel.type", "channel.name")):
+        yield from converted(number, record, partial(_to_events, head, reading))
+
+
+def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
+    if isinstance(record, dict) and str(record.get("type", "default")).lower() not in _SPOKEN:
+        return []
+    try:
+        message = msgspec.convert(record, _Message)
+    except msgspec.ValidationError as error:
+        raise BadRecord(f"not a DiscordChatExporter message: {error}") from None
+    if head.get("channel.name"):
+        reading.titles[str(head.get("channel.id"))] = str(head["channel.name"])
+    user, reference = message.author, message.reference or _Reference()
+    forwarded = reference.type == "Forward"
+    pictures = [file.file_name[-256:] for file in message.attachments or () if _PICTURE.search(file.file_name)]
+    fields = {
+        "type": "message",
+        "chat": head.get("channel.id"),
+        "id": message.id,
+        "ts": message.timestamp,
+        "author": {"id": user.id, "name": user.nickname or user.name, "username": user.name, "is_bot": user.is_bot},
+        "text": message.content,
+        "mentions": [mentioned.id for mentioned in message.mentions or ()],
+        "reply_to": None if forwarded else reference.message_id,
+        "private": str(head.get("channel.type")).lower() == "directtextchat",
+        "image": pictures[0] if pictures else None,
+        "forwarded": forwarded,
+    }
+    return [to_event(fields)]

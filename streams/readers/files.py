@@ -1,0 +1,109 @@
+"""Files that together form one log."""
+
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, NamedTuple
+
+import msgspec
+
+from reticent.schemas.errors import ReticentError
+from reticent.schemas.events import Author, Event
+from reticent.schemas.fields import MAX_RECORD_BYTES
+from reticent.schemas.outputs import DeadLetter
+from reticent.streams.readers import events
+from reticent.streams.readers.base import Note, Reader, Reading, rewind
+from reticent.streams.readers.formats import NoChat, UnknownFormat, recognise
+from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
+
+
+class _File(NamedTuple):
+    path: Path  # as the user named it
+    content: Path
+    reader: Reader
+
+
+class _Signed(msgspec.Struct, gc=False):
+    author: Author | None = None
+
+
+class LogFiles(Source):
+    """Every file is recognised at once, so that a wrong one is refused before any work is done."""
+
+    def __init__(self, paths: Iterable[Path], note: Note = lambda _: None) -> None:
+        super().__init__()
+        self._note = note
+        self._files: list[_File] = []
+        self._copies: list[IO[bytes]] = []
+        for path in paths:
+            if path.is_dir():
+                self._add_folder(path)
+            else:
+                self._add(path, NoChat)
+        self.size = sum(file.content.stat().st_size for file in self._files)
+
+    def batches(self, *, quietly: bool = False) -> Iterator[Batch]:
+        reading = Reading(titles=self.titles) if quietly else Reading(self._note, self.titles)
+        before = 0
+        for path, content, reader in self._files:
+            with content.open("rb") as file:
+                numbered = reader(file, path, reading)
+                while taken := list(islice(numbered, BATCH_EVENTS)):
+                    yield Batch.of(taken, f"{path}, line", done=before + file.tell())
+                before += file.tell()
+
+    def authors(self) -> Iterator[Author]:
+        if all(file.reader is events.read_lines for file in self._files):
+            try:
+                for file in self._files:
+                    yield from _skim_authors(file.content)
+                return
+            except (ValueError, RecursionError):  # a bad line, or a spelling that only the full reader knows
+                pass
+        yield from super().authors()
+
+    def _add_folder(self, folder: Path) -> None:
+        before = len(self._files)
+        for path in sorted(filter(Path.is_file, folder.iterdir())):
+            self._add(path, UnknownFormat)
+        if len(self._files) == before:
+            raise UnknownFormat(f"the folder {folder} holds no chat log")
+
+    def _add(self, path: Path, skipped: type[UnknownFormat]) -> None:
+        try:
+            content = path if path.is_file() else self._copy(path)
+            with content.open("rb") as file:
+                self._files.append(_File(path, content, recognise(file, path)))
+        except OSError as error:
+            raise ReticentError(f"cannot read {path}: {error.strerror}") from None
+        except skipped as error:
+            self._note(f"skipped: {error}")
+
+    def _copy(self, path: Path) -> Path:
+        """A pipe can be read only once."""
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+            copy = NamedTemporaryFile(prefix="reticent-")  # noqa: SIM115 - it lives as long as this object
+            self._copies.append(copy)
+            shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        return Path(copy.name)
+
+
+def read_events(*paths: Path) -> Iterator[Event | DeadLetter]:
+    """The events of files that form one log. A record that cannot be read comes as a dead letter with its line."""
+    for batch in LogFiles(paths).batches():
+        yield from batch.bad
+        yield from batch.events
+
+
+def _skim_authors(path: Path) -> Iterator[Author]:
+    """Several times faster than reading the events."""
+    decode_lines = msgspec.json.Decoder(_Signed).decode_lines
+    with path.open("rb") as file:
+        rewind(file)
+        while chunk := file.read(MAX_RECORD_BYTES) + file.readline(MAX_RECORD_BYTES):
+            yield from filter(None, {signed.author: None for signed in decode_lines(chunk)})
