@@ -1,14 +1,18 @@
 """What the agents answer. These types also give the JSON Schemas that constrain a model's output."""
 
-from typing import Annotated, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar
 
+import msgspec
 from msgspec import Meta, Struct
 
 from reticent.schemas.events import Polarity
 
+T = TypeVar("T")
+
 # The bound stops a small model that repeats itself, while its output is still valid JSON.
-MAX_ANSWERS = 12
-_BOUNDED = Meta(max_length=MAX_ANSWERS)
+MAX_ANSWERS = 16
+_BOUNDED = Meta(extra_json_schema={"maxItems": MAX_ANSWERS})
 
 Agent = Literal["oe", "om", "em"]
 
@@ -34,3 +38,22 @@ class Link(Struct, frozen=True):
 
 class Links(Struct, frozen=True):
     links: Annotated[tuple[Link, ...], _BOUNDED]
+
+
+@cache
+def schema_of(kind: type[Struct]) -> dict[str, Any]:
+    """Servers want an object at the root, where msgspec puts a reference."""
+    definitions = {
+        name: definition | {"additionalProperties": False}
+        for name, definition in msgspec.json.schema(kind)["$defs"].items()
+    }
+    return {**definitions.pop(kind.__name__), "$defs": definitions}
+
+
+def parse(text: str, kind: type[T]) -> T | None:
+    """None for a malformed answer. A server that cannot constrain its output wraps it in thoughts or a code fence."""
+    text = text.rpartition("</think>")[2]
+    try:
+        return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=kind)
+    except (ValueError, RecursionError):
+        return None

@@ -38,6 +38,8 @@ _REFLECT = """\
 This result looks wrong: other readers of the dialogue disagree with it. Read the dialogue again, drop whatever you \
 are unsure of, and extract the quadruples again in the same format."""
 
+_CORRECT = "That is not complete JSON of the requested shape. Answer again, briefly, with the JSON object alone."
+
 _QUESTIONS: dict[Agent, tuple[str, str, str]] = {
     "oe": ("Which entity does each of these opinions judge?", "opinion", "entity"),
     "om": ("Which mention (such as a pronoun) does each of these opinions judge?", "opinion", "mention"),
@@ -69,9 +71,13 @@ def extraction(lines: Sequence[Line]) -> list[Turn]:
     return _conversation(lines, _EXTRACT)
 
 
-def reflection(memory: Sequence[Turn]) -> list[Turn]:
+def reflection(asked: Sequence[Turn], answered: Extraction) -> list[Turn]:
     """The main agent's memory, which is its input and its output, and the request to think again."""
-    return [*memory, Turn("user", _REFLECT)]
+    return [*asked, Turn("assistant", _json(answered)), Turn("user", _REFLECT)]
+
+
+def correction(asked: Sequence[Turn], malformed: str) -> list[Turn]:
+    return [*asked, Turn("assistant", malformed[:500] or "..."), Turn("user", _CORRECT)]
 
 
 def question(agent: Agent, lines: Sequence[Line], result: Sequence[Quadruple]) -> list[Turn]:
@@ -93,7 +99,7 @@ def _conversation(lines: Sequence[Line], task: str) -> list[Turn]:
 
 
 def _example_for(text: str) -> _Example:
-    """One in the dialogue's script, or models translate their spans. Latin counts least: brand names use it anywhere."""
+    """One in the dialogue's script, or models translate their spans. Latin counts least: brands use it anywhere."""
     scripts = ((_ENGLISH, "[a-z]", 1), (_RUSSIAN, "[а-яё]", 3), (_CHINESE, "[\u4e00-\u9fff]", 9))
     return max(scripts, key=lambda script: script[2] * len(re.findall(script[1], text, re.IGNORECASE)))[0]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from reticent.processors.aspects.answers import Quadruple
+from reticent.processors.aspects.answers import MAX_ANSWERS, Quadruple
 from reticent.schemas.events import Opinion
 from reticent.schemas.state import Line
 
@@ -32,7 +32,7 @@ def find(span: str, text: str) -> str | None:
 def grounded(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[Quadruple, ...]:
     """The distinct quadruples whose spans occur, spelt as in the dialogue. An invented mention alone is cleared."""
     checked = (_ground(quadruple, lines) for quadruple in quadruples)
-    return tuple(dict.fromkeys(quadruple for quadruple in checked if quadruple))
+    return tuple(dict.fromkeys(quadruple for quadruple in checked if quadruple))[:MAX_ANSWERS]
 
 
 def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[Opinion, ...]:
