@@ -35,6 +35,15 @@ class Telegram(Section, frozen=True):
     api_url: Annotated[str, about("The Bot API server. The token is RETICENT_TELEGRAM_TOKEN.")] = (
         "https://api.telegram.org"
     )
+    messages_per_second: Annotated[Positive, about("The bot's overall limit, which Telegram sets.")] = 30
+    webhook_url: Annotated[str, about("The public HTTPS address for updates. Empty means long polling.")] = ""
+    webhook_host: Annotated[str, about("The address that the webhook binds, behind your TLS proxy.")] = "127.0.0.1"
+    webhook_port: Annotated[Port, about("Its port.")] = 8081
+
+
+class Matrix(Section, frozen=True):
+    homeserver: Annotated[str, about("The homeserver's URL. The access token is RETICENT_MATRIX_TOKEN.")] = ""
+    accept_invites: Annotated[bool, about("Join the rooms that the bot is invited to.")] = True
 
 
 class Kafka(Section, frozen=True):
@@ -83,6 +92,7 @@ class Deployment(Section, frozen=True):
     llm: Llm = Llm()
     aspects: Aspects = Aspects()
     telegram: Telegram = Telegram()
+    matrix: Matrix = Matrix()
     kafka: Kafka = Kafka()
     storage: Storage = Storage()
     models: Models = Models()
