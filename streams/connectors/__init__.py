@@ -1,1 +1,24 @@
-"""One module for each chat platform."""
+"""One module for each chat platform. Each is imported only when its token is set."""
+
+import os
+from importlib import import_module
+
+from reticent.schemas.deployment import Deployment
+from reticent.schemas.errors import ReticentError
+from reticent.streams.connectors.base import Connector
+
+# The variable that holds a platform's token, and the module whose `connect(token, deployment)` serves it.
+PLATFORMS = {
+    "RETICENT_TELEGRAM_TOKEN": "telegram.connector",
+}
+
+
+def open_connectors(deployment: Deployment) -> list[Connector]:
+    """A connector for each platform whose token is in the environment. None has signed in yet."""
+    connectors: list[Connector] = []
+    for variable, module in PLATFORMS.items():
+        if token := os.environ.get(variable, "").strip():
+            if not token.isascii() or not token.isprintable() or any(mark in token for mark in " '\"?#"):
+                raise ReticentError(f"{variable} is not a token: it holds a space, a quote or another stray character")
+            connectors.append(import_module(f"{__name__}.{module}").connect(token, deployment))
+    return connectors
