@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Mapping
 from contextlib import closing
@@ -20,6 +21,7 @@ BATCH_RECORDS = 1000
 BATCH_BYTES = 8 * 1024 * 1024
 POLL_SECONDS = 0.1
 UPKEEP_SECONDS = 1.0
+LAST_UPKEEP_SECONDS = 2.0  # how long a rewrite of the file may delay a shutdown
 UPKEEP_REST = 50  # times its own duration, so that rewriting a large file takes at most 2% of the time
 
 logger = logging.getLogger(__name__)
@@ -46,6 +48,7 @@ class EmbeddedDriver:
         self.log = EmbeddedLog(folder, on_close=lock_store(folder).release)
         self._store = self.log.store
         self._roles: list[Role] | None = None
+        self._stop_by = math.inf
 
     def ready(self) -> bool:
         return self._roles is not None
@@ -57,14 +60,16 @@ class EmbeddedDriver:
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         built = {role: build(EmbeddedPartition(self._store, role)) for role, build in stages.items()}
-        feeding = asyncio.create_task(together([self._upkeep(), *(self._feed(*pair) for pair in built.items())]))
+        feeding = asyncio.create_task(together([self._keep_house(), *(self._feed(*pair) for pair in built.items())]))
         working = asyncio.create_task(together(stage.run() for stage in built.values()))
-        self._roles = list(built)
+        self._roles, self._stop_by = list(built), math.inf
         try:
             await asyncio.wait([feeding, working], return_when=asyncio.FIRST_EXCEPTION)
         except asyncio.CancelledError:
+            self._stop_by = time.monotonic() + LAST_UPKEEP_SECONDS
             await stop(feeding)
             await together(stage.drain() for stage in built.values())
+            await self._tidy()
             raise
         finally:
             self._roles = None
@@ -90,14 +95,17 @@ class EmbeddedDriver:
                     break
         return batch
 
-    async def _upkeep(self) -> None:
+    async def _keep_house(self) -> None:
         while True:
             started = time.monotonic()
-            try:
-                if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
-                    await self._store.write(lambda db: retention.advance(db, time.time()))
-                if erasure.is_due(self._store.reader):
-                    await self._store.run(erasure.scrub)
-            except StoreError as error:
-                logger.warning("Housekeeping failed, and will be tried again: %s", error)
+            await self._tidy()
             await asyncio.sleep(max(UPKEEP_SECONDS, (time.monotonic() - started) * UPKEEP_REST))
+
+    async def _tidy(self) -> None:
+        try:
+            if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
+                await self._store.write(lambda db: retention.advance(db, time.time()))
+            if erasure.is_due(self._store.reader):
+                await self._store.run(lambda db: erasure.scrub(db, lambda: time.monotonic() > self._stop_by))
+        except StoreError as error:
+            logger.warning("Housekeeping is put off: %s", error)

@@ -1,9 +1,15 @@
 """Removes a chat's history from the store, and then its traces from the file."""
 
 import sqlite3
+from collections.abc import Callable
 
-from reticent.streams.embedded.store import BUSY_SECONDS, last_offset, position, transact
+from reticent.streams.embedded.store import BUSY_SECONDS, position, transact
 from reticent.streams.log import INPUT_OF, Entry
+
+_DUE = """
+SELECT rowid, key, role, through FROM erasures
+WHERE through < (SELECT coalesce(max(seq), 0) FROM positions WHERE positions.role = erasures.role)
+"""
 
 
 def replace_history(db: sqlite3.Connection, snapshot: Entry, through: int) -> None:
@@ -17,37 +23,39 @@ def replace_history(db: sqlite3.Connection, snapshot: Entry, through: int) -> No
     for table in ("decisions", "windows", "dead"):
         db.execute(f"DELETE FROM {table} WHERE key = ?", [key])
     db.execute("DELETE FROM checkpoint_rows WHERE key = ?", [f"chat:{key}"])
+    db.execute("INSERT INTO erasures VALUES (?, 'fold', -1)", [key])  # due at once, for the file to be scrubbed
     # Answers under way, and the reply that confirms the erasure, stay until their stage is done with them.
     for role in ("llm", "delivery"):
-        db.execute("INSERT INTO erasures VALUES (?, ?, ?)", [key, role, last_offset(db, INPUT_OF[role])])
+        topic = INPUT_OF[role]
+        db.execute(f"DELETE FROM {topic} WHERE key = ? AND seq < ?", [key, position(db, role)])
+        db.execute(f"INSERT INTO erasures SELECT key, ?, max(seq) FROM {topic} WHERE key = ? GROUP BY key", [role, key])
 
 
 def is_due(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("SELECT count(*) FROM erasures").fetchone()[0])
+    return bool(db.execute(_DUE).fetchall())
 
 
-def scrub(db: sqlite3.Connection) -> None:
-    """Finish the erasures, as far as the stages have come.
+def scrub(db: sqlite3.Connection, give_up: Callable[[], bool] = lambda: False) -> None:
+    """Finish the erasures, as far as the stages have come. Whatever is left undone stays due.
 
     `secure_delete` zeroes a deleted record, but not the stale copies that SQLite leaves when it moves records between
     pages. Only rewriting the file removes those.
     """
     finished = transact(db, _drop_served_requests)
-    db.execute("VACUUM")
-    db.execute("PRAGMA busy_timeout = 200")  # a long export holds the WAL, and must not hold up the bot too
+    db.set_progress_handler(give_up, 10_000)
     try:
+        db.execute("VACUUM")
+        db.execute("PRAGMA busy_timeout = 200")  # a long export holds the WAL, and must not hold up the bot too
         held = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
+        db.set_progress_handler(None, 0)
         db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
     if not held:
         transact(db, lambda db: db.executemany("DELETE FROM erasures WHERE rowid = ?", finished))
 
 
 def _drop_served_requests(db: sqlite3.Connection) -> list[tuple[int]]:
-    finished = []
-    for number, key, role, through in db.execute("SELECT rowid, key, role, through FROM erasures").fetchall():
-        topic = INPUT_OF[role]
-        db.execute(f"DELETE FROM {topic} WHERE key = ? AND seq <= ? AND seq < ?", [key, through, position(db, role)])
-        if not db.execute(f"SELECT count(*) FROM {topic} WHERE key = ? AND seq <= ?", [key, through]).fetchone()[0]:
-            finished.append((number,))
-    return finished
+    due = db.execute(_DUE).fetchall()
+    for _, key, role, through in due:
+        db.execute(f"DELETE FROM {INPUT_OF[role]} WHERE key = ? AND seq <= ?", [key, through])
+    return [(number,) for number, *_ in due]

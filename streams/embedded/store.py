@@ -135,6 +135,8 @@ def explained(path: Path) -> Iterator[None]:
             advice = "the disk is full or failing. Nothing stored is lost: free some space and start again"
         elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             advice = "it is damaged, or is not a Reticent store; `reticent restore` brings a backup back"
+        elif code == sqlite3.SQLITE_INTERRUPT:
+            advice = "the process is stopping, and goes on with this at its next start"
         else:
             advice = "check the folder's permissions, and that no other program holds the file"
         raise StoreError(f"cannot use {path} ({error}): {advice}") from error
