@@ -15,7 +15,6 @@ class Route(Struct, frozen=True, gc=False):
     reason: Reason
     confidence: float  # the probability that the message is for the bot
     elsewhere: bool = False  # it is visibly aimed at someone else
-    elsewhere: bool = False  # it replies to, mentions or calls someone else, so the fold never joins it to a turn
 
     @property
     def addressed(self) -> bool:
