@@ -6,16 +6,21 @@ from typing import IO
 
 from reticent.schemas.codec import dead_letter, decode_event, to_event
 from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import Event
+from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers.base import Numbered, Reading, converted, numbered_lines
 from reticent.streams.readers.document import Place, records
 
 
+def event_or_letter(raw: bytes) -> Event | DeadLetter:
+    try:
+        return decode_event(raw)
+    except BadRecord as error:
+        return dead_letter(raw, str(error))
+
+
 def read_lines(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
-    for number, line in numbered_lines(file):
-        try:
-            yield number, decode_event(line)
-        except BadRecord as error:
-            yield number, dead_letter(line, str(error))
+    return ((number, event_or_letter(line)) for number, line in numbered_lines(file))
 
 
 def read_document(place: Place, file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:

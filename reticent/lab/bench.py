@@ -1,0 +1,108 @@
+"""What every command of the lab starts with: a log, the settings to lay over it, and a count of its bad records."""
+
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from pathlib import Path
+
+import typer
+
+from reticent.lab.cast import Participants, cast_bot
+from reticent.lab.terminal import counted, tell
+from reticent.processors.policy import Overlay
+from reticent.schemas.deployment import Deployment, Storage
+from reticent.schemas.errors import ReticentError
+from reticent.schemas.events import Speech
+from reticent.schemas.fields import Overrides
+from reticent.schemas.outputs import DeadLetter
+from reticent.schemas.overrides import behaviour
+from reticent.streams.models import load_models
+from reticent.streams.readers import LogFiles
+from reticent.streams.readers.source import Batch, Source
+from reticent.streams.replay import Folded, Replay
+from reticent.streams.settings_file import load_settings, parse_assignments
+
+_BAR_FROM_BYTES = 2 * 1024 * 1024
+
+
+class Bench:
+    def __init__(self, files: list[Path] | None, store: Path | None, bot: str | None, shadow: bool) -> None:
+        if bool(files) == bool(store):
+            raise ReticentError("name either the files of a log, or a deployment's own log with --store reticent.toml")
+        self._deployment = _deployment_of(store)
+        self.source = LogFiles(files, tell) if files else _stored_log(self._deployment)
+        self._bot = bot
+        self._speech: Speech | None = "shadow" if shadow else None
+        self._participants = Participants()
+        self._cast: Overrides | None = None
+        self.bad_records = 0
+
+    def replay(self, config: Path | None, assignments: list[str] | None, *, speaks: bool = True) -> Replay:
+        """Of several replays of one log, only one `speaks` of its faults."""
+        file, forced = load_settings(config), parse_assignments(assignments or ())
+        if self._cast is None:
+            self._cast = {} if self._bot is None else cast_bot(self._bot, self.source.authors(), file.settings, tell)
+        behaviour(file.settings, self._cast | forced)
+        overlay = Overlay(file.settings, file.chats, self._cast | forced, self._speech)
+        models = load_models(file.deployment.models.path or self._deployment.models.path)
+        return Replay(models, overlay, reject=self._reject, note=tell) if speaks else Replay(models, overlay)
+
+    def batches(self, *, streams: bool) -> Iterator[Batch]:
+        """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""
+        size = self.source.size
+        hidden = size < _BAR_FROM_BYTES or not sys.stderr.isatty() or (streams and sys.stdout.isatty())
+        with typer.progressbar(length=size, label="Replaying", file=sys.stderr, hidden=hidden) as bar:
+            done = 0
+            for batch in self.source.batches():
+                yield batch
+                bar.update(batch.done - done)
+                done = batch.done
+
+    def run(self, replay: Replay, *, streams: bool) -> Iterator[Folded]:
+        for folded in replay.run(self.batches(streams=streams)):
+            self.watch(folded, replay)
+            yield folded
+
+    def watch(self, folded: Folded, replay: Replay) -> None:
+        self._participants.see(folded, replay.engine)
+
+    def close(self) -> None:
+        sys.stdout.flush()
+        if remark := self._participants.remark():
+            tell(remark)
+        if self.bad_records:
+            tell(f"{counted(self.bad_records, 'bad record')} skipped")
+            raise typer.Exit(1)
+
+    def _reject(self, letter: DeadLetter) -> None:
+        self.bad_records += 1
+        tell(f"{letter.where}: {letter.cause}")
+
+
+@contextmanager
+def batch_job() -> Iterator[None]:
+    """A process that folds and prints until it is done, or until its reader has had enough."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 100, 100)  # the fold makes no cycles, so a collection finds nothing
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again as it flushes at exit
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+def _deployment_of(store: Path | None) -> Deployment:
+    return Deployment(storage=Storage(str(store))) if store and store.is_dir() else load_settings(store).deployment
+
+
+def _stored_log(deployment: Deployment) -> Source:
+    from reticent.streams.readers.store import StoredLog
+
+    return StoredLog(deployment)

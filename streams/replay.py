@@ -1,0 +1,92 @@
+"""The replay driver: it folds a log that is already written, and has no means to send anything."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reticent.processors.engine import Engine, Models
+from reticent.processors.policy import Overlay
+from reticent.schemas.codec import dead_letter, encode
+from reticent.schemas.events import Configuration, Event
+from reticent.schemas.outputs import DeadLetter, Decision, Trace
+from reticent.streams.readers.base import Note
+from reticent.streams.readers.source import Batch
+
+
+class Folded(NamedTuple):
+    events: Sequence[Event]
+    decisions: list[Decision]
+    traces: list[Trace]  # one for each decision, when they were asked for
+
+
+class Replay:
+    """`reject` gets each record that cannot be read or folded, and `note` each remark about the log as a whole."""
+
+    def __init__(
+        self,
+        models: Models,
+        overlay: Overlay,
+        *,
+        reject: Callable[[DeadLetter], None] = lambda _: None,
+        note: Note = lambda _: None,
+        traces: bool = False,
+    ) -> None:
+        self._new_engine = lambda: Engine(models, overlay=overlay, traces=traces)
+        self.engine = self._new_engine()
+        self._reject, self._note = reject, note
+        self._partition = 0
+        self._said: set[str] = set()
+
+    def run(self, batches: Iterable[Batch]) -> Iterator[Folded]:
+        yield from map(self.fold, batches)
+        yield self.finish()
+
+    def fold(self, batch: Batch) -> Folded:
+        outputs = []
+        if batch.partition != self._partition:  # each has its own chats, and its own history of the configuration
+            outputs = self.engine.finish()
+            self.engine, self._partition = self._new_engine(), batch.partition
+        outputs += self.engine.fold(batch.events)
+        if Configuration in map(type, batch.events):
+            self._remark(event for event in batch.events if type(event) is Configuration)
+        return self._sort(outputs, batch)
+
+    def finish(self) -> Folded:
+        return self._sort(self.engine.finish(), Batch((), (), (), ""))
+
+    def _sort(self, outputs: Sequence[object], batch: Batch) -> Folded:
+        decisions = [output for output in outputs if type(output) is Decision]
+        others = [output for output in outputs if type(output) is not Decision] if len(decisions) < len(outputs) else []
+        for letter in (*batch.bad, *_located([other for other in others if type(other) is DeadLetter], batch)):
+            self._reject(letter)
+        return Folded(batch.events, decisions, [other for other in others if type(other) is Trace])
+
+    def _remark(self, configurations: Iterable[Configuration]) -> None:
+        ours = self.engine.models.version
+        remarks = [
+            f"engine {logged.engine} wrote this log and this is {ours}, so decisions may differ from the recorded ones"
+            for logged in configurations
+            if logged.engine not in ("", ours)
+        ]
+        if self.engine.speech == "what_if":
+            remarks.append(
+                "this is a what-if: the settings differ from the live run's, so every answer counts as spoken, "
+                "and the recorded replies do not"
+            )
+        for remark in remarks:
+            if remark not in self._said:
+                self._said.add(remark)
+                self._note(remark)
+
+
+def _located(letters: list[DeadLetter], batch: Batch) -> Iterator[DeadLetter]:
+    """The fold knows no lines, but its dead letters quote their events, in order."""
+    if not letters:
+        return
+    waiting = deque(letters)
+    for number, event in zip(batch.numbers, batch.events, strict=True):
+        if waiting and dead_letter(encode(event), "").record == waiting[0].record:
+            yield replace(waiting.popleft(), where=f"{batch.origin} {number}")
+    yield from (replace(letter, where="at the end of the log") for letter in waiting)
