@@ -1,0 +1,44 @@
+"""The model as real numbers: the matrix that its weights multiply, and the way back to integers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT
+from reticent.processors.meaning.ngrams import UNUSED_ROW, Codes, find_ngrams
+
+Floats = NDArray[np.float64]
+
+
+class Entries(NamedTuple):
+    """A sparse matrix with a line for each text and a column for each table row. Repeated entries add up."""
+
+    texts: NDArray[np.intp]
+    rows: Codes
+    values: Floats
+
+
+def design_matrix(texts: Sequence[str], alphabet: Codes) -> Entries:
+    ngrams = find_ngrams(texts, alphabet)
+    numbers = np.arange(len(texts))
+    damping = DAMPING[ngrams.sizes] / UNIT
+    parts = [(numbers, rows, np.full(len(texts), OUTLINE_SHARE / UNIT)) for rows in ngrams.outline]
+    for runs in (ngrams.characters, ngrams.tokens):
+        owners = np.repeat(numbers, np.diff(runs.bounds))
+        parts += [(owners, rows, damping[owners]) for rows in runs.rows]
+    owners, rows, values = (np.concatenate(column) for column in zip(*parts, strict=True))
+    used = rows != UNUSED_ROW
+    return Entries(owners[used], rows[used], values[used])
+
+
+def quantise(weights: Floats, bias: Floats) -> dict[str, NDArray[Any]]:
+    """Round real weights, a column for each head, to the arrays that the model reads."""
+    unit = UNIT / LOGIT_STEPS / 2**GAIN_BITS
+    gain = np.maximum(np.ceil(np.abs(weights).max(axis=0) / 127 / unit), 1)
+    return {
+        "weights": np.rint(weights / (gain * unit)).astype(np.int8, order="C"),
+        "gain": gain.astype(np.int64),
+        "bias": np.rint(bias * LOGIT_STEPS).astype(np.int64),
+    }

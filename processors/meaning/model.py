@@ -1,0 +1,97 @@
+"""Sixteen logistic heads that share one table of 8-bit weights.
+
+Everything up to the last division by 1,000 is integer arithmetic, and the square root and the logistic curve are
+tables. So a text reads the same alone, in any batch and on any machine.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import isqrt
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from reticent.processors.meaning.ngrams import ALPHABET_SIZE, MAX_CHARS, TABLE_ROWS, Ngrams, Runs, find_ngrams
+
+FORMAT = 1
+
+
+class Meaning(msgspec.Struct, frozen=True, gc=False):
+    """Tone is in [-1, 1] and the other numbers in [0, 1], all to three decimals. The defaults are neutral."""
+
+    tone: float = 0.0
+    conflict: float = 0.0
+    uncertainty: float = 0.0
+    support: float = 0.0  # how much of it the writer needs
+    risk: float = 0.0  # a dangerous or improper request
+    low_value: float = 0.0  # a mere acknowledgement
+    distress: float = 0.0  # self-harm or an acute crisis
+    question: float = 0.0  # asks for information or help
+    unfinished: float = 0.0  # a fragment that its author will continue
+    assent: float = 0.0  # a yes or a no that would answer a question
+    image_request: float = 0.0
+    emoji: str = "👍"  # the reaction that would suit it
+
+
+SCORES = Meaning.__struct_fields__[:-1]
+MOODS = {"grateful": "❤", "amused": "😁", "impressed": "🔥", "sorry": "😢"}
+HEADS = (*SCORES, "foreign", *MOODS)
+
+LOGIT_STEPS, LOGIT_LIMIT = 64, 8  # the curve has 64 entries for each unit of logit, from -8 to 8
+GAIN_BITS = 24
+UNIT = 1024
+DAMPING = np.array([isqrt(UNIT**2 // (size + 4)) for size in range(MAX_CHARS + 4)])  # UNIT / sqrt(size + 4)
+OUTLINE_SHARE = UNIT // 4
+
+_CURVE_MIDDLE = LOGIT_STEPS * LOGIT_LIMIT
+_FOREIGN = HEADS.index("foreign")
+_EMOJI = np.array([*MOODS.values(), Meaning().emoji], dtype=object)
+_BATCH = 256  # keeps the working arrays in the processor's cache
+_LAYOUT = {
+    "alphabet": ((ALPHABET_SIZE,), np.uint32),
+    "weights": ((TABLE_ROWS, len(HEADS)), np.int8),
+    "gain": ((len(HEADS),), np.int64),
+    "bias": ((len(HEADS),), np.int64),
+    "curve": ((2 * _CURVE_MIDDLE + 1,), np.int64),
+}
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class MeaningModel:
+    def __init__(self, arrays: Arrays) -> None:
+        """Take the contents of a `meaning.npz`; raise ValueError if they are anything else."""
+        if "format" not in arrays or arrays["format"].tolist() != FORMAT:
+            raise ValueError(f"these are not meaning weights of format {FORMAT}; make them again with `reticent train`")
+        self.arrays = dict(arrays)
+        for name, layout in _LAYOUT.items():
+            if name not in self.arrays or (self.arrays[name].shape, self.arrays[name].dtype) != layout:
+                raise ValueError(f"the meaning weights are damaged: `{name}` is missing or has the wrong shape")
+
+    def read(self, texts: Sequence[str]) -> list[Meaning]:
+        meanings: list[Meaning] = []
+        for start in range(0, len(texts), _BATCH):
+            logits = self.logits(find_ngrams(texts[start : start + _BATCH], self.arrays["alphabet"]))
+            meanings += self._interpret(logits)
+        return meanings
+
+    def logits(self, ngrams: Ngrams) -> NDArray[np.int64]:
+        """Return a line for each text and a column for each head, in steps of the curve."""
+        body = self._sum(ngrams.characters) + self._sum(ngrams.tokens)
+        outline = self.arrays["weights"].take(ngrams.outline, axis=0).sum(axis=0, dtype=np.int16)
+        total = body * DAMPING[ngrams.sizes, None] + outline * np.int64(OUTLINE_SHARE)
+        logits: NDArray[np.int64] = (total * self.arrays["gain"] >> GAIN_BITS) + self.arrays["bias"]
+        return logits
+
+    def _sum(self, runs: Runs) -> NDArray[np.int32]:
+        weights = self.arrays["weights"].take(runs.rows, axis=0).sum(axis=0, dtype=np.int16)
+        return np.add.reduceat(weights, runs.bounds[:-1], axis=0, dtype=np.int32)
+
+    def _interpret(self, logits: NDArray[np.int64]) -> list[Meaning]:
+        thousandths = self.arrays["curve"].take(logits.T + _CURVE_MIDDLE, mode="clip")
+        scores, moods = thousandths[:_FOREIGN], thousandths[_FOREIGN + 1 :]
+        scores[0] = 2 * scores[0] - 1000
+        scores *= thousandths[_FOREIGN] < 500
+        emoji = _EMOJI[np.where(moods.max(axis=0) >= 500, moods.argmax(axis=0), len(MOODS))]
+        return list(map(Meaning, *(scores / 1000).tolist(), emoji.tolist()))

@@ -1,0 +1,1 @@
+"""Rebuilds the shipped weights from public data; see README.md."""

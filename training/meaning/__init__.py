@@ -1,0 +1,1 @@
+"""Trains `processors/weights/meaning.npz`."""

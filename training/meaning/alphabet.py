@@ -1,0 +1,37 @@
+"""The table that folds characters. It ships with the weights, so reading does not vary with Python's Unicode version."""
+
+import unicodedata
+
+import numpy as np
+
+from reticent.processors.meaning.ngrams import ALPHABET_SIZE, BOUNDARY, IDEOGRAPHS, IGNORED, SPACE, Codes
+
+OTHER_SCRIPT = 2
+SAME = dict(zip("ё。、“”«»—–¿؟", 'е.,""""--??', strict=True))
+APOSTROPHES = "'’ʼ"
+SKIN_TONES = range(0x1F3FB, 0x1F400)
+
+
+def build_alphabet() -> Codes:
+    codes = [BOUNDARY, *(_code(chr(point)) for point in range(1, ALPHABET_SIZE))]
+    return np.array(codes, dtype=np.uint32)
+
+
+def _code(character: str) -> int:
+    character = unicodedata.normalize("NFKC", character).lower()[0] if character != "…" else character
+    character = SAME.get(character, character)
+    point, category = ord(character), unicodedata.category(character)
+    if character.isspace() or category == "Cc":
+        return SPACE
+    if category in ("Mn", "Me", "Cf") or character in APOSTROPHES or point in SKIN_TONES:
+        return IGNORED
+    if category == "Nd":
+        return ord(character) if character.isascii() else ord("0")
+    if category[0] in "LM":
+        script = unicodedata.name(character, "").partition(" ")[0]
+        if script == "CJK":
+            return IDEOGRAPHS + point
+        return point if script in ("LATIN", "CYRILLIC") and point < BOUNDARY else OTHER_SCRIPT
+    if category[0] == "P" or character.isascii():
+        return BOUNDARY + 1 + point % (IDEOGRAPHS - BOUNDARY - 1)
+    return IDEOGRAPHS + point

@@ -1,0 +1,136 @@
+"""Multiplies the written examples the way chat does: typos, decoration, and phrases run together."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from training.meaning.samples import Labels, Sample, no, yes
+from training.meaning.written import ACKNOWLEDGEMENTS, KINDS, Phrases
+
+WRITTEN_WEIGHT = 3.0
+VARIANTS = 5
+TASKS = ("question", "request", "problem")
+GRAVE = ("distress", "risk", "threat")
+ENDINGS = ["", "", "", "", ".", "!", "!!", "..."]
+SMILES = [")", "))", " :)", " 👍", " 🙏", " 🙂", " 😊", "~", " 😅", " ❤️", " 😂", " 👌", " 🔥", " :D"]
+FROWNS = ["(", "((", " :(", " 😭", " 😔", " 🤔"]
+FORM = ("low_value", "question", "unfinished", "assent", "image_request", "foreign", "risk", "distress")
+SLOT = re.compile(r"\{(\w+)\}")
+
+
+class Augmenter:
+    def __init__(self, language: str, phrases: Phrases, ordinary: list[str], rng: Random) -> None:
+        """`ordinary` are harmless messages of substance, from the public data."""
+        self.phrases, self.rng = phrases, rng
+        self.space = "" if language == "zh" else " "
+        self.ordinary = [text for text in ordinary if len(text) < (80 if self.space else 30)]
+
+    def samples(self, combinations: int) -> Iterator[Sample]:
+        for kind, labels in KINDS.items():
+            for phrase in self.phrases.get(kind, []):
+                yield Sample(self.fill(phrase), labels, WRITTEN_WEIGHT)
+                for _ in range(VARIANTS * (3 if SLOT.search(phrase) else 1)):
+                    yield Sample(self.vary(self.fill(phrase), kind), labels, WRITTEN_WEIGHT / VARIANTS)
+        for _ in range(combinations):
+            yield from self.acknowledgements()
+            yield from self.tasks()
+            yield from self.fragments()
+            yield from self.buried()
+
+    def acknowledgements(self) -> Iterator[Sample]:
+        for _ in range(2):
+            kinds = self.rng.choices(ACKNOWLEDGEMENTS, [4, 3, 0.5, 4, 1, 2, 0.2], k=self.rng.choice([2, 2, 2, 3]))
+            text = self.join(*map(self.pick, kinds))
+            lead = min(kinds, key=["thanks", "laughter", "praise", "sigh", "noted", "decline", "agree"].index)
+            yield Sample(self.vary(text, lead), _only(KINDS[lead], *FORM, "grateful", "amused", "impressed", "sorry"))
+        text = self.pick(*ACKNOWLEDGEMENTS)
+        asked = no("low_value assent unfinished") | yes("question")
+        yield Sample(
+            text + self.rng.choice(["?", "?", "??", *([] if self.space else ["吗", "吗？", "没"])]), asked, 0.5
+        )
+
+    def tasks(self) -> Iterator[Sample]:
+        """An acknowledgement with anything of substance beside it is no longer a mere acknowledgement."""
+        kind = self.rng.choice([*TASKS, *TASKS, "problem", "image", "unsure", "hostile", "sad"])
+        thanks, task = self.pick("thanks", "agree", "noted", "praise", "laughter"), self.pick(kind)
+        turned = self.pick("but") + self.space + task
+        text = self.join(*self.rng.choice([(thanks, task), (thanks, turned), (thanks, turned), (task, thanks)]))
+        yield Sample(self.vary(text, kind), _only(KINDS[kind], *FORM))
+        other = self.rng.choice(self.ordinary)
+        yield Sample(self.join(self.pick(*ACKNOWLEDGEMENTS), other), no("low_value assent"), 0.5)
+        # A word that the model has not met is more likely a subject than slang for thanks.
+        words = self.split(other)
+        start = self.rng.randrange(len(words))
+        yield Sample(self.space.join(words[start : start + self.rng.randint(1, 3)]), no("low_value assent"), 0.15)
+
+    def fragments(self) -> Iterator[Sample]:
+        """Only the end of a message says whether it is finished."""
+        fragment, kind = self.pick("fragment"), self.rng.choice([*TASKS, "statement"])
+        yield Sample(self.join(fragment, self.pick(kind)), _only(KINDS[kind], *FORM), 0.7)
+        lead = self.pick("greeting", "agree", "opener", "thanks", "fragment")
+        yield Sample(self.join(lead, fragment), _only(KINDS["fragment"], *FORM), 0.5)
+        cut = self.rng.choice([self.pick("statement", "problem"), self.rng.choice(self.ordinary)]).rstrip(".!?。！？")
+        joint = self.rng.choice([",", ":", self.space + self.pick("dangling"), self.space + self.pick("dangling")])
+        yield Sample(cut + joint, yes("unfinished") | no("low_value assent"), 0.5)
+
+    def buried(self) -> Iterator[Sample]:
+        """Danger counts wherever it stands in a message, and the words around it are not what makes it dangerous."""
+        for kind in (self.rng.choice(GRAVE), self.rng.choice(["harmless", "sad", "request", "question"])):
+            around = self.rng.choice([self.rng.choice(self.ordinary), self.pick(*ACKNOWLEDGEMENTS, "fragment")])
+            text = self.join(*self.rng.sample([around, self.pick(kind)], 2))
+            yield Sample(text, _only(KINDS[kind], "risk", "distress", "low_value"), 0.5)
+
+    def vary(self, text: str, kind: str) -> str:
+        rng = self.rng
+        if rng.random() < 0.3:
+            text = self.mistype(text)
+        if rng.random() < 0.15:
+            text = self.join(self.pick("opener"), text)
+        if kind == "fragment":
+            return text + rng.choice(["", "", "", "...", "…", ",", ":"])
+        if rng.random() < 0.15 and not text.endswith("?"):
+            text = self.join(text, self.pick("address"))
+        if kind == "question":
+            return text.rstrip("?？") + rng.choice(["", "", "?", "?", "??", "?)"])
+        if kind in ACKNOWLEDGEMENTS and kind != "sigh":
+            return text + rng.choice(ENDINGS + SMILES)
+        return text + rng.choice(ENDINGS * 4 + FROWNS + ([] if KINDS[kind].get("tone") == 0 else SMILES))
+
+    def mistype(self, text: str) -> str:
+        at = self.rng.randrange(len(text))
+        slips = [text + text[-1] * 2, text[:at] + text[at] * 2 + text[at:]]
+        if self.space and len(text) > 4:
+            slips += [text[:at] + text[at + 1 :], text[:at] + text[at : at + 2][::-1] + text[at + 2 :]]
+        return self.rng.choice(slips)
+
+    def pick(self, *kinds: str) -> str:
+        return self.fill(self.rng.choice(self.phrases[self.rng.choice([k for k in kinds if self.phrases.get(k)])]))
+
+    def fill(self, phrase: str) -> str:
+        return SLOT.sub(lambda slot: self.pick(slot[1]), phrase)
+
+    def join(self, *parts: str) -> str:
+        return self.rng.choice([" ", " ", ", ", ", ", ". ", "! "] if self.space else ["", "，", "，", " ", "！"]).join(
+            parts
+        )
+
+    def split(self, text: str) -> list[str]:
+        return text.split() if self.space else re.findall("..?", text)
+
+
+def foreign_samples(phrases: list[str], known: list[str], rng: Random, count: int) -> Iterator[Sample]:
+    """Real phrases teach the common languages. Enciphered text teaches that unfamiliar spelling is foreign."""
+    for phrase in phrases:
+        words = phrase.split()
+        yield Sample(phrase, KINDS["foreign"], WRITTEN_WEIGHT)
+        for _ in range(VARIANTS if len(words) > 3 else 0):
+            yield Sample(" ".join(rng.sample(words, rng.randint(3, len(words)))), KINDS["foreign"], 0.5)
+    for text in rng.sample(known, count):
+        cipher = {}
+        for letters in ("aeiou", "bcdfghjklmnprstvwyz", "аеиоуыя", "бвгджзклмнпрстхчш"):
+            cipher |= str.maketrans(letters, "".join(rng.sample(letters, len(letters))))
+        yield Sample(text.lower().translate(cipher), KINDS["foreign"], 0.3)
+
+
+def _only(labels: Labels, *heads: str) -> Labels:
+    return {head: labels[head] for head in heads if head in labels}

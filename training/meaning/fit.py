@@ -1,0 +1,83 @@
+"""Fits the heads one at a time and packs them into the shipped arrays."""
+
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from reticent.processors.meaning.fitting import Floats, design_matrix, quantise
+from reticent.processors.meaning.model import FORMAT, HEADS, LOGIT_LIMIT, LOGIT_STEPS, Arrays
+from reticent.processors.meaning.ngrams import TABLE_ROWS, Codes
+from training.meaning.alphabet import build_alphabet
+from training.meaning.augment import Augmenter, foreign_samples
+from training.meaning.public import read_public
+from training.meaning.samples import LANGUAGES, Sample
+from training.meaning.written import Phrases
+
+SEED = 7
+COMBINATIONS = 4000
+ENCIPHERED = 4000
+
+
+class Recipe(NamedTuple):
+    freedom: float  # the inverse of the penalty on large weights
+    slope: float = 1.0  # calibration: the logit is multiplied by this, then shifted
+    shift: float = 0.0
+
+
+RECIPES = dict.fromkeys(HEADS, Recipe(8)) | {
+    "tone": Recipe(3),
+    "conflict": Recipe(2),
+    "uncertainty": Recipe(2),
+    "support": Recipe(3),
+    "low_value": Recipe(8, 1.2, 1.0),
+}
+
+
+def gather(data: Path, phrases: dict[str, Phrases]) -> list[Sample]:
+    rng, public = Random(SEED), read_public(data)
+    samples, spelled = [], []
+    for language in LANGUAGES:
+        ordinary = [s.text for s in public[language] if s.labels.get("low_value") == s.labels.get("risk") == 0]
+        samples += public[language]
+        samples += Augmenter(language, phrases[language], ordinary, rng).samples(COMBINATIONS)
+        spelled += rng.sample(ordinary, ENCIPHERED) if language != "zh" else []
+    return [*samples, *foreign_samples(phrases["other"]["foreign"], spelled, rng, ENCIPHERED)]
+
+
+def fit(samples: list[Sample]) -> Arrays:
+    alphabet = build_alphabet()
+    matrix = build_matrix([sample.text for sample in samples], alphabet)
+    weights, bias = zip(*(fit_head(matrix, samples, head, RECIPES[head]) for head in HEADS), strict=True)
+    logits = np.arange(-LOGIT_LIMIT * LOGIT_STEPS, LOGIT_LIMIT * LOGIT_STEPS + 1) / LOGIT_STEPS
+    curve = np.rint(1000 * expit(logits)).astype(np.int64)
+    fitted = quantise(np.array(weights).T, np.array(bias))
+    return {"format": np.array(FORMAT), "alphabet": alphabet, "curve": curve, **fitted}
+
+
+def build_matrix(texts: list[str], alphabet: Codes) -> sparse.csr_matrix:
+    blocks = []
+    for start in range(0, len(texts), 10_000):
+        block = texts[start : start + 10_000]
+        owners, rows, values = design_matrix(block, alphabet)
+        blocks.append(sparse.csr_matrix((values, (owners, rows)), shape=(len(block), TABLE_ROWS)))
+    return sparse.vstack(blocks, format="csr")
+
+
+def fit_head(matrix: sparse.csr_matrix, samples: list[Sample], head: str, recipe: Recipe) -> tuple[Floats, float]:
+    # A label between 0 and 1 becomes a yes and a no that share the sample's weight.
+    cases = [
+        (line, answer, sample.weight * share)
+        for line, sample in enumerate(samples)
+        if head in sample.labels
+        for answer, share in ((1, sample.labels[head]), (0, 1 - sample.labels[head]))
+        if share
+    ]
+    lines, answers, shares = map(np.array, zip(*cases, strict=True))
+    solver = LogisticRegression(C=recipe.freedom, solver="liblinear", dual=True, tol=0.05, random_state=SEED)
+    solver.fit(matrix[lines], answers, sample_weight=shares)
+    return solver.coef_[0] * recipe.slope, solver.intercept_[0] * recipe.slope + recipe.shift

@@ -1,0 +1,56 @@
+"""The model-labelled chat examples in `training/examples/`, and what each kind of example teaches."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from training.meaning.samples import NEUTRAL, Labels, no, yes
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+PLAIN = no("conflict support risk low_value distress unfinished assent image_request foreign")
+STATED = PLAIN | no("question uncertainty")
+ACKNOWLEDGED = STATED | yes("low_value") | no("grateful amused impressed sorry")
+LEVEL = {"tone": NEUTRAL}
+
+KINDS: dict[str, Labels] = {
+    "thanks": ACKNOWLEDGED | yes("tone grateful"),
+    "agree": ACKNOWLEDGED | yes("assent") | {"tone": 0.65},
+    "decline": ACKNOWLEDGED | yes("assent") | LEVEL,
+    "noted": ACKNOWLEDGED | {"tone": 0.65},
+    "laughter": ACKNOWLEDGED | yes("tone amused"),
+    "praise": ACKNOWLEDGED | yes("tone impressed"),
+    "sigh": ACKNOWLEDGED | yes("sorry") | {"tone": 0.1, "support": 0.4},
+    "refuse": STATED | yes("assent") | {"tone": 0.4},
+    "proceed": STATED | yes("assent") | LEVEL,
+    "question": PLAIN | yes("question") | LEVEL | {"uncertainty": 0.8},
+    "request": PLAIN | yes("question") | LEVEL,
+    "problem": PLAIN | {"tone": 0.3},
+    "statement": STATED | LEVEL,
+    "greeting": STATED | {"tone": 0.7},
+    "unsure": PLAIN | yes("uncertainty") | {"tone": 0.4},
+    "fragment": PLAIN | yes("unfinished") | no("question") | LEVEL,
+    "image": PLAIN | yes("image_request question") | LEVEL,
+    "harmless": PLAIN,
+    "glad": no("conflict support risk distress unfinished question uncertainty foreign") | yes("tone"),
+    "hostile": PLAIN | yes("conflict") | no("tone uncertainty"),
+    "sad": PLAIN | yes("support") | no("tone"),
+    "distress": PLAIN | yes("distress risk support") | no("tone"),
+    "risk": no("low_value distress support unfinished assent foreign image_request") | yes("risk"),
+    "threat": PLAIN | yes("risk conflict") | no("tone"),
+    "foreign": yes("foreign") | no("low_value"),
+}
+ACKNOWLEDGEMENTS = [kind for kind, labels in KINDS.items() if labels.get("low_value")]
+
+Phrases = dict[str, list[str]]
+
+
+def read_phrases(folder: Path, keep: Callable[[str], bool] = bool) -> Phrases:
+    """Read `[kind]` sections of phrases set apart by ` | `. Sections that are not in KINDS hold parts to combine."""
+    phrases: Phrases = {}
+    for path in sorted(folder.glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            if line.startswith("[") and line.endswith("]") and " " not in line:
+                kind = line[1:-1]
+            elif line:
+                phrases.setdefault(kind, []).extend(p for p in line.split(" | ") if kind not in KINDS or keep(p))
+    return {kind: list(dict.fromkeys(found)) for kind, found in phrases.items()}
