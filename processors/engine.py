@@ -4,6 +4,7 @@ from collections.abc import MutableMapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from reticent.processors.chat import history
 from reticent.processors.chat.step import Wanted
 from reticent.processors.fold import fold_message, fold_other
 from reticent.processors.meaning import Meaning, MeaningModel
@@ -11,9 +12,19 @@ from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
 from reticent.processors.routing import AddressingModel, Call
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import AnyChatEvent, Configuration, End, Event, Message, SettingsChange, Snapshot, Speech
+from reticent.schemas.events import (
+    AnyChatEvent,
+    Configuration,
+    End,
+    Event,
+    Message,
+    SettingsChange,
+    Snapshot,
+    Speech,
+    Tick,
+)
 from reticent.schemas.fields import chat_key
-from reticent.schemas.outputs import DeadLetter, Decision, Output, Receipt
+from reticent.schemas.outputs import ChatStatus, DeadLetter, Decision, Output, Receipt
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState
 
@@ -54,6 +65,21 @@ class Engine:
         state = self.chats.get(chat_key(source, chat))
         return self._policy.rules(source, chat, state.overrides if state else "").settings
 
+    def status(self, key: str) -> ChatStatus | None:
+        if (state := self.chats.get(key)) is None:
+            return None
+        return ChatStatus(
+            clock=state.clock,
+            messages=state.count,
+            state=state.mood,
+            pseudo_markers=state.markers,
+            bot_share=history.bot_share(state, self.settings_of(state.source, state.chat).share),
+            pending=tuple(part.id for task in state.tasks for part in task.parts),
+            answering=tuple(flight.message for flight in state.flights),
+            next_deadline=state.wake,
+            muted_until=state.muted_until,
+        )
+
     def fold(self, events: Sequence[Event]) -> list[Output]:
         """An event on which the fold raises becomes a dead letter, and leaves its chat as it was."""
         outputs: list[Output] = []
@@ -81,13 +107,16 @@ class Engine:
                 if isinstance(event, Message):
                     call, meaning = next(readings) or self._read_one(event)
                     chats[key], produced = fold_message(state, event, call, meaning, self._policy, wanted)
+                elif isinstance(event, Tick) and key not in chats:
+                    produced = []  # asking about a chat must not create it
                 else:
                     chats[key], produced = fold_other(state, event, self._policy, wanted)
             except Exception as error:
                 produced = [_dead_letter(event, error)]
             outputs += produced
             if not isinstance(event, Configuration) and event.receipt:
-                outputs.append(_receipt(event, produced))
+                status = self.status(event.key) if isinstance(event, Tick) else None
+                outputs.append(_receipt(event, produced, status))
 
     def _read(self, messages: list[Message]) -> Sequence[tuple[Call, Meaning] | None]:
         """Spot the bot's name and read the meaning of many messages at once, which is much the cheaper way."""
@@ -116,7 +145,7 @@ def _dead_letter(event: Event, error: Exception) -> DeadLetter:
     return dead_letter(encode(event), cause, key="" if isinstance(event, Configuration) else event.key)
 
 
-def _receipt(event: AnyChatEvent, produced: list[Output]) -> Receipt:
+def _receipt(event: AnyChatEvent, produced: list[Output], status: ChatStatus | None) -> Receipt:
     return Receipt(
         chat=event.chat,
         source=event.source,
@@ -124,4 +153,5 @@ def _receipt(event: AnyChatEvent, produced: list[Output]) -> Receipt:
         ts=event.ts if event.received_ts is None else event.received_ts,
         decisions=tuple(output for output in produced if isinstance(output, Decision)),
         error=next((output.cause for output in produced if isinstance(output, DeadLetter)), ""),
+        status=status,
     )

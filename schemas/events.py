@@ -55,6 +55,7 @@ class Message(ChatEvent, tag="message", kw_only=True, frozen=True):
     verbatim: tuple[tuple[int, int], ...] = ()  # code, link and quote spans, in code points: a name there is no call
     forwarded: bool = False  # not the author's own words to this chat: a forward, a channel post, a Matrix notice
     imported: bool = False  # history: its answer is assumed, and nothing is called or sent
+    assumed: bool = False  # its sender promises no outcome, so an answer counts as spoken once it is decided
 
 
 class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):

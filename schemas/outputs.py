@@ -83,6 +83,20 @@ class Window(ChatRecord, tag="window", kw_only=True, frozen=True):
     lines: tuple[Line, ...]
 
 
+class ChatStatus(Struct, frozen=True, gc=False):
+    """Where a chat stands, as of its last event. It holds nothing that anyone wrote."""
+
+    clock: float
+    messages: int  # decided so far
+    state: Mood | None  # None before the first message
+    pseudo_markers: Markers
+    bot_share: float
+    pending: tuple[str, ...]  # the messages that wait for their second decision
+    answering: tuple[str, ...]  # the messages whose answers wait for an outcome
+    next_deadline: float | None
+    muted_until: float
+
+
 class Receipt(ChatRecord, tag="receipt", kw_only=True, frozen=True):
     """What one posted event led to."""
 
@@ -90,6 +104,7 @@ class Receipt(ChatRecord, tag="receipt", kw_only=True, frozen=True):
     ts: Timestamp
     decisions: tuple[Decision, ...] = ()
     error: str = ""
+    status: ChatStatus | None = None  # on the receipt of a tick, which is how another process asks about a chat
 
 
 class DeadLetter(Record, tag="dead", kw_only=True, frozen=True):

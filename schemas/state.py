@@ -68,6 +68,7 @@ class Task(Struct, frozen=True, array_like=True, kw_only=True, gc=False):
     over_share: bool = False  # it waits for the bot's share to fall
     low_value: float = 0.0
     features: tuple[float, ...] = ()
+    assumed: bool = False
 
     @property
     def first(self) -> Line:

@@ -98,6 +98,9 @@ class Log(Protocol):
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         """What the topic holds now, partition by partition, past the given offsets. It blocks."""
 
+    async def ends(self, topic: Topic) -> dict[int, int]:
+        """For each partition, an offset past which `read` gives only what is written from now on."""
+
     async def recall(self, name: str) -> bytes | None:
         """A small shared value: a connector's cursor, the pause switch, the history of the settings."""
 

@@ -28,7 +28,7 @@ def answer(step: Step, task: Task) -> None:
     budgets.spend(state, first.author, calls=1, tokens=0)
     if task.wants_image:
         state.images = (*within(state.images, state.clock, DAY), state.clock)
-    if live:
+    if live and not task.assumed:
         expires = state.clock + step.settings.pacing.deadline_seconds + OUTCOME_GRACE_SECONDS
         state.flights += (Flight(action, first.id, first.author, first.thread, expires, task.route not in _INFERRED),)
     target = task.target or first

@@ -45,6 +45,7 @@ def build(step: Step, message: Message, line: Line, words: str, meaning: Meaning
         and route not in (Reason.FOLLOW_UP, Reason.OPEN_QUESTION),
         from_bot=message.author.is_bot,
         imported=message.imported,
+        assumed=message.assumed,
         low_value=meaning.low_value,
         features=astuple(x),
     )

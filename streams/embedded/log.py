@@ -8,7 +8,7 @@ from pathlib import Path
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
 from reticent.streams.embedded import erasure
-from reticent.streams.embedded.store import Store, StoreError, explained, insert, transact
+from reticent.streams.embedded.store import Store, StoreError, explained, insert, last_offset, transact
 from reticent.streams.log import Entry, Role, Stored, Topic
 
 
@@ -29,6 +29,10 @@ class EmbeddedLog:
             query = f"SELECT seq, key, value FROM {topic} WHERE seq > ? ORDER BY seq"
             for row in db.execute(query, [(after or {}).get(0, -1)]):
                 yield Stored(*row)
+
+    async def ends(self, topic: Topic) -> dict[int, int]:
+        with explained(self.store.path):
+            return {0: last_offset(self.store.reader, topic)}
 
     async def recall(self, name: str) -> bytes | None:
         row = self.store.reader.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()

@@ -131,7 +131,7 @@ class FoldStage:
         if name in self._receipts and (first := rows.get(name) or self._partition.get(name)):
             return first
         value = encode(receipt)
-        if not receipt.error:
+        if receipt.decisions and not receipt.error:
             rows[name], self._receipts[name] = value, None
             if len(self._receipts) > RECEIPTS:
                 rows[self._receipts.popitem(last=False)[0]] = None
