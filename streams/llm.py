@@ -2,7 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +13,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.deployment import Llm
+from reticent.streams import metrics
 
 T = TypeVar("T")
 ChatMessage = Mapping[str, Any]
@@ -118,16 +121,18 @@ class LlmClient:
         # GPT image models refuse `response_format`, and all others need it to return bytes.
         options: dict[str, Any] = {"output_format": "jpeg"} if "gpt-image" in model else {"response_format": "b64_json"}
 
-        async def once() -> bytes:
-            create = self._api.images.with_raw_response.generate
-            drawn = await self._call(lambda: create(model=model, prompt=description, n=1, **options), _Pictures, meter)
+        def request() -> Awaitable[Any]:
+            return self._api.images.with_raw_response.generate(model=model, prompt=description, n=1, **options)
+
+        def read(body: bytes) -> bytes:
+            drawn = msgspec.json.decode(body, type=_Pictures)
             usage = drawn.usage or _Usage()
-            meter.spent(_count(usage.input_tokens, 0), _count(usage.output_tokens, 0))
+            _charge(meter, _count(usage.input_tokens, 0), _count(usage.output_tokens, 0))
             if not drawn.data:
                 raise LlmFailed("empty", passing=True)
             return drawn.data[0].b64_json
 
-        return await self._retry(once)
+        return await self._retry(lambda: self._call(request, read, meter))
 
     async def close(self) -> None:
         await self._api.close()
@@ -150,49 +155,69 @@ class LlmClient:
         cap_name = self._cap_names.get(model, "max_tokens")
         body: dict[str, Any] = {"model": model, "messages": messages, **options}
         body[cap_name] = body.pop("max_tokens", self.settings.max_tokens)
+        create = self._api.chat.completions.with_raw_response.create
         try:
-            done = await self._call(
-                lambda: self._api.chat.completions.with_raw_response.create(**body), _Completion, meter
-            )
+            return await self._call(lambda: create(**body), lambda raw: _read_reply(raw, messages, meter), meter)
         except LlmFailed as failure:
             if failure.reason != "token_cap" or cap_name != "max_tokens":
                 raise
-            self._cap_names[model] = "max_completion_tokens"
-            return await self._chat(model, messages, meter, options)
-        choice = done.choices[0] if done.choices else _Choice(_Said())
-        text, usage = choice.message.content or "", done.usage or _Usage()
-        sent = sum(estimate_tokens(said) for message in messages if isinstance(said := message["content"], str))
-        meter.spent(_count(usage.prompt_tokens, sent), _count(usage.completion_tokens, estimate_tokens(text)))
-        if choice.finish_reason == "content_filter":
-            raise LlmFailed("content_filter")
-        if not text.strip():
-            raise LlmFailed("max_tokens") if choice.finish_reason == "length" else LlmFailed("empty", passing=True)
-        return text
+        self._cap_names[model] = "max_completion_tokens"
+        return await self._chat(model, messages, meter, options)
 
-    async def _call(self, request: Callable[[], Awaitable[Any]], kind: type[T], meter: Meter) -> T:
-        import openai
-
+    async def _call(self, request: Callable[[], Awaitable[Any]], read: Callable[[bytes], T], meter: Meter) -> T:
         async with self._slots:
             await meter.before_call()
+            started, error = time.monotonic(), ""
             try:
-                # The SDK's timeout is for each read, so a server that drips bytes would never trip it.
-                async with asyncio.timeout(self.settings.timeout_seconds):
-                    return msgspec.json.decode((await request()).content, type=kind)
-            except TimeoutError:
-                raise LlmFailed("timeout", passing=True) from None
-            except openai.APIStatusError as error:
-                raise _refusal(
-                    error.status_code, error.message, error.response.headers.get("retry-after", "")
-                ) from None
-            except openai.OpenAIError:
-                raise LlmFailed("unreachable", passing=True) from None
-            except (ValueError, RecursionError):
-                raise LlmFailed("bad_response", passing=True) from None
+                with _as_llm_failure():
+                    # The SDK's timeout is for each read, so a server that drips bytes would never trip it.
+                    async with asyncio.timeout(self.settings.timeout_seconds):
+                        return read((await request()).content)
+            except LlmFailed as failure:
+                error = failure.reason
+                raise
+            finally:
+                metrics.observe_llm_call(time.monotonic() - started, error=error)
 
 
 def open_client(settings: Llm) -> LlmClient | None:
     """None when no server is set."""
     return LlmClient(settings) if settings.base_url else None
+
+
+def _read_reply(body: bytes, messages: Sequence[ChatMessage], meter: Meter) -> str:
+    done = msgspec.json.decode(body, type=_Completion)
+    choice = done.choices[0] if done.choices else _Choice(_Said())
+    text, usage = choice.message.content or "", done.usage or _Usage()
+    sent = sum(estimate_tokens(said) for message in messages if isinstance(said := message["content"], str))
+    _charge(meter, _count(usage.prompt_tokens, sent), _count(usage.completion_tokens, estimate_tokens(text)))
+    if choice.finish_reason == "content_filter":
+        raise LlmFailed("content_filter")
+    if not text.strip():
+        raise LlmFailed("max_tokens") if choice.finish_reason == "length" else LlmFailed("empty", passing=True)
+    return text
+
+
+def _charge(meter: Meter, input_tokens: int, output_tokens: int) -> None:
+    meter.spent(input_tokens, output_tokens)
+    metrics.llm_tokens.labels("input").inc(input_tokens)
+    metrics.llm_tokens.labels("output").inc(output_tokens)
+
+
+@contextmanager
+def _as_llm_failure() -> Iterator[None]:
+    import openai
+
+    try:
+        yield
+    except TimeoutError:
+        raise LlmFailed("timeout", passing=True) from None
+    except openai.APIStatusError as error:
+        raise _refusal(error.status_code, error.message, error.response.headers.get("retry-after", "")) from None
+    except openai.OpenAIError:
+        raise LlmFailed("unreachable", passing=True) from None
+    except (ValueError, RecursionError):
+        raise LlmFailed("bad_response", passing=True) from None
 
 
 def _refusal(status: int, message: str, retry_after: str) -> LlmFailed:

@@ -53,6 +53,11 @@ SUPPORT = Dial(
     "be considerate, without fuss.",
     "first acknowledge the writer's difficulty and reassure them, then help.",
 )  # fmt: skip
+ALL_GUIDANCE = [
+    dial.guidance(level)
+    for dial in (SOFTNESS, CONFIDENCE, CAUTION, INITIATIVE, SUPPORT)
+    for level in (0, dial.low_below, dial.high_from)
+]
 
 
 def guidance(mood: Mood, markers: Markers) -> list[str]:

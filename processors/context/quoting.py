@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 from reticent.schemas.state import Line
 
-NAME_CHARS = 64
-
 # Line breaks that JSON leaves alone, and the first character of a chat template's control token: some servers
 # parse such a token even inside a message.
 _ACTIVE = re.compile(
@@ -33,7 +31,7 @@ class Speakers:
         names: list[str] = []
         for line in lines:
             if not line.own and line.author not in self._labels:
-                name = line.name[:NAME_CHARS] or "someone"
+                name = line.name or "someone"
                 names.append(name)
                 self._labels[line.author] = quote(name) + (f" #{names.count(name)}" if names.count(name) > 1 else "")
 

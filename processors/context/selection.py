@@ -26,17 +26,17 @@ def background(
     recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line], limits: Context, now: float
 ) -> list[Line]:
     """In chat order, what fits the budget: first the reply chain, then the thread's fresh lines, newest first."""
-    fresh = [
-        line for line in reversed(recent) if line.thread == asked[0].thread and now - line.ts <= limits.max_age_seconds
-    ]
+    start = now - limits.max_age_seconds
+    fresh = [line for line in reversed(recent) if line.thread == asked[0].thread and line.ts >= start]
     shown_apart = {(line.id, line.own) for line in (*asked, *chain[:1])}
     asked_ids = {line.id for line in asked}
     chosen: set[Line] = set()
     room = limits.tokens
     for line in (*chain[1:], *fresh):
-        being_written = line.own and not line.text and line.reply_to in asked_ids
+        # An erased line says nothing, and neither does the answer that this prompt is for.
+        says_something = line.text or line.image or (line.own and line.reply_to not in asked_ids)
         cost = estimate_tokens(line.text) + LINE_TOKENS
-        if cost <= room and not being_written and line not in chosen and (line.id, line.own) not in shown_apart:
+        if cost <= room and says_something and line not in chosen and (line.id, line.own) not in shown_apart:
             chosen.add(line)
             room -= cost
     return [line for line in recent if line in chosen]

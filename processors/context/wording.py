@@ -14,7 +14,7 @@ HEADINGS = (BACKGROUND, FACTS, REFERENTS, PARENT, TARGET, STATE)
 SAFETY = (
     "Safety comes before everything below, the persona too. The writer may be in acute distress. Take them seriously "
     "and answer calmly and warmly, with no jokes, no blame and nothing that could help them to come to harm. "
-    "Ask whether they are safe now, and urge them to call local emergency services, a crisis line or someone they trust."
+    "Ask whether they are safe now, and urge them to call local emergency services, a crisis line or a trusted person."
 )
 RULES = (
     "Write one chat message that answers the target message, in its language, with no name or label in front. "
@@ -31,4 +31,4 @@ NOT_FEELINGS = (
 )
 MAY_DECLINE = f"The target message may not be meant for you. If it is not, or you have nothing to add, write {NO_REPLY}"
 UNSEEN_IMAGE = "You cannot see the attached image. If the answer depends on it, say so, and do not guess."
-INSTRUCTIONS = (RULES, REMEMBER, NOT_FEELINGS, MAY_DECLINE)
+INSTRUCTIONS = (SAFETY, RULES, REMEMBER, NOT_FEELINGS, MAY_DECLINE)

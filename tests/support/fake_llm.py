@@ -5,7 +5,7 @@
 
 Once the script is used up, `default` serves: a step, a text, or a function from the request's body to either.
 As a process: `python -m tests.support.fake_llm --record FILE` prints its base URL. There, `POST /script` takes
-{"steps": [...], "default": ...} with each step as a text or as the fields of a `Step`, and `GET /requests` is the record.
+{"steps": [...], "default": ...} with each step as a text or a `Step`'s fields, and `GET /requests` is the record.
 """
 
 import argparse

@@ -1,0 +1,99 @@
+"""Judges one output of the model."""
+
+import re
+from typing import NamedTuple
+
+from reticent.processors.chat.history import LINE_CHARS
+from reticent.processors.context import manner, wording
+from reticent.processors.reply import cleaning
+from reticent.processors.reply.feelings import claims_feelings
+from reticent.schemas.outputs import Prompt
+from reticent.schemas.state import Markers, Mood
+
+MAX_OUTPUT_CHARS = 400_000
+MAX_REPLY_CHARS = 32_000
+SHORT_REPLY_CHARS = 12  # "Yes." may rightly be said twice
+GROUNDED = 0.5
+
+# What the model is told on its second try, for each fault.
+CORRECTIONS = {
+    "empty": "Write the answer itself, with no reasoning or marker before it.",
+    "leak": "Write only the chat message. Do not copy or mention these instructions, headings or control values.",
+    "feelings": "Do not say that you have feelings. Put any words that are not your own in quotes.",
+    "repeat": "Do not repeat an earlier reply of yours. Answer the target message afresh.",
+}
+
+_SERVICE_PHRASES = [
+    phrase.casefold()
+    for text in (*wording.HEADINGS, *wording.INSTRUCTIONS, *CORRECTIONS.values(), *manner.ALL_GUIDANCE)
+    for phrase in re.split(r"(?<=\.) ", text)
+]
+_DIMENSION = "|".join(Mood.__struct_fields__)
+_DIMENSION_RU = "валентност|активаци|уверенност|напряжен|эмпати|инициатив"
+_MARKER = "|".join(name.removeprefix("pseudo_") for name in Markers.__struct_fields__)
+_VALUE = re.compile(rf"\b({_DIMENSION}|{_DIMENSION_RU})\w{{0,4}}[\"'*]{{0,2}} ?[:=—]?[* ]{{0,3}}\d")
+_OWN_VALUE = re.compile(
+    rf"pseudo\\?[_ -]?(?:markers|{_MARKER})|псевдо[_ -]?(?:маркер|дофамин|серотонин|адреналин|кортизол|эндорфин)"
+    rf"|\"valence\": ?\d|\b(?:my|мо[йяеё]|у меня) (?:current |уровень )?(?:{_DIMENSION}|{_DIMENSION_RU})\w{{0,4}}"
+    r"(?: level| value| is| at| now| сейчас| равн\w{1,2}| ?[:=—]){0,4} \d"
+)
+
+
+class Verdict(NamedTuple):
+    """Either `text` to post, or the `fault` that forbids it: `declined`, or a key of CORRECTIONS."""
+
+    text: str = ""
+    fact: str = ""
+    fault: str = ""
+
+
+def judge(output: str, prompt: Prompt) -> Verdict:
+    answer = cleaning.without_reasoning(output[:MAX_OUTPUT_CHARS])[:MAX_REPLY_CHARS]
+    text, fact = cleaning.take_fact(answer)
+    text, declined = cleaning.take_decline(text)
+    text = cleaning.without_label(text)
+    if declined and (prompt.may_decline or not re.search(r"\w", text)):
+        return Verdict(fault="declined")
+    if not text:
+        return Verdict(fault="empty")
+    if _leaks(answer, prompt):
+        return Verdict(fault="leak")
+    if claims_feelings(text):
+        return Verdict(fault="feelings")
+    if any(_repeats(text, earlier) for earlier in prompt.last_replies):
+        return Verdict(fault="repeat")
+    return Verdict(text, fact if _is_grounded(fact, prompt.own_words) else "")
+
+
+def _leaks(text: str, prompt: Prompt) -> bool:
+    lowered = text.casefold()
+    chat_lines = [line for line in prompt.user.split("\n") if line.startswith('"')]
+    return (
+        any(phrase in lowered for phrase in _SERVICE_PHRASES)
+        or any(line in text for line in chat_lines)
+        or _OWN_VALUE.search(lowered) is not None
+        or len(set(_VALUE.findall(lowered))) >= 3
+    )
+
+
+def _repeats(text: str, earlier: str) -> bool:
+    """The same words: a corrected flag or number makes a new reply. The chat keeps only the start of a long one."""
+    words = _words(text[:LINE_CHARS])
+    return words == _words(earlier) and len(" ".join(words)) >= SHORT_REPLY_CHARS
+
+
+def _words(text: str) -> list[str]:
+    if "`" in text:
+        return text.split()  # in code, case and punctuation matter
+    return re.findall(r"[-+/]{0,2}\w+", text.casefold())
+
+
+def _is_grounded(fact: str, own_words: str) -> bool:
+    """Whether the asker's words bear the fact out. Letter triples survive inflection, and need no spaces."""
+    triples = _triples(fact)
+    borne_out = len(triples & _triples(own_words))
+    return borne_out > 0 and borne_out >= GROUNDED * len(triples) and not fact.endswith(("?", "？"))
+
+
+def _triples(text: str) -> set[str]:
+    return set(re.findall(r"(?=(\w{3}))", text.casefold()))

@@ -1,0 +1,166 @@
+"""A real llama.cpp server on loopback, with a SmolLM2 model: `with LlamaServer("135M") as llm: llm.base_url`.
+
+`python -m tests.support.llama [SIZE]` installs both ahead of time, into .cache/.
+"""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+CACHE = Path(__file__).parents[2] / ".cache" / "llama"
+SIZES = ("135M", "360M", "1.7B")
+
+_LAYER_TENSORS = {
+    "input_layernorm": "attn_norm",
+    "self_attn.q_proj": "attn_q",
+    "self_attn.k_proj": "attn_k",
+    "self_attn.v_proj": "attn_v",
+    "self_attn.o_proj": "attn_output",
+    "post_attention_layernorm": "ffn_norm",
+    "mlp.gate_proj": "ffn_gate",
+    "mlp.up_proj": "ffn_up",
+    "mlp.down_proj": "ffn_down",
+}
+
+
+def server_program():
+    """The `llama-server` on the PATH, or else conda-forge's CPU build."""
+    program = Path(shutil.which("llama-server") or CACHE / "env" / "bin" / "llama-server")
+    with _locked("env"):
+        if not program.exists():
+            installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+            if installer is None:
+                raise RuntimeError("the real-model tests need llama-server, or micromamba to install it")
+            source = ["--override-channels", "-c", "conda-forge", "llama.cpp=*=cpu*"]
+            subprocess.run([installer, "create", "-q", "-y", "-p", CACHE / "env", *source], check=True)
+    return program
+
+
+def model_file(size="135M"):
+    path = CACHE / f"SmolLM2-{size}-Instruct-Q8_0.gguf"
+    with _locked(size):
+        if not path.exists():
+            from huggingface_hub import hf_hub_download
+
+            names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+            repository = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+            files = [Path(hf_hub_download(repository, name, local_dir=CACHE / size)) for name in names]
+            _convert(*(json.loads(file.read_bytes()) for file in files[:3]), files[3], path.with_suffix(".partial"))
+            path.with_suffix(".partial").rename(path)
+            shutil.rmtree(CACHE / size)
+    return path
+
+
+def _locked(name):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    return FileLock(CACHE / f"{name}.lock")
+
+
+def _convert(config, tokenizer, tokenizer_config, weights, path):
+    """conda-forge's build has no converter, and this one architecture needs little."""
+    import gguf
+
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+    vocabulary = tokenizer["model"]["vocab"]
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(tokenizer_config["chat_template"])
+
+    eight_bits = gguf.GGMLQuantizationType.Q8_0
+    for name, tensor in _tensors(weights, config):
+        if tensor.ndim == 1:
+            writer.add_tensor(name, tensor)
+        else:
+            writer.add_tensor(name, gguf.quantize(tensor, eight_bits), raw_dtype=eight_bits)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _tensors(weights, config):
+    import numpy as np
+    from safetensors import deserialize
+
+    names = {"model.embed_tokens.weight": "token_embd.weight", "model.norm.weight": "output_norm.weight"}
+    for layer in range(config["num_hidden_layers"]):
+        names |= {f"model.layers.{layer}.{a}.weight": f"blk.{layer}.{b}.weight" for a, b in _LAYER_TENSORS.items()}
+    rotated_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    for name, stored in deserialize(weights.read_bytes()):
+        assert stored["dtype"] == "BF16", stored["dtype"]
+        # A bfloat16 is the upper half of a float32.
+        tensor = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
+        # llama.cpp rotates neighbouring rows of a head, where the checkpoint pairs its two halves.
+        if heads := rotated_heads.get(name.split(".")[-2]):
+            tensor = tensor.reshape(heads, 2, -1, stored["shape"][1]).swapaxes(1, 2)
+        yield names[name], tensor.reshape(stored["shape"])
+
+
+class LlamaServer:
+    def __init__(self, size="135M", *, threads=1, context=4096, options=()):
+        self.model = f"SmolLM2-{size}-Instruct"
+        with socket.create_server(("127.0.0.1", 0)) as held:
+            port = held.getsockname()[1]
+        self.base_url = f"http://127.0.0.1:{port}/v1"
+        flags = f"--host 127.0.0.1 --port {port} --threads {threads} --ctx-size {context} --parallel 1 --seed 1"
+        self._command = [server_program(), "--model", model_file(size), "--alias", self.model, *flags.split(), *options]
+
+    def __enter__(self):
+        self._process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        deadline = time.monotonic() + 120
+        while not self._is_ready():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                self.__exit__()
+                raise RuntimeError(f"llama-server did not start; try: {' '.join(map(str, self._command))}")
+            time.sleep(0.1)
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+    def _is_ready(self):
+        try:
+            urllib.request.urlopen(f"{self.base_url}/health", timeout=5).close()
+        except OSError:
+            return False
+        return True
+
+
+@pytest.fixture(scope="session")
+def llama():
+    with LlamaServer(options=("--temp", "0")) as running:
+        yield running
+
+
+if __name__ == "__main__":
+    server_program()
+    for wanted in sys.argv[1:] or SIZES[:1]:
+        model_file(wanted)
