@@ -11,7 +11,7 @@ MAX_IMAGE_BYTES = 10 * 1024 * 1024
 
 
 class PlatformError(Exception):
-    """A call failed. The reason is a short code that goes into logs and outcomes: never a URL, a secret or chat text."""
+    """A call failed. The reason is a short code for logs and outcomes: never a URL, a secret or chat text."""
 
     def __init__(self, reason: str, retry_after: float | None = None) -> None:
         super().__init__(reason)

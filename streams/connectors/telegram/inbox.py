@@ -110,7 +110,7 @@ class Inbox:
         moves: dict[str, str] = {}
         events = to_events(update, self._source, moves)
         for chat, first in moves.items():
-            await self._intake.note(f"{self._source}.alias.{chat}", first.encode())
+            await self._intake.note(f"alias:{chat}", first.encode())
             self._first_ids[chat] = first
         if events and (first := await self._first_id(chat := events[0].chat)) != chat:
             return to_events(update, self._source, {chat: first})
@@ -118,7 +118,7 @@ class Inbox:
 
     async def _first_id(self, chat: str) -> str:
         if chat not in self._first_ids:
-            stored = await self._intake.recall(f"{self._source}.alias.{chat}")
+            stored = await self._intake.recall(f"alias:{chat}")
             self._first_ids.setdefault(chat, stored.decode() if stored else chat)
         return self._first_ids[chat]
 

@@ -16,10 +16,13 @@ _CROWDS = frozenset({"@all", "@channel", "@everyone", "@here", "@room"})  # othe
 
 def formatted(markdown: str) -> dict[str, Any]:
     """The `text` and `entities` of a message. A handle that must not ping is set as code."""
-    tree = SyntaxTreeNode(_parse(markdown))
-    prose = " ".join(node.content for node in tree.walk() if node.type == "text")
-    writer = _Writer(_muted_handles(prose))
-    writer.blocks(tree, "\n\n", "")
+    try:
+        tree = SyntaxTreeNode(_parse(markdown))
+        prose = " ".join(node.content for node in tree.walk() if node.type == "text")
+        writer = _Writer(_muted_handles(prose))
+        writer.blocks(tree, "\n\n", "")
+    except RecursionError:  # hundreds of asterisks in a row
+        return plain(markdown)
     text = "".join(writer.pieces)
     return {"text": text, "entities": writer.entities} if text.strip() else plain(markdown)
 
@@ -56,7 +59,7 @@ class _Writer:
             case "code_inline":
                 self._write(node.content, "code")
             case "fence" | "code_block":
-                language = {"language": word[:32] for word in node.info.split()[:1]}
+                language = {"language": node.info.split()[0][:32]} if node.info.strip() else {}
                 self._write(node.content.rstrip("\n"), "pre", **language)
             case "softbreak" | "hardbreak":
                 self._write("\n" + indent)
