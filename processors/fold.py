@@ -42,7 +42,7 @@ def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wan
         while (wake := step.state.wake) is not None and step.state.tasks and not step.is_live(step.state.imported):
             _advance(step, wake)
         return step.state, step.outputs
-    if state.clock:  # a chat's time starts with its first message
+    if state.clock or not isinstance(event, events.SettingsChange):  # settings written today may head an old log
         _advance(step, clock.time_of(step.state, event))
     match event:
         case events.Tick():

@@ -1,5 +1,7 @@
 """The fold's side of aspect sentiment: it offers windows of the talk, and learns from the insights that return."""
 
+import re
+
 from msgspec.structs import replace
 
 from reticent.processors import memory
@@ -15,7 +17,8 @@ _REFERENTS = 4
 _SPAN_CHARS = 64
 _NUDGE = 1.0  # how far one insight may move tension or empathy
 _ATTITUDES = {"positive": "likes", "negative": "dislikes", "neutral": "remarked on"}
-_SECOND_PERSON = frozenset({"you", "bot", "the bot", "this bot", "ты", "бот", "этот бот", "你", "机器人"})
+_THE_BOT = frozenset({"bot", "the bot", "this bot", "бот", "этот бот", "机器人", "这个机器人"})
+_SECOND_PERSON = re.compile(r"(u|you|your|ты|тебя|тво[йяеёи]|вы|ваш[аеи]?)\b|[你您]")
 
 
 def offer_window(step: Step, message: Message) -> None:
@@ -39,11 +42,13 @@ def on_insight(step: Step, insight: Insight) -> None:
     opinions = [opinion for opinion in insight.opinions[:_OPINIONS] if opinion.speaker != step.settings.bot.id]
     for opinion in opinions:
         entity = opinion.entity[:_SPAN_CHARS]
-        if opinion.mention:
-            mention = opinion.mention[:_SPAN_CHARS]
+        if _is_about_bot(step, opinion) or _SECOND_PERSON.match(entity.casefold()):
+            continue
+        # The empty mention stands for the thing judged last, which is what the next "it" most likely means.
+        for mention in dict.fromkeys([(opinion.mention or "")[:_SPAN_CHARS], ""]):
             others = [referent for referent in state.referents if referent.mention.casefold() != mention.casefold()]
             state.referents = (*others[1 - _REFERENTS :], Referent(mention, entity, insight.as_of))
-        if opinion.polarity != "neutral" and not _is_about_bot(step, opinion):
+        if opinion.polarity != "neutral":
             _learn_attitude(step, opinion, entity, opinion.messages[0] if opinion.messages else insight.id)
     at_bot = [_is_about_bot(step, opinion) for opinion in opinions if opinion.polarity == "negative"]
     mood = step.mood
@@ -68,8 +73,8 @@ def _learn_attitude(step: Step, opinion: Opinion, entity: str, message: str) -> 
 
 def _is_about_bot(step: Step, opinion: Opinion) -> bool:
     bot, entity = step.settings.bot, opinion.entity.strip().casefold().removeprefix("@")
-    if entity in {name.casefold() for name in (*bot.names, bot.username) if name}:
+    if entity in _THE_BOT or entity in {name.casefold() for name in (*bot.names, bot.username) if name}:
         return True
-    reasons = [history.reason_of(step.state, message) for message in opinion.messages]
-    was_addressed = any(reason and (reason.action != "silent" or reason.layer == "suppress") for reason in reasons)
-    return entity in _SECOND_PERSON and (was_addressed or entity not in ("you", "ты", "你"))
+    reason = history.reason_of(step.state, opinion.messages[0]) if opinion.messages else None
+    was_addressed = reason is not None and (reason.action != "silent" or reason.layer == "suppress")
+    return was_addressed and any(_SECOND_PERSON.match(span) for span in (entity, (opinion.mention or "").casefold()))

@@ -40,7 +40,7 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
         reason, confidence, continued = _in_context(step, message, route)
     addressed = reason in _ADDRESSED
     state.talk = rules.router.heard(state.talk, message, route, state.clock)
-    line = _hear(step, message, meaning, x, addressed)
+    line = _hear(step, message, call, meaning, x, addressed)
     for task in state.tasks:
         if unasked.takes_up(task, message, meaning, addressed):
             queue.end(step, task, Reason.TAKEN_UP)
@@ -95,7 +95,7 @@ def _asks_the_room(step: Step, message: Message, route: Route, meaning: Meaning)
     return to_nobody and unasked.is_candidate(step, message, meaning)
 
 
-def _hear(step: Step, message: Message, meaning: Meaning, x: Features, addressed: bool) -> Line:
+def _hear(step: Step, message: Message, call: Call, meaning: Meaning, x: Features, addressed: bool) -> Line:
     """Let the message move the state, and join the recent lines."""
     state, author, text, now = step.state, message.author, message.text, step.state.clock
     dynamics = step.rules.dynamics
@@ -111,6 +111,7 @@ def _hear(step: Step, message: Message, meaning: Meaning, x: Features, addressed
         *(message.id, sent, author.id, author.name[: history.NAME_CHARS], text[: history.LINE_CHARS], len(text)),
         *(message.reply_to, message.thread, message.image, message.album),
         meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
+        gist=restraint.gist(call.text) if addressed else 0,
     )
     history.remember(state, line)
     return line

@@ -49,6 +49,7 @@ class Line(Struct, frozen=True, array_like=True, gc=False):
     album: str | None = None
     question: bool = False
     own: bool = False
+    gist: int = 0  # a checksum of its words if it was for the bot, which tells a repeat
 
 
 class Task(Struct, frozen=True, array_like=True, kw_only=True, gc=False):
@@ -141,6 +142,7 @@ class ChatState(Struct, array_like=True, gc=False):
     tasks: tuple[Task, ...] = ()
     flights: tuple[Flight, ...] = ()
     spoke_ts: float | None = None
+    answers: tuple[float, ...] = ()  # the times of the latest ones, however many messages came between
     chain_partner: str = ""
     chain_length: int = 0
     bot_turns: int = 0  # turns granted to other bots since a human wrote

@@ -31,16 +31,18 @@ def _judge_leap(state: ChatState, stamp: float) -> None:
     lag = state.clock - stamp
     if jump and lag > (HOUR if jump.clock else DAY) and stamp > jump.clock - HOUR:
         state.talk = jump.talk
-        _rewind(state, max(stamp, jump.clock))
+        _rewind(state, max(stamp, jump.clock), before=jump.clock)
     elif state.behind and lag > DAY:  # two messages in a row outvote the clock
         state.talk = ChatState().talk
-        _rewind(state, stamp)
+        _rewind(state, stamp, before=0.0)
     state.behind = state.clock - stamp > DAY
 
 
-def _rewind(state: ChatState, now: float) -> None:
+def _rewind(state: ChatState, now: float, before: float) -> None:
+    """Redate what happened during the leap to the last time known before it."""
+
     def sane(ts: float) -> float:
-        return now if ts > now + HOUR else ts
+        return max(before, now - 60) if ts > now + HOUR else ts
 
     state.clock = now
     state.mood_ts = min(state.mood_ts, now)
@@ -51,9 +53,8 @@ def _rewind(state: ChatState, now: float) -> None:
     state.facts = tuple(replace(fact, ts=sane(fact.ts)) for fact in state.facts)
     state.tasks = tuple(replace(task, since=sane(task.since), ready=sane(task.ready)) for task in state.tasks)
     state.flights = tuple(replace(flight, expires=sane(flight.expires)) for flight in state.flights)
-    state.reactions, state.notices, state.apologies, state.images = (
-        tuple(map(sane, times)) for times in (state.reactions, state.notices, state.apologies, state.images)
-    )
+    for times in ("answers", "reactions", "notices", "apologies", "images"):
+        setattr(state, times, tuple(map(sane, getattr(state, times))))
     state.wake = now if state.tasks or state.flights else None
 
 

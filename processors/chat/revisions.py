@@ -12,10 +12,11 @@ from reticent.schemas.state import Line
 
 def on_edit(step: Step, message: str, text: str) -> None:
     def edited(line: Line, limit: int) -> Line:
-        return history.with_text(line, text, limit) if line.id == message else line
+        changed = line.id == message and line.text != text
+        return replace(history.with_text(line, text, limit), gist=0) if changed else line
 
     if line := history.find(step.state, message):
-        history.rewrite(step.state, line, history.with_text(line, text))
+        history.rewrite(step.state, line, edited(line, history.LINE_CHARS))
     for task in step.state.tasks:
         room = max(0, TASK_CHARS - sum(len(part.text) for part in task.parts if part.id != message))
         parts = tuple(edited(part, room) for part in task.parts)

@@ -14,6 +14,7 @@ from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Flight, Line, Task
 
 OUTCOME_GRACE_SECONDS = 30  # a send that starts just before the deadline still needs time to report
+RECENT_ANSWERS = 30
 _INFERRED = (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
 
 
@@ -107,12 +108,15 @@ def _count(step: Step, line: Line, to_name: str, text: str = "") -> None:
     goes_on = line.author == state.chain_partner and chain_is_alive(step)
     state.chain_partner, state.chain_length = line.author, state.chain_length + 1 if goes_on else 1
     state.spoke_ts = state.clock
+    state.answers = (*state.answers[1 - RECENT_ANSWERS :], state.clock)
     state.talk = step.rules.router.spoke(state.talk, state.clock, text, line.author, to_name)
     history.remember(state, line)
 
 
 def _fill(step: Step, line: Line, message: str, text: str) -> None:
     """Give an answer that is already counted its real id and words."""
+    if step.state.erased_ts is not None and line.ts <= step.state.erased_ts:
+        text = ""  # it was written from words that have been erased since
     if line.text:  # a further part of a split reply
         filled = replace(line, question=line.question or _asks(text))
     else:

@@ -6,6 +6,7 @@ from math import inf
 from msgspec.structs import replace
 
 from reticent.processors.chat import history, speech
+from reticent.processors.chat.clock import within
 from reticent.processors.chat.step import Step
 from reticent.processors.pacing import unasked
 from reticent.processors.service import notices
@@ -25,7 +26,10 @@ def cooldown(step: Step) -> float:
     # Measured against a full window, so that two answers in a quiet chat are no pressure.
     by_count = len(own) / settings.share.window_messages
     by_size = sum(own) / max(1, sum(line.size for line in lines))
-    pressure = min(1.0, max(0.0, (by_count - 0.2) / 0.3, (by_size - 0.5) / 0.5 * min(1.0, by_count * 4)))
+    # In a fast chat even a small share is an answer every few seconds.
+    by_rate = len(within(step.state.answers, step.state.clock, settings.share.window_seconds)) / speech.RECENT_ANSWERS
+    pressures = (by_count - 0.2) / 0.3, (by_size - 0.5) / 0.5 * min(1.0, by_count * 4), (by_rate - 0.2) / 0.8
+    pressure = min(1.0, max(0.0, *pressures))
     strain = step.rules.dynamics.strain(step.mood)
     return settings.cooldown.seconds * (1 + (settings.cooldown.stretch - 1) * pressure) * (1 + strain / 2)
 

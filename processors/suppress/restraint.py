@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from zlib import crc32
 
 from reticent.processors.chat import history, speech
 from reticent.processors.chat.step import Step, Turn
 from reticent.schemas.events import Message
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
-from reticent.schemas.state import Line, Task
+from reticent.schemas.state import Task
 
 _WORD = re.compile(r"\w+")
 
@@ -55,28 +56,25 @@ def share(step: Step, route: Reason) -> Check:
     return Check(Reason.SHARE, measurable and value > limit, value, limit, f"share.{name}")
 
 
+def gist(words: str) -> int:
+    """The same for texts that differ only in case, spacing and punctuation, and 0 for one with no words."""
+    return crc32(" ".join(_WORD.findall(words.casefold())).encode(errors="replace"))
+
+
 def _is_repeat(step: Step, turn: Turn) -> bool:
     """The same words as a message of the same person that waits, is being answered, or was answered just now."""
     state, line = step.state, turn.task.first
-    if turn.task.distress or not (words := _words(turn.words)):
+    if turn.task.distress or not line.gist:
         return False
-    under_way = {flight.message for flight in state.flights}
     # A second "yes" is no repeat when the bot has asked a second question.
     asked_since = next((earlier.question for earlier in reversed(state.recent) if earlier.own), False)
     start = state.clock - (0 if asked_since else step.settings.repeat.seconds)
-    answered = under_way | {earlier.reply_to for earlier in state.recent if earlier.own and earlier.ts > start}
-    candidates = [part for task in state.tasks if task.route is not Reason.OPEN_QUESTION for part in task.parts]
-    candidates += [earlier for earlier in state.recent if earlier.id in answered and not earlier.own]
+    answered = {earlier.reply_to for earlier in state.recent if earlier.own and earlier.ts > start}
+    answered |= {flight.message for flight in state.flights}
+    candidates = [part for task in state.tasks for part in task.parts]
+    candidates += [earlier for earlier in state.recent if earlier.id in answered]
     return any(
-        (earlier.author, earlier.image, earlier.thread) == (line.author, line.image, line.thread)
-        and _words(_without_name(step, turn.message, earlier)) == words
+        (earlier.gist, earlier.author, earlier.image, earlier.thread)
+        == (line.gist, line.author, line.image, line.thread)
         for earlier in candidates
     )
-
-
-def _without_name(step: Step, like: Message, line: Line) -> str:
-    return step.rules.router.spot(Message(chat=like.chat, id=line.id, ts=0, author=like.author, text=line.text)).text
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text[: history.LINE_CHARS - 100].casefold())[:60]

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DATA ?= data
+
+.PHONY: demo test lint train lock
+
+demo: .venv/.installed
+	$(BIN)/reticent replay examples/conversation.jsonl
+
+test: .venv/.testing lint
+	$(BIN)/pytest
+
+lint: .venv/.testing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+train: .venv/.testing
+	$(BIN)/python -m training.meaning $(DATA)
+	$(BIN)/python -m training.addressing $(DATA)
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group test --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q uv
+
+.venv/.installed: $(BIN)/uv pyproject.toml
+	$(BIN)/uv pip install -q -p .venv -c requirements.lock -e .
+	touch $@
+
+.venv/.testing: $(BIN)/uv pyproject.toml requirements.lock
+	$(BIN)/uv pip install -q -p .venv -r requirements.lock -e .
+	touch $@
