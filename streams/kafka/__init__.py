@@ -1,0 +1,1 @@
+"""The driver for many workers, with Kafka as the log. `driver` loads Faust, and `log` does not."""

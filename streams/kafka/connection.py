@@ -1,0 +1,67 @@
+"""How every client reaches the brokers, and what to tell someone whose client cannot."""
+
+import os
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kafka.errors import KafkaError
+
+from reticent.schemas.deployment import Kafka
+from reticent.schemas.errors import BadSettings, ReticentError
+
+PASSWORD_VARIABLE = "RETICENT_KAFKA_PASSWORD"
+
+
+class BrokerError(ReticentError):
+    """The brokers cannot be reached, or refuse."""
+
+
+def client_options(settings: Kafka) -> dict[str, Any]:
+    """kafka-python and aiokafka give these the same names."""
+    for broker in settings.brokers:
+        host, _, port = broker.rpartition(":")
+        if not host or "/" in host or "," in host or not port.isdecimal() or int(port) > 65_535:
+            raise BadSettings(f"kafka.brokers: {broker!r} is not host:port")
+    transport = "SSL" if settings.tls else "PLAINTEXT"
+    options: dict[str, Any] = {
+        "bootstrap_servers": list(settings.brokers),
+        "client_id": "reticent",
+        "security_protocol": f"SASL_{transport}" if settings.sasl else transport,
+        "ssl_context": _tls_context(settings),
+    }
+    if settings.sasl:
+        if not (settings.username and (password := os.environ.get(PASSWORD_VARIABLE))):
+            raise BadSettings(f"kafka.sasl needs kafka.username, and the password in {PASSWORD_VARIABLE}")
+        options |= {
+            "sasl_mechanism": settings.sasl,
+            "sasl_plain_username": settings.username,
+            "sasl_plain_password": password,
+        }
+    return options
+
+
+def _tls_context(settings: Kafka) -> ssl.SSLContext | None:
+    if not settings.tls:
+        if settings.ca_file or settings.cert_file:
+            raise BadSettings("kafka.ca_file and kafka.cert_file need kafka.tls = true")
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.ca_file or None)
+        if settings.cert_file:
+            context.load_cert_chain(settings.cert_file)
+    except OSError as error:
+        raise BadSettings(f"kafka.ca_file or kafka.cert_file is not a readable PEM file: {error.strerror}") from None
+    return context
+
+
+@contextmanager
+def explained(settings: Kafka) -> Iterator[None]:
+    try:
+        yield
+    except (KafkaError, OSError) as error:
+        raise BrokerError(
+            f"cannot use Kafka at {', '.join(settings.brokers)} ({error}). Check that it runs, and that kafka.tls, "
+            f"kafka.ca_file, kafka.sasl, kafka.username and {PASSWORD_VARIABLE} are what it expects"
+        ) from error

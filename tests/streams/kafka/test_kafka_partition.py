@@ -1,0 +1,98 @@
+import asyncio
+
+import pytest
+from aiokafka.errors import KafkaError
+
+from reticent.schemas.codec import decode
+from reticent.schemas.outputs import DeadLetter
+from reticent.streams.kafka.partition import KafkaPartition
+from reticent.streams.log import Entry, Fenced
+from tests.support.counting import read
+
+
+@pytest.fixture
+async def claim(log):
+    held = []
+
+    async def claimer(largest_value=log.largest_value):
+        partition = KafkaPartition(log.settings, "fold", 1, largest_value)
+        await partition.claim()
+        held.append((partition, asyncio.create_task(partition.write())))
+        return partition
+
+    yield claimer
+    for partition, writer in held:
+        writer.cancel()
+        await asyncio.gather(writer, return_exceptions=True)
+        await partition.close()
+
+
+def decision(value):
+    return [Entry("decisions", "c", value)]
+
+
+async def decisions(log):
+    return [record.value for record in await read(log, "decisions")]
+
+
+async def test_the_next_holder_recovers_the_rows_and_the_position(claim):
+    first = await claim()
+    await first.commit([], {"a:1": b"old", "a:2": b"gone", "b": b""}, 3)
+    await first.commit([], {"a:1": b"new", "a:2": None})
+    for partition in (first, await claim()):
+        assert (dict(partition.scan("")), partition.position) == ({"a:1": b"new", "b": b""}, 3)
+
+
+async def test_concurrent_commits_apply_in_call_order(claim, log):
+    partition = await claim()
+    values = [b"%d" % number + b" " * 50_000 for number in range(60)]  # several batches
+    await asyncio.gather(*(partition.commit(decision(value), {"last": value}) for value in values))
+    assert await decisions(log) == values
+    assert (await claim()).get("last") == values[-1]
+
+
+async def test_a_stale_holder_writes_nothing_after_a_takeover(claim, log):
+    stale = await claim()
+    await stale.commit(decision(b"1"), {"state": b"1"}, 1)
+    await (await claim()).commit(decision(b"2"), {"state": b"2"}, 2)
+    for _ in range(2):
+        with pytest.raises(Fenced):
+            await stale.commit(decision(b"stale"), {"state": b"stale"}, 9)
+    recovered = await claim()
+    assert (recovered.get("state"), recovered.position, await decisions(log)) == (b"2", 2, [b"1", b"2"])
+
+
+async def test_a_holder_frozen_inside_its_transaction_leaves_no_trace(claim, log, monkeypatch):
+    stale, sent, thaw = await claim(), asyncio.Event(), asyncio.Event()
+    send = stale._send
+
+    async def send_and_freeze(records):
+        await send(records)
+        sent.set()
+        await thaw.wait()
+
+    monkeypatch.setattr(stale, "_send", send_and_freeze)
+    frozen = asyncio.create_task(stale.commit(decision(b"stale"), {"state": b"stale"}, 9))
+    await sent.wait()
+    assert await decisions(log) == []
+    successor = await claim()
+    assert (successor.get("state"), successor.position) == (None, 0)
+    await successor.commit(decision(b"2"), {"state": b"2"}, 2)
+    thaw.set()
+    with pytest.raises(Fenced):
+        await frozen
+    assert ((await claim()).get("state"), await decisions(log)) == (b"2", [b"2"])
+
+
+async def test_a_batch_that_the_broker_refuses_takes_its_whole_commit_with_it(claim, log):
+    partition = await claim()
+    with pytest.raises(KafkaError):
+        await partition.commit(decision(b"1"), {"state": b"x" * 17_000_000}, 1)
+    assert ((await claim()).position, await decisions(log)) == (0, [])
+
+
+async def test_an_output_too_large_for_its_topic_becomes_a_dead_letter(claim, log):
+    partition = await claim(largest_value=1_000_000)
+    await partition.commit([Entry("responses", "c", b"x" * 2_000_000), *decision(b"next")], {}, 1)
+    (letter,) = [decode(record.value, DeadLetter) for record in await read(log, "dead")]
+    assert (letter.topic, letter.truncated, await decisions(log)) == ("responses", True, [b"next"])
