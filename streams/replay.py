@@ -10,7 +10,7 @@ from reticent.processors.engine import Engine, Models
 from reticent.processors.policy import Overlay
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.events import Configuration, Event
-from reticent.schemas.outputs import DeadLetter, Decision, Trace
+from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Trace
 from reticent.streams.readers.base import Note
 from reticent.streams.readers.source import Batch
 
@@ -19,6 +19,7 @@ class Folded(NamedTuple):
     events: Sequence[Event]
     decisions: list[Decision]
     traces: list[Trace]  # one for each decision, when they were asked for
+    prompts: Sequence[Prompt] = ()  # one for each answer, likewise
 
 
 class Replay:
@@ -32,8 +33,9 @@ class Replay:
         reject: Callable[[DeadLetter], None] = lambda _: None,
         note: Note = lambda _: None,
         traces: bool = False,
+        prompts: bool = False,
     ) -> None:
-        self._new_engine = lambda: Engine(models, overlay=overlay, traces=traces)
+        self._new_engine = lambda: Engine(models, overlay=overlay, traces=traces, prompts=prompts)
         self.engine = self._new_engine()
         self._reject, self._note = reject, note
         self._partition = 0
@@ -61,7 +63,8 @@ class Replay:
         others = [output for output in outputs if type(output) is not Decision] if len(decisions) < len(outputs) else []
         for letter in (*batch.bad, *_located([other for other in others if type(other) is DeadLetter], batch)):
             self._reject(letter)
-        return Folded(batch.events, decisions, [other for other in others if type(other) is Trace])
+        prompts = [other for other in others if type(other) is Prompt]
+        return Folded(batch.events, decisions, [other for other in others if type(other) is Trace], prompts)
 
     def _remark(self, configurations: Iterable[Configuration]) -> None:
         ours = self.engine.models.version

@@ -40,7 +40,9 @@ class Bench:
         self._cast: Overrides | None = None
         self.bad_records = 0
 
-    def replay(self, config: Path | None, assignments: list[str] | None, *, speaks: bool = True) -> Replay:
+    def replay(
+        self, config: Path | None, assignments: list[str] | None, *, speaks: bool = True, prompts: bool = False
+    ) -> Replay:
         """Of several replays of one log, only one `speaks` of its faults."""
         file, forced = load_settings(config), parse_assignments(assignments or ())
         if self._cast is None:
@@ -48,7 +50,9 @@ class Bench:
         behaviour(file.settings, self._cast | forced)
         overlay = Overlay(file.settings, file.chats, self._cast | forced, self._speech)
         models = load_models(file.deployment.models.path or self._deployment.models.path)
-        return Replay(models, overlay, reject=self._reject, note=tell) if speaks else Replay(models, overlay)
+        if not speaks:
+            return Replay(models, overlay)
+        return Replay(models, overlay, reject=self._reject, note=tell, prompts=prompts)
 
     def batches(self, *, streams: bool) -> Iterator[Batch]:
         """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""
