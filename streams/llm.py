@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_aft
 
 from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.deployment import Llm
+from reticent.schemas.errors import BadSettings
 from reticent.streams import metrics
 
 T = TypeVar("T")
@@ -20,6 +22,7 @@ ChatMessage = Mapping[str, Any]
 
 KEY_VARIABLE = "RETICENT_LLM_API_KEY"
 MAX_RETRY_AFTER_SECONDS = 30
+_ADDRESS = re.compile(r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/\S*)?", re.IGNORECASE)
 _backoff = wait_exponential_jitter(0.25, max=5, jitter=0.25)
 
 
@@ -85,8 +88,12 @@ class LlmClient:
         import openai
 
         self.settings = settings
+        if not _ADDRESS.fullmatch(settings.base_url):
+            raise BadSettings("llm.base_url must be an address such as http://127.0.0.1:11434/v1")
         # The SDK insists on a key, and would otherwise send the user's OPENAI_API_KEY to this server.
         key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
+        if not (key.isascii() and key.isprintable()):
+            raise BadSettings(f"{KEY_VARIABLE} holds a character that no key has; paste it again")
         self._api = openai.AsyncOpenAI(base_url=settings.base_url, api_key=key, max_retries=0, timeout=None)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._cap_names: dict[str, str] = {}

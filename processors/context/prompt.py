@@ -76,6 +76,8 @@ def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settin
     ]
     referents = [
         f"- {quote(referent.mention)} meant {quote(referent.entity)}"
+        if referent.mention
+        else f'- the thing discussed last, so most likely the next "it": {quote(referent.entity)}'
         for referent in state.referents
         if now - referent.ts <= settings.context.max_age_seconds
     ]
