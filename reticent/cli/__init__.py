@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import replay
+from reticent.cli import replay, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,6 +17,8 @@ def reticent() -> None:
 
 # Commands, in the order of the help text.
 app.command()(replay.replay)
+app.command()(voice.preview)
+app.command()(voice.chat)
 
 
 def main() -> None:
