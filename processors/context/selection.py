@@ -44,7 +44,9 @@ def background(
 
 def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line]) -> tuple[str, ...]:
     """The task's own images; else the nearest that it replies to; else one that its author has just posted."""
-    if own := [line.image for line in asked if line.image]:
+    # An album's caption may be on any of its photos, and those before it are no part of the task.
+    album = [line for line in recent if line.album and line.album == asked[0].album]
+    if own := list(dict.fromkeys(line.image for line in (*album, *asked) if line.image)):
         return tuple(own[:MAX_IMAGES])
     if chain:
         return tuple(line.image for line in chain if line.image)[:1]
