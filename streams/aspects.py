@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from reticent.processors.aspects.answers import Agent, Extraction, Links, Quadru
 from reticent.processors.aspects.consistency import Review, merge, reward
 from reticent.processors.aspects.prompts import Turn
 from reticent.processors.aspects.spans import attributed, grounded
-from reticent.schemas.deployment import Aspects
+from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Insight
 from reticent.schemas.outputs import Window
 from reticent.schemas.state import Line
@@ -22,19 +21,32 @@ S = TypeVar("S", bound=Struct)
 
 USUAL_CALLS = 4  # the main agent and one review
 MAX_CALLS = 16  # eight questions, each asked twice
-MALFORMED = "malformed"
+MALFORMED, CALL_LIMIT = "malformed", "call_limit"
 _REFUSED_OPTIONS = ("http_400", "http_422")
 _NO_ANSWER = ("empty", "max_tokens", "content_filter")
 
 
-@dataclass
-class WindowMeter(Meter):
-    """Holds one window to its limit, whatever the client's own retries."""
+def windows_at_once(settings: Llm) -> int:
+    """A window makes three calls at once, so this leaves most of `llm.concurrency` to replies."""
+    return max(1, settings.concurrency // 8)
+
+
+class _WindowMeter(Meter):
+    """Holds one window to its limit, whatever the client's own retries, and passes all on to the caller's meter."""
+
+    def __init__(self, outer: Meter) -> None:
+        super().__init__()
+        self._outer = outer
 
     async def before_call(self) -> None:
         if self.calls >= MAX_CALLS:
-            raise LlmFailed("call_limit")
+            raise LlmFailed(CALL_LIMIT)
         await super().before_call()
+        await self._outer.before_call()
+
+    def spent(self, input_tokens: int, output_tokens: int) -> None:
+        super().spent(input_tokens, output_tokens)
+        self._outer.spent(input_tokens, output_tokens)
 
 
 class Draft(NamedTuple):
@@ -69,8 +81,9 @@ class AspectReader:
         self.model = settings.model or client.settings.model
         self._constrained = True
 
-    async def read(self, lines: Sequence[Line], meter: WindowMeter) -> Reading:
+    async def read(self, lines: Sequence[Line], meter: Meter) -> Reading:
         """It raises `LlmFailed` when the server fails, or when the main agent's first answer cannot be read."""
+        meter = _WindowMeter(meter)
 
         def draft(quadruples: Sequence[Quadruple]) -> Draft:
             return Draft(grounded(quadruples, lines), meter.calls, meter.input_tokens + meter.output_tokens)

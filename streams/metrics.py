@@ -68,6 +68,7 @@ llm_seconds = Histogram(
 )
 llm_tokens = Counter("reticent_llm_tokens_total", "Tokens, as the LLM server counts them.", ["direction"])
 llm_errors = Counter("reticent_llm_errors_total", "Failed LLM calls.", ["cause"])
+insight_windows = Counter("reticent_insight_windows_total", "Windows of talk, by how reading them ended.", ["result"])
 
 events_received = Counter("reticent_intake_events_total", "Events that connectors have stored.")
 lag = Gauge("reticent_lag_records", "Records that wait for a stage of this process.", ["role"])

@@ -15,8 +15,8 @@ from pathlib import Path
 from benchmarks.aspects import datasets
 from benchmarks.aspects.scoring import WITH_MENTIONS, WITHOUT_MENTIONS, f1
 from reticent.schemas.deployment import Deployment
-from reticent.streams.aspects import MALFORMED, AspectReader, Draft, WindowMeter
-from reticent.streams.llm import LlmClient, LlmFailed
+from reticent.streams.aspects import MALFORMED, AspectReader, Draft
+from reticent.streams.llm import LlmClient, LlmFailed, Meter
 from reticent.streams.settings_file import load_settings
 
 VARIANTS = ("main agent alone", "with reflection", "with the forced merge")
@@ -24,7 +24,7 @@ VARIANTS = ("main agent alone", "with reflection", "with the forced merge")
 
 async def read_variants(reader: AspectReader, dialogue: datasets.Dialogue) -> tuple[str, list[Draft]]:
     """The path taken, and each variant's result with its cost. Reflection alone would skip the second review."""
-    meter = WindowMeter()
+    meter = Meter()
     try:
         path, _, drafts = await reader.read(dialogue.lines, meter)
     except LlmFailed as failure:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from reticent.processors.aspects.answers import Agent, Extraction, Quadruple
+from reticent.processors.aspects.spans import speaker
 from reticent.schemas.codec import encode
 from reticent.schemas.state import Line
 
@@ -94,7 +95,7 @@ def _conversation(lines: Sequence[Line], task: str) -> list[Turn]:
         Turn("system", _INSTRUCTIONS),
         Turn("user", f"{_dialogue(example.lines)}\n{_EXTRACT}"),
         Turn("assistant", _json(Extraction(example.quadruples))),
-        Turn("user", f"{_dialogue([(line.name, line.text) for line in lines])}\n{task}"),
+        Turn("user", f"{_dialogue([(speaker(line), line.text) for line in lines])}\n{task}"),
     ]
 
 

@@ -18,6 +18,11 @@ def canonical(span: str) -> str:
     return " ".join(span.strip(_EDGES).casefold().split())
 
 
+def speaker(line: Line) -> str:
+    """The bot's own lines have no name."""
+    return line.name or ("bot" if line.own else "someone")
+
+
 def find(span: str, text: str) -> str | None:
     """The span as the text spells it. It must be whole words: "it" does not occur in "with"."""
     span = span.strip(_EDGES)
@@ -56,7 +61,7 @@ def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[
 
 def _ground(quadruple: Quadruple, lines: Sequence[Line]) -> Quadruple | None:
     # "You are useless" has a speaker as its entity, whose name may stand in no message.
-    entity = _first(quadruple.entity, [line.text for line in lines] + [line.name for line in lines])
+    entity = _first(quadruple.entity, [line.text for line in lines] + [speaker(line) for line in lines])
     voicings = [
         (number, opinion)
         for number, line in enumerate(lines, 1)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import replay, voice
+from reticent.cli import aspects, replay, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,7 @@ def reticent() -> None:
 app.command()(replay.replay)
 app.command()(voice.preview)
 app.command()(voice.chat)
+app.command()(aspects.aspects)
 
 
 def main() -> None:

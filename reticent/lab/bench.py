@@ -52,7 +52,7 @@ class Bench:
         models = load_models(file.deployment.models.path or self._deployment.models.path)
         if not speaks:
             return Replay(models, overlay)
-        return Replay(models, overlay, reject=self._reject, note=tell, prompts=prompts)
+        return Replay(models, overlay, reject=self.reject, note=tell, prompts=prompts)
 
     def batches(self, *, streams: bool) -> Iterator[Batch]:
         """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""
@@ -81,7 +81,7 @@ class Bench:
             tell(f"{counted(self.bad_records, 'bad record')} skipped")
             raise typer.Exit(1)
 
-    def _reject(self, letter: DeadLetter) -> None:
+    def reject(self, letter: DeadLetter) -> None:
         self.bad_records += 1
         tell(f"{letter.where}: {letter.cause}")
 

@@ -1,5 +1,9 @@
-"""Dialogues for the aspect tests."""
+"""Dialogues and scripted agents for the aspect tests."""
 
+import re
+
+from reticent.processors.aspects.answers import Extraction, Link, Links
+from reticent.schemas.codec import encode
 from reticent.schemas.state import Line
 
 
@@ -10,3 +14,19 @@ def dialogue(*said):
         Line(f"m{number}", float(number), name.lower(), name, text, len(text), own=name == "Johnny")
         for number, (name, text) in enumerate(turns, 1)
     )
+
+
+class Agents:
+    """Plays all the agents for `FakeLlm`. The narrow ones answer from `truth`, which is the first result by default."""
+
+    def __init__(self, first, *, reflected=None, truth=None):
+        self.first = first
+        self.reflected = first if reflected is None else reflected
+        self.truth = first if truth is None else truth
+
+    def __call__(self, body):
+        task = body["messages"][-1]["content"]
+        if sides := re.search(r'"given":"<(\w+)>","answer":"<(\w+)>"', task):
+            links = [Link(*(getattr(quadruple, side) for side in sides.groups())) for quadruple in self.truth]
+            return encode(Links(links)).decode()
+        return encode(Extraction(self.reflected if "looks wrong" in task else self.first)).decode()

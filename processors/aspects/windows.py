@@ -1,0 +1,41 @@
+"""Cuts a written log into the windows that the agents read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from hashlib import blake2b
+
+from reticent.processors.chat import history
+from reticent.schemas.codec import encode
+from reticent.schemas.events import Delete, Edit, Event, Message
+from reticent.schemas.outputs import Window
+from reticent.schemas.settings import Bot
+from reticent.schemas.state import Line
+
+
+def windows(events: Iterable[Event], size: int, bot: Bot) -> Iterator[Window]:
+    """Each chat's messages as they finally stand, `size` at a time. An id derives from the window's content."""
+    chats: dict[tuple[str, str], dict[str, Line]] = defaultdict(dict)
+    for event in events:
+        if not isinstance(event, Message | Edit | Delete):
+            continue
+        lines = chats[event.source, event.chat]
+        if isinstance(event, Delete):
+            lines.pop(event.id, None)
+        elif isinstance(event, Edit):
+            if event.id in lines:
+                lines[event.id] = history.with_text(lines[event.id], event.text)
+        elif not event.forwarded:  # a forward holds somebody else's opinion
+            lines.setdefault(event.id, _line(event, bot))
+    for (source, chat), lines in chats.items():
+        said = [line for line in lines.values() if line.text.strip()]
+        for start in range(0, len(said), size):
+            part = tuple(said[start : start + size])
+            digest = blake2b(encode([source, chat, part]), digest_size=12).hexdigest()
+            yield Window(source=source, chat=chat, id=digest, ts=part[-1].ts, lines=part)
+
+
+def _line(message: Message, bot: Bot) -> Line:
+    author = message.author
+    name = (author.name or author.username or author.id)[: history.NAME_CHARS]
+    line = Line(message.id, message.ts, author.id, name, "", 0, own=author.id == bot.id)
+    return history.with_text(line, message.text)
