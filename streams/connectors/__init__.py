@@ -10,6 +10,8 @@ from reticent.streams.connectors.base import Connector
 # The variable that holds a platform's token, and the module whose `connect(token, deployment)` serves it.
 PLATFORMS = {
     "RETICENT_TELEGRAM_TOKEN": "telegram.connector",
+    "RETICENT_MATRIX_TOKEN": "matrix.connector",
+    "RETICENT_DISCORD_TOKEN": "discord",
 }
 
 
@@ -20,5 +22,11 @@ def open_connectors(deployment: Deployment) -> list[Connector]:
         if token := os.environ.get(variable, "").strip():
             if not token.isascii() or not token.isprintable() or any(mark in token for mark in " '\"?#"):
                 raise ReticentError(f"{variable} is not a token: it holds a space, a quote or another stray character")
-            connectors.append(import_module(f"{__name__}.{module}").connect(token, deployment))
+            try:
+                platform = import_module(f"{__name__}.{module}")
+            except ModuleNotFoundError as error:
+                raise ReticentError(
+                    f"{variable} is set, but {error.name} is missing: install reticent[{module}]"
+                ) from None
+            connectors.append(platform.connect(token, deployment))
     return connectors

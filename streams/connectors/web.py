@@ -58,6 +58,13 @@ class Web:
             await self._session.close()
 
 
+def cannot_sign_in(platform: str, error: PlatformError, token: str, address: str = "") -> ReticentError:
+    advice = token if error.reason == "unauthorized" else "the network"
+    if address and error.reason != "unauthorized":
+        advice = f"{token} and {address}" if isinstance(error, Refused) else f"the network and {address}"
+    return ReticentError(f"cannot sign in to {platform} ({error.reason}): check {advice}")
+
+
 async def keep_polling(platform: str, poll: Callable[[], Awaitable[None]]) -> NoReturn:
     """Poll for ever, pausing longer after each failure in a row. Only a revoked token ends it."""
     pause = 0.0

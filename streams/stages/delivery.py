@@ -7,7 +7,7 @@ ledger and the mark that it is done together, so the row and then the mark guard
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector
@@ -27,12 +27,12 @@ logger = logging.getLogger(__name__)
 
 class DeliveryStage:
     def __init__(
-        self, partition: Partition, connectors: Iterable[Connector], gate: Gate, dry_run: bool = False
+        self, partition: Partition, connectors: Mapping[str, Connector], gate: Gate, dry_run: bool = False
     ) -> None:
-        """The connectors must be open. A response from any other source is left to whoever posted its event."""
+        """`connectors` is keyed by source. A response from any other source is left to whoever posted its event."""
         self._partition = partition
         self._ledger = Ledger(partition)
-        self._connectors = {connector.source: connector for connector in connectors}
+        self._connectors = connectors
         self._guards = {
             source: Guard(connector, self._ledger, gate, partition.count, dry_run)
             for source, connector in self._connectors.items()

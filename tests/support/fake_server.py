@@ -2,19 +2,9 @@
 
 import asyncio
 import threading
-import time
 from collections import defaultdict, deque
 
 from aiohttp import web
-
-
-async def eventually(condition, seconds=20):
-    """Wait until `condition()` is true, and return its value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        await asyncio.sleep(0.01)
-    return value
 
 
 class FakeServer:

@@ -19,6 +19,7 @@ from itertools import count
 from aiohttp import web
 
 from tests.support.fake_server import FakeServer
+from tests.support.waiting import wait_until
 
 GROUP = -1001000000001
 BOT = {"id": 4242, "is_bot": True, "first_name": "Johnny", "username": "johnny_bot"}
@@ -116,11 +117,8 @@ class FakeTelegram(FakeServer):
         return [parameters for name, parameters in self.calls if name == method]
 
     def wait_for_sent(self, number, seconds=60):
-        """It blocks; an async test awaits `eventually(lambda: telegram.sent)`."""
-        deadline = time.monotonic() + seconds
-        while len(self.sent) < number:
-            assert time.monotonic() < deadline, f"{len(self.sent)} of {number} messages were sent"
-            time.sleep(0.01)
+        """It blocks; an async test awaits `until(lambda: telegram.sent)`."""
+        wait_until(lambda: len(self.sent) >= number, seconds)
         return list(self.sent)
 
     def routes(self):

@@ -10,7 +10,6 @@ from cachetools import TTLCache
 from msgspec import Struct
 
 from reticent.schemas.deployment import Deployment, Telegram
-from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Request
 from reticent.streams.connectors.base import Intake, Limits, Part, PlatformError, Rate, Refused
@@ -19,6 +18,7 @@ from reticent.streams.connectors.telegram.api import BotApi, Moved
 from reticent.streams.connectors.telegram.inbox import Inbox
 from reticent.streams.connectors.telegram.text import User
 from reticent.streams.connectors.telegram.updates import locate, message_id
+from reticent.streams.connectors.web import cannot_sign_in
 
 ACKNOWLEDGEMENTS = ("👍", "👌", "🤝")  # one may stand in for another where a chat limits its reactions
 
@@ -63,8 +63,7 @@ class TelegramConnector:
         try:
             me = await self._api.call("getMe", _Me)
         except PlatformError as error:
-            advice = "RETICENT_TELEGRAM_TOKEN" if isinstance(error, Refused) else "the network and telegram.api_url"
-            raise ReticentError(f"cannot sign in to Telegram ({error.reason}): check {advice}") from None
+            raise cannot_sign_in("Telegram", error, "RETICENT_TELEGRAM_TOKEN", "telegram.api_url") from None
         self.source = f"telegram:{me.id}"
         if not me.can_read_all_group_messages:
             logger.warning(

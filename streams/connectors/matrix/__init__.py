@@ -1,0 +1,1 @@
+"""Matrix, through its client-server API. Encrypted rooms are not supported."""
