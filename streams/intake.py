@@ -12,12 +12,14 @@ from reticent.schemas.outputs import DeadLetter
 from reticent.streams import metrics
 from reticent.streams.log import Entry, Log, entry
 
+SOURCE_NOTES = "source:"
+
 
 class LogIntake:
     """Each source has notes of its own, so a second bot never starts from the first one's cursor."""
 
     def __init__(self, log: Log, source: str = "", clock: Callable[[], float] = time.time) -> None:
-        self._log, self._prefix, self._clock = log, f"source:{source}:", clock
+        self._log, self._prefix, self._clock = log, f"{SOURCE_NOTES}{source}:", clock
 
     async def submit(self, records: Sequence[AnyChatEvent | DeadLetter]) -> None:
         now = self._clock()

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import aspects, replay, voice
+from reticent.cli import aspects, dead, records, replay, run, settings, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,14 @@ app.command()(replay.replay)
 app.command()(voice.preview)
 app.command()(voice.chat)
 app.command()(aspects.aspects)
+app.command()(settings.init)
+app.command()(run.run)
+app.command()(run.pause)
+app.command()(run.resume)
+app.add_typer(settings.settings, name="settings")
+app.command("import")(records.import_logs)
+app.command()(records.export)
+app.add_typer(dead.dead, name="dead")
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
 from reticent.streams.replay import Folded, Replay
-from reticent.streams.settings_file import load_settings, parse_assignments
+from reticent.streams.settings_file import SettingsFile, load_settings, parse_assignments
 
 _BAR_FROM_BYTES = 2 * 1024 * 1024
 
@@ -44,15 +44,18 @@ class Bench:
         self, config: Path | None, assignments: list[str] | None, *, speaks: bool = True, prompts: bool = False
     ) -> Replay:
         """Of several replays of one log, only one `speaks` of its faults."""
-        file, forced = load_settings(config), parse_assignments(assignments or ())
-        if self._cast is None:
-            self._cast = {} if self._bot is None else cast_bot(self._bot, self.source.authors(), file.settings, tell)
-        behaviour(file.settings, self._cast | forced)
-        overlay = Overlay(file.settings, file.chats, self._cast | forced, self._speech)
+        file = load_settings(config)
+        overlay = self.overlay(file, parse_assignments(assignments or ()))
         models = load_models(file.deployment.models.path or self._deployment.models.path)
         if not speaks:
             return Replay(models, overlay)
         return Replay(models, overlay, reject=self.reject, note=tell, prompts=prompts)
+
+    def overlay(self, file: SettingsFile, forced: Overrides) -> Overlay:
+        if self._cast is None:
+            self._cast = {} if self._bot is None else cast_bot(self._bot, self.source.authors(), file.settings, tell)
+        behaviour(file.settings, self._cast | forced)
+        return Overlay(file.settings, file.chats, self._cast | forced, self._speech)
 
     def batches(self, *, streams: bool) -> Iterator[Batch]:
         """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""

@@ -8,6 +8,8 @@ from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter, Request
 
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
+# A dry run's note, for a platform that forgets what is confirmed: how many of the latest updates to leave unconfirmed.
+UNCONFIRMED_NOTE = "unconfirmed"
 
 
 class PlatformError(Exception):

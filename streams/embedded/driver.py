@@ -17,6 +17,7 @@ from reticent.streams.embedded.store import StoreError, explained, last_offset, 
 from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
 from reticent.streams.tasks import stop, together
 
+LOCK_FILE = "run.lock"
 BATCH_RECORDS = 1000
 BATCH_BYTES = 8 * 1024 * 1024
 POLL_SECONDS = 0.1
@@ -34,12 +35,20 @@ class StoreInUse(ReticentError):
 def lock_store(folder: Path) -> FileLock:
     """The system drops the lock with its process, so it never outlives a crash."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(folder / "run.lock", thread_local=False)
+    lock = FileLock(folder / LOCK_FILE, thread_local=False)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=0.3)  # longer than `is_running` holds it
     except Timeout:
         raise StoreInUse(f"another Reticent is running on {folder}; stop it, or set another storage.path") from None
     return lock
+
+
+def is_running(folder: Path) -> bool:
+    try:
+        with FileLock(folder / LOCK_FILE, timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 class EmbeddedDriver:

@@ -1,4 +1,4 @@
-"""What every driver promises the stages. A driver's tests subclass `LogContract` and supply the `deployment` fixture."""
+"""What every driver promises. A driver's tests subclass `LogContract` and supply the `deployment` fixture."""
 
 import asyncio
 from contextlib import asynccontextmanager

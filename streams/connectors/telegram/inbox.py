@@ -17,7 +17,7 @@ from reticent.schemas.events import Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.admins import Admins
-from reticent.streams.connectors.base import Intake, MaybeSent, PlatformError, Refused
+from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Intake, MaybeSent, PlatformError, Refused
 from reticent.streams.connectors.telegram.api import BotApi
 from reticent.streams.connectors.telegram.text import User
 from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate, to_events
@@ -42,8 +42,11 @@ class Inbox:
         self._admins = Admins(self._fetch_admins)
         self._first_ids: LRUCache[str, str] = LRUCache(100_000)
         self._offset: int | None = None
+        self._to_leave = 0
+        self._unconfirmed: set[bytes] = set()
 
     async def poll(self) -> None:
+        self._to_leave = int(await self._intake.recall(UNCONFIRMED_NOTE) or 0)
         await keep_polling("Telegram", self._poll_once)
 
     async def serve(self, settings: Telegram, secret: str) -> None:
@@ -88,12 +91,17 @@ class Inbox:
                 ) from None
             raise
         updates = [bytes(raw) for raw in batch]
-        await self._store(updates)
+        await self._store(fresh := [raw for raw in updates if raw not in self._unconfirmed])
         numbers = [number for raw in updates if (number := _update_id(raw)) is not None]
         if updates and not numbers:
             raise MaybeSent("update_without_id")  # nothing can confirm it, so at least do not spin
         # Once all is confirmed the offset is dropped, because after an idle week the numbers start again anywhere.
         self._offset = max(numbers) + 1 if numbers else None
+        if self._to_leave:
+            self._offset = numbers[-self._to_leave] if len(numbers) > self._to_leave else None
+            self._unconfirmed = set(updates)
+            if updates and not fresh:  # Telegram holds no poll while anything is unconfirmed
+                await asyncio.sleep(1)
 
     async def _store(self, updates: Sequence[bytes]) -> None:
         records: list[Message | Edit | DeadLetter] = []

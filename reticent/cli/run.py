@@ -1,0 +1,57 @@
+"""`reticent run`, `pause` and `resume`."""
+
+import time
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from reticent.cli.deployment import on_log
+from reticent.cli.options import Config
+from reticent.schemas.errors import ReticentError
+from reticent.streams.settings_file import find_settings
+
+
+class Part(StrEnum):
+    INTAKE = "intake"
+    FOLD = "fold"
+    LLM = "llm"
+    DELIVERY = "delivery"
+    INSIGHTS = "insights"
+
+
+def run(
+    config: Config = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print what would be sent, and keep no history.")] = False,
+    roles: Annotated[
+        list[Part] | None, typer.Option("--role", case_sensitive=False, help="Run this part alone; may be repeated.")
+    ] = None,
+) -> None:
+    """Run the bot: in this one process, or on Kafka when kafka.brokers is set."""
+    from reticent.streams import logs
+    from reticent.streams.dry_run import rehearse
+    from reticent.streams.service import Service
+    from reticent.streams.signals import run_until_signalled
+
+    if dry_run and roles:
+        raise ReticentError("a dry run has every role, on a store of its own: leave --role out")
+    file = find_settings(config)
+    logs.configure(file.deployment.logging)
+    run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or Part)).run())
+
+
+def pause(config: Config = None) -> None:
+    """Stop all LLM calls and sends. Messages are still taken in and decided."""
+    from reticent.streams.stages.gate import PAUSED_NOTE, POLL_SECONDS
+
+    on_log(config, lambda log: log.note(PAUSED_NOTE, b"%d" % time.time()))
+    time.sleep(2 * POLL_SECONDS)  # so that the workers have seen it when this returns
+    print("Paused, also across restarts, until `reticent resume`.")
+
+
+def resume(config: Config = None) -> None:
+    """Let LLM calls and sends go on."""
+    from reticent.streams.stages.gate import PAUSED_NOTE
+
+    on_log(config, lambda log: log.note(PAUSED_NOTE, None))
+    print("Resumed. What has passed its deadline meanwhile is dropped, and not sent late.")

@@ -1,0 +1,100 @@
+"""Turns a chat log into history for a deployment: decided as `reticent replay` decides it, and never answered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import orjson
+from msgspec.structs import replace
+
+from reticent.processors.engine import Models
+from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
+from reticent.schemas import overrides
+from reticent.schemas.events import AnyChatEvent, Configuration, End, Event, Message, SettingsChange, Snapshot
+from reticent.schemas.fields import Overrides
+from reticent.schemas.settings import Settings
+
+
+@dataclass(slots=True)
+class _Chat:
+    source: str
+    id: str
+    ts: float = 0.0
+    policy: Policy | None = None  # under which `lent` was worked out
+    own: Overrides = field(default_factory=dict)  # from the log's settings events
+    lent: Overrides = field(default_factory=dict)
+
+
+class History:
+    """The deployment's configuration stays as it is, since live chats run on it.
+
+    Where a replay would have other settings, such as those of `--bot`, the imported chat is lent them until its end.
+    """
+
+    def __init__(self, models: Models, logged: Configuration, overlay: Overlay) -> None:
+        self._new_policy = lambda configuration: Policy(configuration, overlay, models.addressing)
+        self._replayed = self._new_policy(Configuration())
+        self._logged = Policy(logged, NO_OVERLAY, models.addressing)
+        self._chats: dict[str, _Chat] = {}
+
+    @property
+    def chats(self) -> int:
+        return len(self._chats)
+
+    def convert(self, event: Event) -> list[AnyChatEvent]:
+        """Raises `BadSettings` for settings that the fold would refuse."""
+        if isinstance(event, Configuration):
+            self._replayed = self._new_policy(event)
+            return []
+        chat = self._chats.get(event.key) or self._chats.setdefault(event.key, _Chat(event.source, event.chat))
+        chat.ts = event.ts
+        if isinstance(event, SettingsChange):
+            changes = overrides.flatten(event.set)
+            overrides.refuse_unknown(changes)
+            own = {key: value for key, value in (chat.own | changes).items() if value is not None}
+            return [replace(event, set=changes | self._lend(chat, own), receipt="")]
+        if isinstance(event, Snapshot):
+            loan = self._lend(chat, orjson.loads(event.state.overrides or "{}"))
+            return [_as_history(event), *_change(chat, loan)]
+        loan = {} if chat.policy is self._replayed else self._lend(chat, chat.own)
+        return [*_change(chat, loan), _as_history(event)]
+
+    def end(self) -> Iterator[AnyChatEvent]:
+        for chat in self._chats.values():
+            yield End(chat=chat.id, source=chat.source, ts=chat.ts)
+            yield from _change(chat, {key: chat.own.get(key) for key in chat.lent})
+
+    def _lend(self, chat: _Chat, own: Overrides) -> Overrides:
+        """The changes that give the chat a replay's settings."""
+        overrides.behaviour(own)
+        wanted = _settings(self._replayed, chat, own)
+        lent: Overrides = {}
+        for _ in range(2):  # lending a preset may move further keys
+            lent |= _difference(wanted, _settings(self._logged, chat, own | lent))
+        returned = {key: own.get(key) for key in chat.lent}
+        chat.policy, chat.own, chat.lent = self._replayed, own, lent
+        return returned | lent
+
+
+def _settings(policy: Policy, chat: _Chat, layer: Overrides) -> Settings:
+    return policy.rules(chat.source, chat.id, orjson.dumps(layer).decode() if layer else "").settings
+
+
+@lru_cache(256)
+def _difference(wanted: Settings, given: Settings) -> Overrides:
+    given_values = dict(overrides.items(given))
+    return {key: value for key, value in overrides.items(wanted) if value != given_values[key]}
+
+
+def _change(chat: _Chat, changes: Overrides) -> list[SettingsChange]:
+    """Dated 0, so that it does not move the chat's clock."""
+    return [SettingsChange(chat=chat.id, source=chat.source, ts=0, set=changes)] if changes else []
+
+
+def _as_history(event: AnyChatEvent) -> AnyChatEvent:
+    if isinstance(event, Message):
+        return replace(event, imported=True, receipt="")
+    if isinstance(event, Snapshot):  # its waiting tasks were live when it was taken
+        tasks = tuple(replace(task, imported=True) for task in event.state.tasks)
+        return replace(event, state=replace(event.state, imported=True, tasks=tasks, flights=()), receipt="")
+    return replace(event, receipt="")
