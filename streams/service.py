@@ -20,7 +20,6 @@ from reticent.streams.stages.delivery import DeliveryStage
 from reticent.streams.stages.fold import FoldStage
 from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.insights import insight_stages
-from reticent.streams.stages.insights import insight_stages
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.tasks import together
 
@@ -99,8 +98,7 @@ class Service:
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
             "llm": lambda partition: LlmStage(partition, client, gate, connectors, dry_run=dry_run),
-            "delivery": lambda partition: DeliveryStage(partition, connectors.values(), gate, dry_run),
-            "insights": insight_stages(client, self._deployment.aspects, gate),
+            "delivery": lambda partition: DeliveryStage(partition, connectors, gate, dry_run=dry_run),
             "insights": insight_stages(client, self._deployment.aspects, gate),
         }
         return {role: build for role, build in stages.items() if role in self._roles}

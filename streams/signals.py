@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 
 def run_until_signalled(service: Coroutine[Any, Any, None]) -> None:
-    """The first SIGTERM or SIGINT cancels it, so that it drains. A second one ends it at once."""
+    """SIGTERM or SIGINT cancels it, so that it drains. Repeats are ignored, since wrappers often send two."""
     # A thread, because the event loop may be what is stuck. Ending so is as safe as kill -9.
     deadline = threading.Timer(DRAIN_SECONDS, _give_up)
     deadline.daemon = True
@@ -26,7 +26,7 @@ def run_until_signalled(service: Coroutine[Any, Any, None]) -> None:
 
         def drain(*_: object) -> None:
             for number in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(number, signal.SIG_DFL)
+                signal.signal(number, signal.SIG_IGN)
             deadline.start()
             if not task.done():
                 loop.call_soon_threadsafe(task.cancel)
