@@ -54,7 +54,7 @@ class Kafka(Section, frozen=True):
     keep_days: Annotated[
         float, Meta(ge=0, le=36_500), about("How long new topics keep events and decisions; 0 keeps all.")
     ] = 0
-    session_seconds: Annotated[float, Meta(ge=1, le=30), about("A worker silent for so long is replaced.")] = 10
+    session_seconds: Annotated[float, Meta(ge=3, le=30), about("A worker silent for so long is replaced.")] = 10
     tls: Annotated[bool, about("Encrypt the connections to the brokers.")] = False
     ca_file: Annotated[str, about("The PEM file of the brokers' authority. Empty means the system's.")] = ""
     cert_file: Annotated[str, about("A PEM file with this client's certificate and key, for mutual TLS.")] = ""
@@ -79,6 +79,8 @@ class Models(Section, frozen=True):
 class Http(Section, frozen=True):
     port: Annotated[Port, about("Serve the HTTP API here; 0 turns it off.")] = 0
     host: Annotated[str, about("Any address but loopback needs RETICENT_HTTP_TOKEN.")] = "127.0.0.1"
+    timeout_seconds: Annotated[Seconds, about("How long a request waits for its decisions before a 503.")] = 10
+    events_per_second: Annotated[Positive, about("Events and other requests that one process accepts.")] = 5000
 
 
 class Metrics(Section, frozen=True):

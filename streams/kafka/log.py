@@ -146,6 +146,16 @@ class KafkaLog:
                     if not key or partition_of(key, count) == number:
                         yield Stored(record.offset, key or key_text(record.key), value, number)
 
+    async def ends(self, topic: Topic) -> dict[int, int]:
+        partitions = [TopicPartition(full_name(self.settings, topic), n) for n in range(self.settings.partitions)]
+
+        def ask() -> dict[int, int]:
+            with self._following, explained(self.settings):
+                ends = self._follower.end_offsets(partitions, timeout_ms=PATIENCE_MS)
+            return {partition.partition: end - 1 for partition, end in ends.items()}
+
+        return await asyncio.to_thread(ask)
+
     def _consumer(self, **options: Any) -> KafkaConsumer:
         return KafkaConsumer(
             **self._options,

@@ -24,7 +24,10 @@ logger = logging.getLogger(__name__)
 
 
 class LlmStage(Lanes[Prompt]):
-    """`connectors` is keyed by source. A dry run calls the text model, but neither a platform nor the image model."""
+    """`connectors` is keyed by source. A dry run calls the text model, but neither a platform nor the image model.
+
+    Where the HTTP API `has_callers` and no model is set, their prompts are left to them.
+    """
 
     def __init__(
         self,
@@ -34,14 +37,18 @@ class LlmStage(Lanes[Prompt]):
         connectors: Mapping[str, Connector],
         *,
         dry_run: bool = False,
+        has_callers: bool = False,
     ) -> None:
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
         self._client, self._gate, self._dry_run = client, gate, dry_run
         self._connectors = {} if dry_run else connectors
+        self._leaves = lambda prompt: has_callers and client is None and prompt.source not in connectors
         limits = (client.settings.calls_per_hour, client.settings.tokens_per_hour) if client else (0, 0)
         self._allowance = Allowance(partition, *limits)
 
     async def _serve(self, prompt: Prompt) -> Result:
+        if self._leaves(prompt):
+            return Result()
         meter = GuardedMeter(self._gate, self._allowance, prompt.deadline)
         try:
             entries = await self._generate(prompt, meter)
