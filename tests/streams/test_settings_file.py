@@ -1,0 +1,53 @@
+import pytest
+
+from reticent.schemas.errors import BadSettings
+from reticent.streams.settings_file import load_settings, parse_assignments
+
+TEXT = '[bot]\nid = 7\nnames = ["Джонни"]\n\n[llm]\nmodel = "m"\n\n[chats."-100.5"]\ncooldown.seconds = 30\n'
+
+
+def load(tmp_path, content):
+    (tmp_path / "s.toml").write_bytes(content.encode() if isinstance(content, str) else content)
+    return load_settings(tmp_path / "s.toml")
+
+
+def test_a_file_splits_into_behaviour_chats_and_deployment(tmp_path):
+    loaded = load(tmp_path, TEXT)
+    assert loaded.settings == {"bot.id": 7, "bot.names": ["Джонни"]}
+    assert loaded.chats == {"-100.5": {"cooldown.seconds": 30}}
+    assert (loaded.deployment.llm.model, loaded.deployment.storage.path) == ("m", str(tmp_path / "reticent-data"))
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    assert load(tmp_path, "\ufeff" + TEXT.replace("\n", "\r\n")) == load(tmp_path, TEXT)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[cooldwon]\nseconds = 5", "did you mean cooldown.seconds"),
+        ("[Cooldown]\nSeconds = 5", "did you mean cooldown.seconds"),
+        ("share.max = 2", "share.max"),
+        ("share.max = nan", "share.max"),
+        ("[chats.c]\nllm.model = 'm'", "deployment setting"),
+        ("chats = 3", "chats.ID"),
+        ("persona.file = 'nobody'", "neither a file nor one of"),
+        ("seconds 5", "line 1"),
+        (TEXT.encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
+    with pytest.raises(BadSettings, match=cause):
+        load(tmp_path, content)
+
+
+def test_an_assignment_is_toml_or_a_bare_string():
+    assignments = ["cooldown.seconds=30", 'bot.names=["Johnny","Джонни"]', "preset = quiet"]
+    expected = {"cooldown.seconds": 30, "bot.names": ["Johnny", "Джонни"], "preset": "quiet"}
+    assert parse_assignments(assignments) == expected
+
+
+@pytest.mark.parametrize("assignment", ["cooldown.seconds", "cooldown.seconds=soon", "bot.names=[Johnny]"])
+def test_a_bad_assignment_is_refused(assignment):
+    with pytest.raises(BadSettings, match=assignment.partition("=")[0]):
+        parse_assignments([assignment])
