@@ -112,8 +112,7 @@ class Worker:
             await self._release(set(self._holdings), drain=True)
 
     async def assigned(self, partitions: set[int], generation: int) -> None:
-        count = self._settings.partitions
-        found = self._member.consumer.topic_partitions(self._topic) or count
+        count, found = self._settings.partitions, await self._member.partition_count()
         if found > count and not self._refusal.done():
             self._refusal.set_exception(WrongTopics.repartitioned(self._topic, found, count))
         # A member that missed a generation may have lost a partition and got it back, with its table out of date.

@@ -1,7 +1,7 @@
 """A Faust app whose agent gets each partition's fetched records as one event. All private names are used here alone.
 
 Faust makes four tasks for every message and seeks to the group's offsets after a rebalance. Here a message is a whole
-batch, and each fetch starts from the offsets that the `Listener` asks for, so a batch that Faust drops is fetched again.
+batch, and each fetch starts where the `Listener` asks, so a batch that Faust drops is fetched again.
 """
 
 import asyncio
@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka as transport
 from faust.types import TP, ConsumerMessage
 
@@ -48,16 +49,19 @@ class Listener(Protocol):
     async def assigned(self, partitions: set[int], generation: int) -> None: ...
 
 
+class _OnlyConsume(BootStrategy):
+    enable_web = enable_kafka_producer = enable_sensors = False
+
+
 class Member(faust.App):
     """One member of the consumer group that reads one topic."""
 
-    class BootStrategy(faust.App.BootStrategy):
-        enable_web = enable_kafka_producer = enable_sensors = False
+    BootStrategy = _OnlyConsume
 
     def __init__(self, settings: Kafka, group: str, topic: str, listener: Listener) -> None:
         super().__init__(group, web_enabled=False, topic_disable_leader=True, stream_wait_empty=False)
         self.kafka, self.source, self.listener = settings, topic, listener
-        self.transport.Consumer = _Consumer
+        self.transport.Consumer = _Consumer  # type: ignore[misc]
 
         async def feed(batches: faust.StreamT[Any]) -> None:
             async for batch in batches:
@@ -72,7 +76,7 @@ class Member(faust.App):
 
         self.agent(self.topic(topic, schema=_Batches(), acks=False), name=group)(feed)
         self.on_partitions_revoked.connect(revoked)
-        self.on_partitions_assigned.connect(assigned)
+        self.on_partitions_assigned.connect(assigned)  # type: ignore[arg-type]
 
     async def serve(self) -> None:
         """Until cancelled. If Faust stops by itself, this raises the cause."""
@@ -82,6 +86,11 @@ class Member(faust.App):
             raise self.crash_reason or RuntimeError("Faust stopped")
         finally:
             await self.stop()
+
+    async def partition_count(self) -> int:
+        """As the brokers have it now."""
+        cluster = await self._thread.call(self._thread.client._client.fetch_all_metadata())
+        return len(cluster.partitions_for_topic(self.source) or ())
 
     def end_offset(self, partition: int) -> int | None:
         """Where the committed records ended at the last fetch."""

@@ -35,21 +35,12 @@ async def read(log, topic):
     return await asyncio.to_thread(lambda: list(log.read(topic)))
 
 
-async def eventually(condition, seconds=90):
-    async with asyncio.timeout(seconds):
-        while not (result := await found if asyncio.iscoroutine(found := condition()) else found):
-            await asyncio.sleep(0.1)
-    return result
-
-
 async def records(log, topic, count):
     """The topic's records, once there are so many."""
-
-    async def enough():
-        found = await read(log, topic)
-        return len(found) >= count and found
-
-    return await eventually(enough)
+    async with asyncio.timeout(90):
+        while len(found := await read(log, topic)) < count:
+            await asyncio.sleep(0.1)
+    return found
 
 
 async def assert_counted(log, each, chats=6):

@@ -10,7 +10,13 @@ from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.kafka.topics import WrongTopics, partition_of
 from reticent.streams.log import Entry
 from reticent.streams.tasks import stop
-from tests.support.counting import Counting, assert_counted, eventually, numbered, read, records
+from tests.support.counting import Counting, assert_counted, numbered, read, records
+from tests.support.log_contract import LogContract
+from tests.support.waiting import until
+
+
+class TestKafka(LogContract):
+    pass
 
 
 async def test_workers_that_join_and_leave_lose_and_repeat_nothing(log, start):
@@ -26,7 +32,7 @@ async def test_workers_that_join_and_leave_lose_and_repeat_nothing(log, start):
     second, _ = start(fold=Counting)
     await log.append(numbered(range(10, 20)))
     await asyncio.sleep(0)
-    await eventually(second.ready)
+    await until(second.ready)
     await log.append(numbered(range(20, 30)))
     await assert_counted(log, 30)
     assert sorted(built) == [0, 1]  # the partition that stayed was not recovered again
@@ -69,35 +75,15 @@ async def test_a_stuck_partition_presses_back_and_holds_up_neither_others_nor_a_
     for count in (1, 2, 3):
         await log.append([Entry("prompts", other, b"{}")])
         await records(log, "decisions", count)
-    await eventually(lambda: driver.lag() == {"llm": 200})
+    await until(lambda: driver.lag() == {"llm": 200})
     held = [holding.feed for holding in driver._workers["llm"]._holdings.values()]
     assert sum(len(feed._inbox) + len(feed._taken) for feed in held) < 50
     second, _ = start(llm=Stuck)
     await asyncio.sleep(0)
-    await eventually(second.ready, seconds=25)  # the group would wait 30 for a member that is held
+    await until(second.ready, seconds=25)  # the group would wait 30 for a member that is held
     free.set()
     await records(log, "decisions", 203)
     await assert_counted(log, 200, chats=1)
-
-
-async def test_a_stop_drains_the_stages(log, start):
-    class Slow(Counting):
-        batch = None
-
-        async def take(self, batch):
-            self.batch = batch
-            taken.set()
-
-        async def drain(self):
-            if self.batch:
-                await super().take(self.batch)
-
-    taken = asyncio.Event()
-    await log.append(numbered([0], chats=1))
-    _, task = start(fold=Slow)
-    await taken.wait()
-    await stop(task)
-    assert len(await read(log, "decisions")) == 1
 
 
 async def test_outside_lag_tools_see_the_position(log, start, broker):
@@ -116,7 +102,7 @@ async def test_outside_lag_tools_see_the_position(log, start, broker):
             ends = admin.list_partition_offsets(dict.fromkeys(offsets, -1)) if offsets else {}
             return sum(offsets.values()) > 30 and offsets == {tp: end.offset for tp, end in ends.items()}
 
-        await eventually(caught_up)  # past the transaction markers too
+        await until(caught_up)  # past the transaction markers too
     assert driver.lag() == {"fold": 0, "llm": 0}
 
 
@@ -131,7 +117,7 @@ async def test_an_outside_producer_may_compress_and_use_any_key_or_partition(log
     for _ in range(2):  # the second worker reads the strays again
         driver, task = start(fold=Counting)
         await records(log, "decisions", 9)
-        await eventually(lambda driver=driver: driver.ready() and driver.lag() == {"fold": 0})
+        await until(lambda driver=driver: driver.ready() and driver.lag() == {"fold": 0})
         await stop(task)
     decided = [record for record in await read(log, "decisions") if record.key == "7"]
     assert [(record.partition, record.value[:1]) for record in decided] == [(home, b"%d" % n) for n in range(1, 9)]
@@ -146,12 +132,9 @@ async def test_partitions_added_under_a_running_worker_stop_it(log, start, broke
         admin.create_partitions({f"{log.settings.prefix}.events": 3})
     await asyncio.sleep(1)  # for the broker to learn of it from the controller
     _, second = start(fold=Counting)
-    done, _ = await asyncio.wait([first, second], return_when=asyncio.FIRST_COMPLETED)
-    with pytest.raises(WrongTopics, match="has 3 partitions"):
-        done.pop().result()
-    for task in (first, second):
-        task.cancel()
-    await asyncio.gather(first, second, return_exceptions=True)
+    for worker in (first, second):
+        with pytest.raises(WrongTopics, match="has 3 partitions"):
+            await worker
 
 
 async def test_a_broker_restart_is_survived(log, start, broker):

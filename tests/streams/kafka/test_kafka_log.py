@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
-from reticent.schemas.events import Configuration
 from reticent.streams.kafka.connection import BrokerError
 from reticent.streams.kafka.log import KafkaLog
 from reticent.streams.kafka.topics import WrongTopics, partition_of
@@ -38,11 +37,6 @@ def test_keys_are_spread_as_a_standard_producer_spreads_them(log, broker):
         for key in ("a", "telegram:1\t-100123", "чат", "c1", "c2", "c3"):
             placed = producer.send(f"{log.settings.prefix}.events", b"{}", key.encode()).get(30)
             assert placed.partition == partition_of(key, 2)
-
-
-async def test_a_configuration_reaches_every_partition(log):
-    await log.configure(Configuration())
-    assert [record.partition for record in await read(log, "events")] == [0, 1]
 
 
 async def test_notes_are_shared_between_processes(log, deployment):
