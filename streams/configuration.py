@@ -15,6 +15,7 @@ from reticent.streams.settings_file import SettingsFile
 
 HISTORY = 20
 MAX_BYTES = 500 * 1024
+BARRED_NOTE = "barred"  # why nothing may run here: a move leaves one deployment to run, never two
 _WANTED, _LOGGED, _SLOT = "settings:wanted", "settings:logged", "settings:slot:"
 
 
@@ -38,6 +39,7 @@ async def history(log: Log) -> list[Revision]:
 
 async def start_with(log: Log, file: SettingsFile, engine: str, sources: Mapping[str, Overrides] | None) -> bool:
     """Log what a starting process must, and say whether it did. Only intake, which knows `sources`, has the say."""
+    await refuse_if_barred(log)
     last = await current(log)
     if last and await log.recall(_WANTED) != await log.recall(_LOGGED):
         await _write_to_partitions(log)  # its writer was cut off
@@ -47,6 +49,11 @@ async def start_with(log: Log, file: SettingsFile, engine: str, sources: Mapping
             wanted, settings=file.settings, chats=file.chats, sources={**wanted.sources, **(sources or {})}
         )
     return await publish(log, wanted)
+
+
+async def refuse_if_barred(log: Log) -> None:
+    if reason := await log.recall(BARRED_NOTE):
+        raise ReticentError(reason.decode())
 
 
 async def apply(log: Log, file: SettingsFile) -> bool:

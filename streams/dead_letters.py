@@ -8,6 +8,7 @@ from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Prompt, Response, Window
 from reticent.streams.log import Entry, Log, Topic
 
+RETRIED_NOTES = "retried:"
 _WORK: dict[Topic, type[Prompt | Response | Window]] = {"prompts": Prompt, "responses": Response, "windows": Window}
 
 
@@ -18,11 +19,11 @@ class Letter(NamedTuple):
 
 async def open_letters(log: Log) -> list[Letter]:
     """Those that have not been sent again."""
-    retried = await log.notes("retried:")
+    retried = await log.notes(RETRIED_NOTES)
     return [
         Letter(id, decode(stored.value, DeadLetter))
         for stored in log.read("dead")
-        if "retried:" + (id := f"{stored.partition}-{stored.offset}") not in retried
+        if RETRIED_NOTES + (id := f"{stored.partition}-{stored.offset}") not in retried
     ]
 
 
@@ -31,7 +32,7 @@ async def send_again(log: Log, letter: Letter, corrected: bytes | None = None) -
     if corrected is None and letter.content.truncated:
         raise BadRecord("only the start of the record was kept")
     await log.append([_entry(letter.content.topic, letter.content.record.encode() if corrected is None else corrected)])
-    await log.note("retried:" + letter.id, b"1")
+    await log.note(RETRIED_NOTES + letter.id, b"1")
 
 
 def _entry(origin: str, raw: bytes) -> Entry:

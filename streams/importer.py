@@ -37,6 +37,7 @@ async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable
     driver = await _idle_embedded_driver(file)
     log = driver.log if driver else await open_log(file.deployment)
     try:
+        await configuration.refuse_if_barred(log)
         if driver or not await configuration.current(log):
             await configuration.start_with(log, file, models.version, None)
         history = History(models, (await configuration.require_current(log)).configuration, overlay)
@@ -54,7 +55,9 @@ async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable
 
 
 async def fold_backlog(driver: Driver, models: Models) -> None:
-    folding = asyncio.create_task(driver.run({"fold": lambda partition: FoldStage(partition, models)}))
+    """With the clock held, so that no tick is added: what falls due is for the next run."""
+    folding = asyncio.create_task(driver.run({"fold": lambda partition: FoldStage(partition, models, lambda: 0.0)}))
+    await asyncio.sleep(0)
     try:
         while not folding.done() and not (driver.ready() and driver.lag()["fold"] == 0):
             await asyncio.sleep(0.02)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import aspects, dead, records, replay, run, settings, voice
+from reticent.cli import aspects, dead, lab, operations, records, replay, run, settings, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,10 +17,14 @@ def reticent() -> None:
 
 # Commands, in the order of the help text.
 app.command()(replay.replay)
+app.command()(lab.diff)
+app.command()(lab.explain)
+app.command()(lab.check)
 app.command()(voice.preview)
 app.command()(voice.chat)
 app.command()(aspects.aspects)
 app.command()(settings.init)
+app.command()(operations.doctor)
 app.command()(run.run)
 app.command()(run.pause)
 app.command()(run.resume)
@@ -28,6 +32,12 @@ app.add_typer(settings.settings, name="settings")
 app.command("import")(records.import_logs)
 app.command()(records.export)
 app.add_typer(dead.dead, name="dead")
+app.command()(operations.unknown)
+app.command()(operations.backup)
+app.command()(operations.restore)
+app.command()(operations.prune)
+app.command()(operations.rebuild)
+app.command()(operations.move)
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """What the commands that act on a deployment share."""
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,7 +24,3 @@ def on_log(config: Path | None, work: Callable[[Log], Awaitable[T]]) -> T:
             await log.close()
 
     return asyncio.run(opened())
-
-
-def moment(ts: float) -> str:
-    return f"{datetime.fromtimestamp(ts, UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.deployment import moment, on_log
+from reticent.cli.deployment import on_log
 from reticent.cli.options import Config
+from reticent.lab.terminal import moment_of
 from reticent.schemas import overrides
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
@@ -57,12 +58,12 @@ def show(
             after = _flat(revision.configuration)
             changes = [f"{key} = {toml_value(value)}" for key, value in after.items() if before.get(key) != value]
             changes += [f"{key} is back at its default" for key in before if key not in after]
-            print(f"{revision.number:>4}  {moment(revision.configuration.ts)}", *changes, sep="\n      ")
+            print(f"{revision.number:>4}  {moment_of(revision.configuration.ts)}", *changes, sep="\n      ")
             before = after
         return
     revision = on_log(config, configuration.require_current)
     logged = revision.configuration
-    print(f"# Revision {revision.number} of {moment(logged.ts)}, engine {logged.engine}")
+    print(f"# Revision {revision.number} of {moment_of(logged.ts)} UTC, engine {logged.engine}")
     for source, identity in logged.sources.items():
         print(f"# On {source} the bot is {toml_value(identity)}")
     resolved = dict(overrides.items(overrides.behaviour(logged.settings))) if everything else {}

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from reticent.schemas.errors import ReticentError
@@ -29,6 +29,7 @@ def restore(folder: Path, source: Path) -> Path | None:
         with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
             _check(backup, source)
             _copy(backup, incoming)
+        _carry_ledger(folder / FILE_NAME, incoming)
         kept = _set_aside(folder)
         incoming.replace(folder / FILE_NAME)
         return kept
@@ -60,6 +61,15 @@ def _copy(db: sqlite3.Connection, target: Path) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _carry_ledger(replaced: Path, incoming: Path) -> None:
+    """What was sent since the backup must not be sent again. A damaged store cannot tell; then only deadlines guard."""
+    if not replaced.exists():
+        return
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(incoming)) as db, db:
+        db.execute("ATTACH ? AS replaced", [str(replaced)])
+        db.execute("REPLACE INTO stage_rows SELECT * FROM replaced.stage_rows WHERE role = 'delivery'")
 
 
 def _set_aside(folder: Path) -> Path | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
 from reticent.streams.embedded import erasure
-from reticent.streams.embedded.store import Store, StoreError, explained, insert, last_offset, transact
+from reticent.streams.embedded.store import Store, StoreError, explained, insert, last_offset, position, transact
 from reticent.streams.log import Entry, Role, Stored, Topic
 
 
@@ -60,6 +60,10 @@ class EmbeddedPartition:
     def __init__(self, store: Store, role: Role) -> None:
         self._store, self._role = store, role
         self._failure: Exception | None = None
+
+    @property
+    def position(self) -> int:
+        return position(self._store.reader, self._role)
 
     def get(self, key: str) -> bytes | None:
         query = "SELECT value FROM stage_rows WHERE role = ? AND key = ?"

@@ -6,10 +6,13 @@ engine versions too.
 """
 
 import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 from reticent.schemas.codec import decode_state, encode
 from reticent.schemas.events import Snapshot
-from reticent.streams.embedded.store import TOPICS, last_offset, position
+from reticent.streams.embedded import erasure
+from reticent.streams.embedded.store import TOPICS, Store, explained, last_offset, position, transact
 from reticent.streams.log import INPUT_OF
 
 
@@ -30,9 +33,12 @@ def advance(db: sqlite3.Connection, now: float) -> None:
         db.execute("REPLACE INTO checkpoint_ends VALUES (?, ?, ?)", [topic, end, now])
 
 
-def drop_all_history(db: sqlite3.Connection, now: float) -> None:
-    advance(db, now)
-    advance(db, now)
+def prune(folder: Path, now: float) -> None:
+    """Drop all history at once, and give its space back."""
+    with closing(Store(folder, create=False)) as store, explained(store.path):
+        for _ in range(2):  # one takes a checkpoint of this moment, and the next drops what is before it
+            transact(store.reader, lambda db: advance(db, now))
+        erasure.scrub(store.reader)
 
 
 def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:

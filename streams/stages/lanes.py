@@ -33,7 +33,7 @@ class Result(NamedTuple):
     rows: Mapping[str, bytes | None] = {}
 
 
-class _Mark(msgspec.Struct, array_like=True, gc=False):
+class Mark(msgspec.Struct, array_like=True, gc=False):
     ts: float
     offset: int
     v: Version = FORMAT_VERSION
@@ -75,7 +75,7 @@ class Lanes(Generic[R]):
         self._finished: list[tuple[_Job, Result]] = []
         self._next: int | None = None
         self._position: int | None = None
-        marks = ((key, decode(value, _Mark)) for key, value in partition.scan(DONE))
+        marks = ((key, decode(value, Mark)) for key, value in partition.scan(DONE))
         self._marks = deque(sorted(marks, key=lambda row: row[1].ts))
         self._writing = asyncio.Lock()
         self._room, self._failed = asyncio.Event(), asyncio.Event()
@@ -174,7 +174,7 @@ class Lanes(Generic[R]):
             position = next((offset for offset in self._open if offset not in offsets), self._next)
             if not finished and position == self._position:
                 return
-            marks = [(DONE + job.id, _Mark(time.time(), job.offset)) for job, _ in finished]
+            marks = [(DONE + job.id, Mark(time.time(), job.offset)) for job, _ in finished]
             rows = {key: value for _, result in finished for key, value in result.rows.items()}
             rows |= {key: encode(mark) for key, mark in marks}
             await self._partition.commit([item for _, result in finished for item in result.entries], rows, position)

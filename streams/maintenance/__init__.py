@@ -1,0 +1,1 @@
+"""Work on the tables of a stopped deployment, in either driver."""

@@ -1,0 +1,150 @@
+"""Copies a stopped deployment into an empty one: from embedded to Kafka, to more partitions, or back.
+
+Nothing is folded a second time. The history, the tables and the unfinished work are copied, each record to the
+partition that its chat has there, and the stages go on from where they stood.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from reticent.schemas.codec import decode, decode_event, encode
+from reticent.schemas.deployment import Deployment
+from reticent.schemas.errors import BadRecord, ReticentError
+from reticent.schemas.events import Configuration
+from reticent.schemas.fields import chat_key
+from reticent.schemas.outputs import Receipt
+from reticent.streams.configuration import BARRED_NOTE, refuse_if_barred
+from reticent.streams.dead_letters import RETRIED_NOTES, open_letters
+from reticent.streams.importer import fold_backlog
+from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, entry
+from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
+from reticent.streams.models import load_models
+from reticent.streams.stages import allowance, lanes, ledger
+
+_LOCAL_NOTES = ("layout", RETRIED_NOTES)  # they speak of partitions and offsets
+
+Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
+
+
+async def move(source: Deployment, target: Deployment) -> int:
+    """Returns the number of chats. Until it has returned, the source is whole and only the source will run."""
+    if place_of(source) == place_of(target):
+        raise ReticentError(f"both settings files name {place_of(source)}; a move needs a new kafka.prefix or store")
+    async with stopped(source) as old, stopped(target, create=True) as new:
+        await refuse_if_barred(old.log)
+        if next(new.log.read("events"), None):
+            raise ReticentError(f"there are events in {place_of(target)} already; a move needs an empty place")
+        await fold_backlog(old, load_models(source.models.path))
+        ends = await old.log.ends("events")
+        await new.log.note(BARRED_NOTE, b"a move to here broke off; move again, to a new kafka.prefix or store")
+        await _copy_history(old.log, new.log)
+        chats = await _copy_fold(old.log, new.log)
+        for role in INPUT_OF.keys() - {"fold"}:
+            await _copy_work(old.log, new.log, role)
+        for name, value in (await old.log.notes("")).items():
+            if not name.startswith(_LOCAL_NOTES):
+                await new.log.note(name, value)
+        if next(old.log.read("events", ends), None):
+            raise _still_arriving()
+        await old.log.note(BARRED_NOTE, f"this deployment has moved to {place_of(target)}".encode())
+        await new.log.note(BARRED_NOTE, None)
+    return chats
+
+
+def place_of(deployment: Deployment) -> str:
+    kafka = deployment.kafka
+    return f"{kafka.prefix}.* on {','.join(sorted(kafka.brokers))}" if kafka.brokers else deployment.storage.path
+
+
+async def _copy_history(old: Log, new: Log) -> None:
+    """Each old partition brings its own run of configurations, so that every event replays under the one it had."""
+    for is_configuration, run in groupby(old.read("events"), _is_configuration):
+        if is_configuration:
+            for stored in run:
+                await new.configure(decode(stored.value, Configuration))
+        else:
+            await _append(new, (Entry("events", stored.key, stored.value) for stored in run))
+    await _append(new, (Entry("decisions", stored.key, stored.value) for stored in old.read("decisions")))
+    await _append(new, (entry("dead", letter.content) for letter in await open_letters(old)))
+
+
+async def _copy_fold(old: Log, new: Log) -> int:
+    async with tables(old, "fold") as sources, tables(new, "fold") as targets:
+        if next(old.read("events", {table.number: table.position - 1 for table in sources}), None):
+            raise _still_arriving()
+        chats = 0
+        for table in sources:
+            rows = [(_chat_of(name, value), name, value) for name, value in table.scan("")]
+            chats += sum(name.startswith("chat:") for _, name, _ in rows)
+            await _spread(rows, targets)
+        ends = await new.ends("events")
+        for table in targets:
+            await table.commit([], {}, ends[table.number] + 1)
+    return chats
+
+
+async def _copy_work(old: Log, new: Log, role: Role) -> None:
+    """The records that a stage has not finished, its ledger, and its marks of what must not be done again."""
+    topic = INPUT_OF[role]
+    async with tables(old, role) as sources, tables(new, role) as targets:
+        marks = {
+            (table.number, mark.offset): (name, encode(replace(mark, offset=-1)))
+            for table in sources
+            for name, value in table.scan(lanes.DONE)
+            for mark in [decode(value, lanes.Mark)]
+        }
+        rows: list[Row] = []
+
+        def unfinished() -> Iterator[Entry]:
+            for stored in old.read(topic):
+                if mark := marks.pop((stored.partition, stored.offset), None):
+                    rows.append((stored.key, *mark))
+                elif stored.offset >= sources[stored.partition].position:
+                    yield Entry(topic, stored.key, stored.value)
+
+        await _append(new, unfinished())
+        rows += [(None, *mark) for mark in marks.values()]  # their records are gone, and with them their chats' keys
+        for table in sources:
+            others = [row for row in table.scan("") if not row[0].startswith((lanes.DONE, allowance.ROW))]
+            rows += [(_chat_of(name, value), name, value) for name, value in others]
+        await _spread(rows, targets)
+
+
+def _chat_of(name: str, value: bytes) -> str | None:
+    if name.startswith(("chat:", "wake:")):
+        return name.partition(":")[2]
+    if name.startswith("receipt:"):
+        return decode(value, Receipt).key
+    if name.startswith(ledger.PREFIX):
+        progress = decode(value, ledger.Progress)
+        return chat_key(progress.source, progress.chat)
+    return None
+
+
+async def _spread(rows: Iterable[Row], targets: Sequence[Table]) -> None:
+    from reticent.streams.kafka.topics import partition_of
+
+    shares: list[list[tuple[str, bytes]]] = [[] for _ in targets]
+    for key, name, value in rows:
+        for share in shares if key is None else [shares[partition_of(key, len(targets))]]:
+            share.append((name, value))
+    for table, share in zip(targets, shares, strict=True):
+        await write_rows(table, share)
+
+
+async def _append(log: Log, entries: Iterable[Entry]) -> None:
+    for chunk in chunks(entries):
+        await log.append(chunk)
+
+
+def _is_configuration(stored: Stored) -> bool:
+    with suppress(BadRecord):
+        return b"configuration" in stored.value and isinstance(decode_event(stored.value), Configuration)
+    return False
+
+
+def _still_arriving() -> ReticentError:
+    return ReticentError("events are still arriving; stop every intake and producer, then move to a new place")

@@ -1,0 +1,92 @@
+"""Works the chats' states out again from the events. Nothing is decided, called or sent a second time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from reticent.processors.engine import Models
+from reticent.schemas.codec import decode_state
+from reticent.schemas.deployment import Deployment
+from reticent.schemas.errors import ReticentError
+from reticent.streams.log import Entry, Stored
+from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
+from reticent.streams.models import load_models
+from reticent.streams.stages.fold import FoldStage
+
+_REBUILT = ("chat:", "wake:", "configuration")
+
+
+class Rebuilt(NamedTuple):
+    chats: int
+    differing: int
+
+
+class _Scratch:
+    """A partition that keeps its rows in memory, and drops the outputs."""
+
+    number, count = 0, 1
+
+    def __init__(self) -> None:
+        self.rows: dict[str, bytes | None] = {}
+
+    def get(self, key: str) -> bytes | None:
+        return self.rows.get(key)
+
+    def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
+        return ((key, value) for key, value in self.rows.items() if value and key.startswith(prefix))
+
+    async def commit(
+        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+    ) -> None:
+        self.rows.update(rows)
+
+    async def forget(self, snapshot: Entry, through: int) -> None:
+        """The log is only read."""
+
+
+async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:
+    models = load_models(deployment.models.path)
+    async with stopped(deployment) as driver, tables(driver.log, "fold") as held:
+        folded: dict[int, _Scratch] = {}
+        for number, records in groupby(driver.log.read("events"), lambda stored: stored.partition):
+            position = held[number].position
+            folded[number] = await _fold(models, (stored for stored in records if stored.offset < position))
+        changes = [_changes(table, folded.get(table.number, _Scratch())) for table in held]
+        if write:
+            for table, rows in zip(held, changes, strict=True):
+                await write_rows(table, rows.items())
+    chats = sum(1 for scratch in folded.values() for _ in scratch.scan("chat:"))
+    return Rebuilt(chats, sum(key.startswith("chat:") for rows in changes for key in rows))
+
+
+async def _fold(models: Models, records: Iterator[Stored]) -> _Scratch:
+    scratch = _Scratch()
+    stage = FoldStage(scratch, models)
+    for batch in chunks(records):
+        if not scratch.rows:
+            await stage.take([batch.pop(0)])
+            if not scratch.get("configuration"):
+                raise _incomplete()
+        if batch:
+            await stage.take(batch)
+    return scratch
+
+
+def _changes(table: Table, scratch: _Scratch) -> dict[str, bytes | None]:
+    stored, rebuilt = ({key: row for prefix in _REBUILT for key, row in side.scan(prefix)} for side in (table, scratch))
+    if any(key.startswith("chat:") for key in stored.keys() - rebuilt.keys()):
+        raise _incomplete()
+    keys = stored.keys() | rebuilt.keys()
+    return {key: rebuilt.get(key) for key in keys if _content(key, stored.get(key)) != _content(key, rebuilt.get(key))}
+
+
+def _content(key: str, row: bytes | None) -> object:
+    """States are compared by value, since 0 and 0.0 encode differently."""
+    with suppress(ValueError):
+        return decode_state(row) if row and key.startswith("chat:") else row
+    return row
+
+
+def _incomplete() -> ReticentError:
+    return ReticentError("the events no longer reach back to their start, so a rebuild would lose state; none was made")
