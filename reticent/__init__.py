@@ -1,1 +1,41 @@
-"""Reticent decides when an LLM bot should speak in a group chat."""
+"""Reticent decides when an LLM bot should speak in a group chat.
+
+These names, and `reticent.aiogram`, are the public API. All else may change between versions.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reticent.api import Reticent
+    from reticent.schemas.errors import BadRecord, BadSettings, ReticentError
+    from reticent.schemas.events import Author, Delete, Edit, Features, Message, SettingsChange
+    from reticent.schemas.outputs import ChatStatus, Decision, Prompt
+    from reticent.schemas.reasons import Reason
+
+__all__ = [
+    "Author",
+    "BadRecord",
+    "BadSettings",
+    "ChatStatus",
+    "Decision",
+    "Delete",
+    "Edit",
+    "Features",
+    "Message",
+    "Prompt",
+    "Reason",
+    "Reticent",
+    "ReticentError",
+    "SettingsChange",
+]
+_HOMES = ("schemas.errors", "schemas.reasons", "schemas.events", "schemas.outputs", "api")
+
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> object:
+        """Names load on first use, since every command imports this package too."""
+        if name not in __all__:
+            raise AttributeError(f"module 'reticent' has no attribute {name!r}")
+        homes = (import_module(f"reticent.{home}") for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))

@@ -15,7 +15,8 @@ from reticent.schemas.state import ChatState
 T = TypeVar("T")
 
 DEAD_LETTER_BYTES = 64 * 1024  # JSON may spell a byte in six, and the letter must stay under 512 KiB
-_ID_FIELDS = ("chat", "id", "source", "reply_to", "reply_to_author", "thread", "album", "message", "user")
+ID_FIELDS = ("chat", "id", "source", "reply_to", "reply_to_author", "thread", "album", "message", "user")
+TIME_FIELDS = ("ts", "received_ts", "as_of")
 
 _json = msgspec.json.Encoder()
 encode = _json.encode
@@ -59,7 +60,7 @@ def to_event(fields: Any) -> Event:
         fields["author"] = _canonical(fields["author"])
     if isinstance(fields.get("mentions"), list):
         fields["mentions"] = [_id(user) for user in fields["mentions"]]
-    fields |= {name: _seconds(name, fields[name]) for name in ("ts", "received_ts", "as_of") if name in fields}
+    fields |= {name: _seconds(name, fields[name]) for name in TIME_FIELDS if name in fields}
     try:
         event: Event = msgspec.convert(fields, Event)
     except (msgspec.ValidationError, RecursionError) as error:
@@ -76,7 +77,7 @@ def dead_letter(raw: bytes, cause: str, *, key: str = "", topic: str = "events",
 
 
 def _canonical(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: _id(value) if name in _ID_FIELDS else value for name, value in fields.items() if value is not None}
+    return {name: _id(value) if name in ID_FIELDS else value for name, value in fields.items() if value is not None}
 
 
 def _id(value: Any) -> Any:

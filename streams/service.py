@@ -10,6 +10,7 @@ from reticent.streams import configuration
 from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
 from reticent.streams.drivers import open_driver
+from reticent.streams.http.server import HttpApi
 from reticent.streams.intake import LogIntake
 from reticent.streams.llm import open_client
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
@@ -51,6 +52,7 @@ class Service:
         self._identities: dict[str, Overrides] = {}
         self._gate = Gate()
         self._started = False
+        self._http = HttpApi(file.deployment.http) if file.deployment.http.port and "intake" in roles else None
 
     async def run(self) -> None:
         """Until cancelled. The stages drain before anything that they use is closed."""
@@ -79,6 +81,8 @@ class Service:
         self._say_what_is_missing()
         self._started = True
         jobs = [driver.run(stages), self._gate.follow(log), self._announce(driver)]
+        if self._http:
+            jobs.append(self._http.serve(log))
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
 
     async def _sign_in(self, resources: AsyncExitStack) -> None:
@@ -92,12 +96,15 @@ class Service:
 
     def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
         gate, connectors, dry_run = self._gate, self._connectors, self._dry_run
+        has_callers = bool(self._deployment.http.port)
         client = open_client(self._deployment.llm) if {"llm", "insights"} & set(self._roles) else None
         if client:
             resources.push_async_callback(client.close)
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
-            "llm": lambda partition: LlmStage(partition, client, gate, connectors, dry_run=dry_run),
+            "llm": lambda partition: LlmStage(
+                partition, client, gate, connectors, dry_run=dry_run, has_callers=has_callers
+            ),
             "delivery": lambda partition: DeliveryStage(partition, connectors, gate, dry_run=dry_run),
             "insights": insight_stages(client, self._deployment.aspects, gate),
         }

@@ -29,8 +29,8 @@ def load_settings(path: Path | None) -> SettingsFile:
         chats = tables.pop("chats", {})
         if not isinstance(chats, dict) or not all(isinstance(table, dict) for table in chats.values()):
             raise BadSettings("chats must hold one [chats.ID] table for each chat")
-        settings, deployment = overrides.split(_with_persona(overrides.flatten(tables), path.parent))
-        chats = {chat: _with_persona(overrides.flatten(table), path.parent) for chat, table in chats.items()}
+        settings, deployment = overrides.split(with_persona(overrides.flatten(tables), path.parent))
+        chats = {chat: with_persona(overrides.flatten(table), path.parent) for chat, table in chats.items()}
         overrides.behaviour(settings)
         for layer in chats.values():
             overrides.behaviour(settings, layer)
@@ -62,12 +62,12 @@ def parse_assignments(assignments: Iterable[str]) -> Overrides:
                 raise BadSettings(f'{key}: not a TOML list; quote its strings, as in ["a", "b"]') from None
             value = text.strip()
         parsed |= overrides.flatten({key.strip(): value})
-    parsed = _with_persona(parsed, Path())
+    parsed = with_persona(parsed, Path())
     overrides.behaviour(parsed)
     return parsed
 
 
-def _with_persona(settings: Overrides, folder: Path) -> Overrides:
+def with_persona(settings: Overrides, folder: Path) -> Overrides:
     """Replace `persona.file` by what the file says, since the log must not depend on a local path."""
     if "persona.file" not in settings:
         return settings

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import aspects, dead, lab, operations, records, replay, run, settings, voice
+from reticent.cli import aspects, dead, lab, operations, records, replay, run, schemas, settings, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -38,6 +38,7 @@ app.command()(operations.restore)
 app.command()(operations.prune)
 app.command()(operations.rebuild)
 app.command()(operations.move)
+app.command()(schemas.schemas)
 
 
 def main() -> None:

@@ -1,0 +1,158 @@
+"""The Python API: decisions for a bot that you already have."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from uuid import uuid4
+
+from msgspec.structs import replace
+
+from reticent.schemas import overrides
+from reticent.schemas.codec import decode_event, encode, to_event
+from reticent.schemas.errors import BadRecord, ReticentError
+from reticent.schemas.events import Outcome, Status
+from reticent.schemas.fields import Overrides
+from reticent.schemas.outputs import ChatStatus, Decision, Prompt, action_id
+from reticent.streams import configuration
+from reticent.streams.callers import Posted, postable, stamped, status_question
+from reticent.streams.settings_file import SettingsFile, load_settings, with_persona
+
+if TYPE_CHECKING:
+    from reticent.processors.engine import Models
+    from reticent.streams.host import Host
+
+
+class Reticent:
+    """Decides for any number of chats. Use it on one event loop, with `async with`, or `open` and `close`.
+
+    `settings` are behaviour settings, as dotted keys or nested tables, above those of the `config` file. With a `store`
+    folder, state and pending tasks survive a restart; without one they are in memory. With `reports`, a chat waits for
+    `report` before its next answer; without, an answer counts as spoken as soon as it is decided.
+    """
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        config: str | PathLike[str] | None = None,
+        store: str | PathLike[str] | None = None,
+        reports: bool = False,
+    ) -> None:
+        file = load_settings(Path(config) if config else None)
+        merged = file.settings | with_persona(overrides.flatten(settings or {}), Path())
+        overrides.behaviour(merged)
+        self._file: SettingsFile = file._replace(settings=merged)
+        self._folder = Path(store) if store else None
+        self._reports = reports
+        self._opened: Host | None = None
+
+    async def open(self) -> None:
+        """It raises `ReticentError` if another process holds the store."""
+        if self._opened:
+            raise ReticentError("Reticent is open already")
+        self._models, make_host = await asyncio.to_thread(_load, self._file.deployment.models.path)
+        self._opened = host = make_host(self._folder)
+        try:
+            await configuration.start_with(host.log, self._file, self._models.version, {})
+        except BaseException:
+            await self.close()
+            raise
+        host.start(self._models)
+
+    async def close(self) -> None:
+        host, self._opened = self._opened, None
+        if host:
+            await host.close()
+
+    async def __aenter__(self) -> Self:
+        await self.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def identify(self, id: str | int, username: str = "", names: Sequence[str] = (), *, source: str = "") -> None:
+        """Say who the bot is for the events of a source, once the platform has told you. `bot.names` wins if set."""
+        identity: Overrides = {"bot.id": str(id), "bot.username": username, "bot.names": list(names)}
+        overrides.behaviour(identity)
+        await configuration.start_with(self._host.log, self._file, self._models.version, {source: identity})
+
+    async def feed(self, event: Posted | Mapping[str, Any]) -> list[Decision]:
+        """The event's own decision: one for a new message, and none for a repeated one or for another kind of event.
+
+        A mapping is read as a JSON event, with `ts` now if it has none. It raises `BadRecord` for a bad event.
+        """
+        now = time.time()
+        try:
+            # A record's constructor checks nothing, so it takes the way of one from outside.
+            read = to_event({"ts": now, **event}) if isinstance(event, Mapping) else decode_event(encode(event))
+            checked = postable(read)
+        except (TypeError, UnicodeError) as error:
+            raise BadRecord(f"the event cannot be written as JSON: {error}") from None
+        receipt = await self._host.exchange(stamped(checked, uuid4().hex, now, self._reports))
+        if receipt.error:
+            raise BadRecord(receipt.error)
+        return list(receipt.decisions)
+
+    async def later(self) -> AsyncIterator[Decision]:
+        """Every decision that no `feed` has returned, as it is made: above all, the end of each `pending`."""
+        host = self._host
+        while decision := await host.next_later():
+            yield decision
+
+    def prompt(self, decision: Decision) -> Prompt:
+        """What to ask the LLM for an `answer`, until that is reported."""
+        if prompt := self._host.prompts.get((decision.key, decision.message)):
+            return prompt
+        raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, or that is reported")
+
+    def notice(self, decision: Decision) -> str | None:
+        """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""
+        return self._host.notices.get((decision.key, decision.message))
+
+    async def report(
+        self,
+        decision: Decision,
+        *,
+        sent: Sequence[str | int] = (),
+        text: str = "",
+        status: Status = "delivered",
+        tokens: int = 0,
+    ) -> None:
+        """Say how an `answer` ended. With the ids of what was `sent`, a reply to one counts as a reply to the bot."""
+        if decision.action != "answer":
+            raise ReticentError(f"only an answer is reported, and message {decision.message!r} got {decision.action}")
+        prompt = self._host.prompts.pop((decision.key, decision.message), None)
+        kind = prompt.kind if prompt else "answer"
+        outcome = Outcome(
+            source=decision.source,
+            chat=decision.chat,
+            ts=time.time(),
+            id=action_id(decision.key, decision.message, kind),
+            message=decision.message,
+            kind=kind,
+            status=status,
+        )
+        ids = [sent] if isinstance(sent, str | int) else sent
+        await self.feed(replace(outcome, sent=tuple(map(str, ids)), text=text, output_tokens=tokens))
+
+    async def status(self, chat: str | int, *, source: str = "") -> ChatStatus | None:
+        """Where a chat stands, or None for an unknown one."""
+        return (await self._host.exchange(status_question(source, str(chat), uuid4().hex))).status
+
+    @property
+    def _host(self) -> "Host":
+        if self._opened is None:
+            raise ReticentError("Reticent is not open: use `async with Reticent(...)`, or await its `open()`")
+        return self._opened
+
+
+def _load(folder: str) -> tuple["Models", type["Host"]]:
+    """All that takes a moment, so that neither `import reticent` nor the event loop waits for it."""
+    from reticent.streams.host import Host
+    from reticent.streams.models import load_models
+
+    return load_models(folder), Host
