@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from reticent.processors.engine import Engine, Models
 from reticent.processors.policy import Overlay
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.events import Configuration, Event
-from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Trace
+from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Trace
 from reticent.streams.readers.base import Note
 from reticent.streams.readers.source import Batch
 
@@ -35,7 +36,7 @@ class Replay:
         traces: bool = False,
         prompts: bool = False,
     ) -> None:
-        self._new_engine = lambda: Engine(models, overlay=overlay, traces=traces, prompts=prompts)
+        self._new_engine = partial(Engine, models, overlay=overlay, traces=traces, prompts=prompts)
         self.engine = self._new_engine()
         self._reject, self._note = reject, note
         self._partition = 0
@@ -46,7 +47,7 @@ class Replay:
         yield self.finish()
 
     def fold(self, batch: Batch) -> Folded:
-        outputs = []
+        outputs: list[Output] = []
         if batch.partition != self._partition:  # each has its own chats, and its own history of the configuration
             outputs = self.engine.finish()
             self.engine, self._partition = self._new_engine(), batch.partition

@@ -7,18 +7,18 @@ from typing import Annotated
 import typer
 
 from reticent.cli.options import AsJson, Assignments, BotName, Config
+from reticent.schemas.errors import ReticentError
 
 Files = Annotated[
     list[Path] | None,
-    typer.Argument(
-        metavar="FILE...", help="Files or folders that form one log; - is standard input.", show_default=False
-    ),
+    typer.Argument(metavar="FILE", help="Files or folders that form one log; - is standard input.", show_default=False),
 ]
 Store = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Read the log of the deployment with this settings file, or this store folder."),
 ]
 Shadow = Annotated[bool, typer.Option("--shadow", help="Count only the recorded messages of the bot as its speech.")]
+Brief = Annotated[bool, typer.Option("--summary", help="Print the summary alone.")]
 Chats = Annotated[
     list[str] | None, typer.Option("--chat", metavar="ID_OR_TITLE", help="Show this chat; may be repeated.")
 ]
@@ -36,7 +36,7 @@ def replay(
     shadow: Shadow = False,
     as_json: AsJson = False,
     html: Annotated[Path | None, typer.Option(metavar="OUT", help="Write a self-contained page.")] = None,
-    brief: Annotated[bool, typer.Option("--summary", help="Print the summary without the timeline.")] = False,
+    brief: Brief = False,
     store: Store = None,
     chats: Chats = None,
     since: Since = None,
@@ -48,10 +48,12 @@ def replay(
     from reticent.lab.report import report
     from reticent.schemas.codec import encode_lines
 
+    if html and html.exists() and any(file.exists() and html.samefile(file) for file in files or ()):
+        raise ReticentError(f"--html {html} would overwrite the log itself")
     with batch_job():
         selection = select(chats, since, until)
         bench = Bench(files, store, bot, shadow)
-        driver = bench.replay(config, assignments)
+        driver = bench.replay(bench.setup(config, assignments), traces=bool(html))
         if as_json and selection == EVERYTHING and not html:
             for folded in bench.run(driver, streams=True):
                 sys.stdout.buffer.write(encode_lines(folded.decisions))

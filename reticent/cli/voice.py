@@ -59,7 +59,7 @@ def preview(
     config = config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
     with batch_job():
         bench = Bench(files, store, bot, shadow=False)
-        replay = bench.replay(config, assignments, prompts=True)
+        replay = bench.replay(bench.setup(config, assignments), prompts=True)
         prompts = sample(replay, bench.run(replay, streams=False), size)
         if not prompts:
             tell("this log holds nothing that the bot would answer, and no recent question")

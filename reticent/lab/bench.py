@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from io import TextIOWrapper
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import typer
 
 from reticent.lab.cast import Participants, cast_bot
 from reticent.lab.terminal import counted, tell
+from reticent.processors.engine import Models
 from reticent.processors.policy import Overlay
 from reticent.schemas.deployment import Deployment, Storage
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Speech
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter
-from reticent.schemas.overrides import behaviour
 from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
@@ -26,6 +27,19 @@ from reticent.streams.replay import Folded, Replay
 from reticent.streams.settings_file import SettingsFile, load_settings, parse_assignments
 
 _BAR_FROM_BYTES = 2 * 1024 * 1024
+
+
+class Setup(NamedTuple):
+    models: Models
+    overlay: Overlay
+
+    @classmethod
+    def load(cls, config: Path | None, assignments: list[str] | None) -> "Setup":
+        file, forced = load_settings(config), parse_assignments(assignments or ())
+        return cls(load_models(file.deployment.models.path), Overlay(file.settings, file.chats, forced))
+
+    def changed(self, **fields: Any) -> "Setup":
+        return Setup(self.models, self.overlay._replace(**fields))
 
 
 class Bench:
@@ -37,25 +51,22 @@ class Bench:
         self._bot = bot
         self._speech: Speech | None = "shadow" if shadow else None
         self._participants = Participants()
-        self._cast: Overrides | None = None
+        self._cast: Overrides = {}
         self.bad_records = 0
 
-    def replay(
-        self, config: Path | None, assignments: list[str] | None, *, speaks: bool = True, prompts: bool = False
-    ) -> Replay:
-        """Of several replays of one log, only one `speaks` of its faults."""
+    def overlay(self, file: SettingsFile, forced: Overrides) -> Overlay:
+        if self._bot is not None and not self._cast:
+            self._cast = cast_bot(self._bot, self.source.authors(), file.settings, tell)
+        return Overlay(file.settings, file.chats, self._cast | forced, self._speech)
+
+    def setup(self, config: Path | None, assignments: list[str] | None) -> Setup:
         file = load_settings(config)
         overlay = self.overlay(file, parse_assignments(assignments or ()))
-        models = load_models(file.deployment.models.path or self._deployment.models.path)
-        if not speaks:
-            return Replay(models, overlay)
-        return Replay(models, overlay, reject=self.reject, note=tell, prompts=prompts)
+        return Setup(load_models(file.deployment.models.path or self._deployment.models.path), overlay)
 
-    def overlay(self, file: SettingsFile, forced: Overrides) -> Overlay:
-        if self._cast is None:
-            self._cast = {} if self._bot is None else cast_bot(self._bot, self.source.authors(), file.settings, tell)
-        behaviour(file.settings, self._cast | forced)
-        return Overlay(file.settings, file.chats, self._cast | forced, self._speech)
+    def replay(self, setup: Setup, *, traces: bool = False, prompts: bool = False) -> Replay:
+        """One that tells the user of the log's faults."""
+        return Replay(*setup, reject=self.reject, note=tell, traces=traces, prompts=prompts)
 
     def batches(self, *, streams: bool) -> Iterator[Batch]:
         """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
-from reticent.schemas.outputs import Decision
+from reticent.schemas.outputs import Check, Decision
 from reticent.streams.replay import Folded
 
 MessageKey = tuple[str, str, str]  # source, chat, id
@@ -17,6 +18,7 @@ class Moment(NamedTuple):
     message: Message
     arrival: Decision
     decision: Decision  # the same, or the one that ended the wait
+    checks: tuple[Check, ...] = ()  # the rules that it was put to on arrival, in a replay with traces
 
     @property
     def key(self) -> MessageKey:
@@ -27,13 +29,16 @@ class Moment(NamedTuple):
         return self.decision is self.arrival
 
     @property
+    def is_final(self) -> bool:
+        return self.decision.action != "pending"
+
+    @property
     def waited(self) -> float:
         return max(0.0, self.decision.ts - self.arrival.ts)
 
-    @property
-    def who(self) -> str:
-        author = self.message.author
-        return author.name or author.username or author.id
+
+def name_of(author: Author) -> str:
+    return author.name or author.username or author.id
 
 
 class Selection(NamedTuple):
@@ -77,19 +82,19 @@ class Joiner:
 
     def __init__(self, selection: Selection, titles: Mapping[str, str]) -> None:
         self._selection, self._titles = selection, titles
-        self.waiting: dict[MessageKey, Moment] = {}
+        self._waiting: dict[MessageKey, Moment] = {}
 
     def join(self, folded: Folded) -> Iterator[Moment]:
         # Of a message that was delivered twice, the first copy is the one that was decided on.
         arrived = {(e.source, e.chat, e.id): e for e in reversed(folded.events) if type(e) is Message}
-        for decision in folded.decisions:
+        for decision, trace in zip_longest(folded.decisions, folded.traces):
             key = (decision.source, decision.chat, decision.message)
-            if earlier := self.waiting.pop(key, None):
+            if earlier := self._waiting.pop(key, None):
                 moment = earlier._replace(decision=decision)
             else:
-                moment = Moment(arrived.get(key) or _lost(decision), decision, decision)
+                moment = Moment(arrived.get(key) or _lost(decision), decision, decision, trace.checks if trace else ())
             if decision.action == "pending":
-                self.waiting[key] = moment
+                self._waiting[key] = moment
             if self._selection.shows(moment.arrival, self._titles):
                 yield moment
 

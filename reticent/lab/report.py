@@ -6,6 +6,7 @@ from typing import Literal
 
 from reticent.lab.bench import Bench
 from reticent.lab.moments import EVERYTHING, Joiner, Selection
+from reticent.lab.page import Page
 from reticent.lab.summary import Summary
 from reticent.lab.terminal import show, tell
 from reticent.lab.timeline import Timeline
@@ -18,10 +19,13 @@ def report(
 ) -> None:
     titles = bench.source.titles
     joiner, timeline, summary = Joiner(selection, titles), Timeline(titles), Summary()
+    page = Page(html) if html else None
     for folded in bench.run(replay, streams=form != "summary"):
         moments = list(joiner.join(folded))
         for moment in moments:
             summary.add(moment)
+        if page:
+            page.add(moments, replay.engine)
         if form == "json":
             sys.stdout.buffer.write(encode_lines([moment.decision for moment in moments]))
         elif form == "timeline":
@@ -30,3 +34,6 @@ def report(
         tell("the log holds no messages" if selection == EVERYTHING else "no message is in that chat and time range")
     elif form != "json":
         show([""] * (form == "timeline") + list(summary.lines()))
+    if page:
+        page.write(titles, replay.engine)
+        tell(f"wrote {html}")

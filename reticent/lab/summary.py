@@ -64,7 +64,7 @@ class Summary:
             f"; as recorded in the log, {recorded / self.messages:.1%}" if recorded else ""
         )
         if self.longest_wait:
-            yield f"Waiting          {duration(self.mean_wait)} an answer on average, {duration(self.longest_wait)} at most"
+            yield f"An answer waits  {duration(self.mean_wait)} on average, {duration(self.longest_wait)} at most"
         yield f"LLM calls        {self.calls:,}"
         yield f"LLM calls saved  {self._saved(self.heard)} against a call for every message"
         if self.addressed > self.calls:

@@ -4,8 +4,9 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping
 
-from reticent.lab.moments import Moment
+from reticent.lab.moments import Moment, name_of
 from reticent.lab.terminal import MARKS, bold, duration, moment_of, paint, plain
+from reticent.schemas.events import Message
 from reticent.schemas.outputs import Decision
 
 _PIPED_COLUMNS = 200
@@ -26,13 +27,11 @@ class Timeline:
             self._heading = heading
         lead = f"{time} {plain(f'#{decision.message}'):>5} "
         after = "" if moment.is_arrival else f"↳ after {duration(moment.waited)}: "
-        verdict = f"{label(decision):<25} "
-        words = plain(after + quote(moment), max(30, self._columns - len(lead + verdict)))
+        said = f"{label(decision)} {decision.emoji}".ljust(25) if decision.emoji else label(decision).ljust(26)
+        words = plain(after + quote(moment.message), max(30, self._columns - len(lead + said)))
         is_background = decision.action == "silent" and not decision.addressed
         yield (
-            paint(lead, "silent")
-            + paint(verdict, decision.action)
-            + (paint(words, "silent") if is_background else words)
+            paint(lead, "silent") + paint(said, decision.action) + (paint(words, "silent") if is_background else words)
         )
 
 
@@ -40,11 +39,14 @@ def label(decision: Decision) -> str:
     return f"{MARKS[decision.action]} {decision.action:<8} {decision.reason}"
 
 
-def quote(moment: Moment) -> str:
-    message = moment.message
-    words = message.text or ("[image]" if message.image else "[no text]")
-    emoji = f"  {moment.decision.emoji}" if moment.decision.emoji else ""
-    return f"{plain(moment.who, 32)}: {words}{emoji}"
+def verdict(moment: Moment) -> str:
+    """As in `pending (cooldown), then answer (waited) after 8 s`."""
+    first, last = (f"{decision.action} ({decision.reason})" for decision in (moment.arrival, moment.decision))
+    return first if moment.is_arrival else f"{first}, then {last} after {duration(moment.waited)}"
+
+
+def quote(message: Message) -> str:
+    return f"{plain(name_of(message.author), 32)}: {message.text or ('[image]' if message.image else '[no text]')}"
 
 
 def chat_name(chat: str, titles: Mapping[str, str]) -> str:

@@ -1,0 +1,1 @@
+"""Scenario files: short conversations with the actions that their owner expects."""

@@ -1,0 +1,137 @@
+"""Writes a moment of a real log down as a scenario."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reticent.lab.bench import Setup
+from reticent.lab.explain import Case
+from reticent.lab.scenarios.play import play
+from reticent.lab.scenarios.syntax import load, parse, split_text
+from reticent.lab.terminal import plain, tell
+from reticent.lab.timeline import quote
+from reticent.schemas.events import Author, ChatEvent, Delete, Edit, Event, Message, Outcome
+from reticent.schemas.overrides import behaviour, items
+from reticent.schemas.reasons import Action
+from reticent.schemas.settings import Settings
+
+_CONTEXT_EVENTS = (12, 25, 50, 100)  # tried in turn
+_NOT_PINNED = ("persona.text", "bot.id", "access.chats")
+_LATE_SECONDS = 5
+
+
+def save(path: Path, case: Case, want: Action | None, config: Path | None) -> None:
+    """Append the shortest context in which the message gets the decision that it got in the log.
+
+    Only the settings that differ from the owner's file are written, so that a change to that file shows in the check.
+    """
+    if path.exists():
+        load(path)  # never append to what is not a scenario file
+    base, arrival = Setup.load(config, None), case.moment.arrival
+    heading = [f"scenario: {plain(quote(case.moment.message), 80)}", *_pinned(case.settings, base)]
+    for size in (*_CONTEXT_EVENTS, len(case.history)):
+        lines = [*heading, *_Transcript(case.settings).lines(case.history[-size:])]
+        text = "\n".join(lines) + f"  => {want or arrival.action}\n"
+        if (played := play(parse(text, path)[0], base)[-1].moment.arrival).reason is arrival.reason:
+            break
+    else:
+        tell(f"played alone, the scenario gives {played.action} ({played.reason}): it lacks something that the log has")
+    with path.open("a", encoding="utf-8") as file:
+        file.write("\n" * bool(file.tell()) + text)
+    tell(
+        "saved; run it with: " + shlex.join(["reticent", "check", str(path), *["--config", str(config)] * bool(config)])
+    )
+
+
+def _pinned(settings: Settings, base: Setup) -> Iterator[str]:
+    theirs = dict(items(behaviour(base.overlay.settings)))
+    own = {key: value for key, value in items(settings) if key not in _NOT_PINNED and value != theirs[key]}
+    implied = dict(items(behaviour(base.overlay.settings, {key: own[key] for key in own if key.endswith("preset")})))
+    for key, value in items(settings):
+        differs = key in own if key.endswith("preset") else value != implied[key]
+        if key not in _NOT_PINNED and (differs or (value and key in ("bot.names", "bot.username"))):
+            yield f"set {key} = {_quoted(value)}"
+
+
+def _quoted(value: object) -> str:
+    spelled = json.dumps(value, ensure_ascii=False)
+    return "".join(char if plain(char) == char else f"\\u{ord(char):04x}" for char in spelled)
+
+
+def _clock(seconds: float) -> str:
+    minutes, rest = divmod(round(min(seconds, 3e9), 1), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{rest:04.1f}".removesuffix(".0")
+
+
+def _speakable(name: str) -> str:
+    return " ".join(re.sub(r"[:(),]", " ", plain(name, 60)).split())
+
+
+class _Transcript:
+    def __init__(self, settings: Settings) -> None:
+        bot = settings.bot
+        self._bot = next((name for name in bot.names if _speakable(name) == name), "Bot")
+        self._names = {bot.id: self._bot}
+        self._taken = {name.casefold() for name in ("bot", bot.username, *bot.names)}
+        self._said: dict[str, tuple[str, str]] = {}  # who wrote a message, and when
+        self._latest: dict[str, str] = {}
+
+    def lines(self, events: Sequence[Event]) -> Iterator[str]:
+        start, now = None, 0.0
+        for event in events:
+            if not isinstance(event, ChatEvent):
+                continue
+            now = max(now, event.ts if event.received_ts is None else event.received_ts)
+            start = now if start is None else start
+            if turn := self._turn(event, _clock(now - start)):
+                who, notes, text = turn
+                text = text if split_text(text) == (text, None) and plain(text) == text else _quoted(text)
+                yield f"{_clock(now - start)} {who}{' (' + ', '.join(notes) + ')' if notes else ''}: {text}".rstrip()
+
+    def _turn(self, event: ChatEvent, time: str) -> tuple[str, list[str], str] | None:
+        if isinstance(event, Edit | Delete) and event.id in self._said:
+            who, at = self._said[event.id]
+            return (who, [f"edit at {at}"], event.text) if isinstance(event, Edit) else (who, [f"delete at {at}"], "")
+        if isinstance(event, Outcome) and event.sent and event.kind == "answer":
+            turn, posted = (self._bot, self._reply(event.message, None), event.text), event.sent
+        elif isinstance(event, Message) and event.id not in self._said:
+            turn, posted = (self._name(event.author), self._notes(event), event.text), (event.id,)
+        else:
+            return None
+        self._said |= dict.fromkeys(posted, (turn[0], time))
+        self._latest[turn[0]] = time
+        return turn
+
+    def _notes(self, message: Message) -> list[str]:
+        flags = {
+            "bot": message.author.is_bot and self._name(message.author) != self._bot,
+            "admin": message.author.is_admin,
+            "private": message.private,
+            "forwarded": message.forwarded,
+            "album" if message.album else "image": message.image or message.album,
+            f"thread {_speakable(message.thread or '') or 'other'}": message.thread,
+        }
+        notes = self._reply(message.reply_to, message.reply_to_author) + [note for note, on in flags.items() if on]
+        if mentioned := [self._name(Author(user)) for user in message.mentions]:
+            notes.append(f"mentions {self._bot if self._bot in mentioned else mentioned[0]}")
+        if message.received_ts and message.received_ts - message.ts > _LATE_SECONDS:
+            notes.append(f"late {_clock(message.received_ts - message.ts)}")
+        return notes
+
+    def _reply(self, parent: str | None, author: str | None) -> list[str]:
+        if parent in self._said:
+            who, at = self._said[parent]
+            return [f"reply to {who}" + ("" if self._latest[who] == at else f" at {at}")]
+        return [f"reply to {self._name(Author(author or 'someone'))}"] if parent or author else []
+
+    def _name(self, author: Author) -> str:
+        if author.id not in self._names:
+            name = _speakable(author.name or author.username or author.id) or "Someone"
+            while name.casefold() in self._taken:
+                name += f" {len(self._names)}"
+            self._taken.add(name.casefold())
+            self._names[author.id] = name
+        return self._names[author.id]
