@@ -83,7 +83,7 @@ class Engine:
     def fold(self, events: Sequence[Event]) -> list[Output]:
         """An event on which the fold raises becomes a dead letter, and leaves its chat as it was."""
         outputs: list[Output] = []
-        for _, group in groupby(events, key=lambda event: isinstance(event, _MAY_RENAME_THE_BOT)):
+        for _, group in groupby(events, key=lambda event: type(event) in _MAY_RENAME_THE_BOT):
             self._fold_run(list(group), outputs)
         return outputs
 

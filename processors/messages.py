@@ -1,6 +1,7 @@
 """One message's way through the layers, to its decision on arrival."""
 
 from itertools import chain
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -108,8 +109,16 @@ def _hear(step: Step, message: Message, call: Call, meaning: Meaning, x: Feature
     # A late message keeps the time at which it was sent, which puts it outside the windows.
     sent = message.ts if now - message.ts > step.settings.stale.seconds else now
     line = Line(
-        *(message.id, sent, author.id, author.name[: history.NAME_CHARS], text[: history.LINE_CHARS], len(text)),
-        *(message.reply_to, message.thread, message.image, message.album),
+        message.id,
+        sent,
+        intern(author.id),  # a chat has few authors and many lines
+        intern(author.name[: history.NAME_CHARS]),
+        text[: history.LINE_CHARS],
+        len(text),
+        message.reply_to,
+        message.thread,
+        message.image,
+        message.album,
         meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
         gist=restraint.gist(call.text) if addressed else 0,
     )

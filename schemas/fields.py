@@ -1,5 +1,6 @@
 """The field types and limits that all records share."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
@@ -19,12 +20,14 @@ Version = Annotated[int, Meta(ge=1, le=FORMAT_VERSION, description="The record f
 # Settings by their dotted keys, such as {"cooldown.seconds": 5}.
 Overrides = dict[str, Any]
 
+# A factory, because a plain default would be left out of the stored record.
+current_version = partial(int, FORMAT_VERSION)
+
 
 class Record(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, frozen=True, gc=False):
     """Anything that is written to a topic."""
 
-    # A factory, because a plain default would be left out of the stored record.
-    v: Version = msgspec.field(default_factory=lambda: FORMAT_VERSION)
+    v: Version = msgspec.field(default_factory=current_version)
 
 
 class ChatRecord(Record, kw_only=True, frozen=True):
@@ -35,7 +38,7 @@ class ChatRecord(Record, kw_only=True, frozen=True):
 
     @property
     def key(self) -> str:
-        return chat_key(self.source, self.chat)
+        return chat_key(self.source, self.chat) if self.source else self.chat
 
 
 def chat_key(source: str, chat: str) -> str:

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from msgspec import Struct, field
 
 from reticent.schemas.events import ActionKind, Features, Snapshot
-from reticent.schemas.fields import FORMAT_VERSION, ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key
+from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.settings import Language
 from reticent.schemas.state import Line, Markers, Mood
@@ -30,7 +30,7 @@ class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
     state: Mood
     pseudo_markers: Markers
     source: str = ""
-    v: Version = field(default_factory=lambda: FORMAT_VERSION)
+    v: Version = field(default_factory=current_version)
     target: str | None = None  # the question to answer, when it is not this message
     emoji: str | None = None
 

@@ -136,7 +136,8 @@ class ChatState(Struct, array_like=True, gc=False):
     count: int = 0  # messages decided
     seen: str = ""  # their ids, each with its latest reason
     sent: str = ""  # the ids of the bot's own messages
-    recent: tuple[Line, ...] = ()
+    recent: tuple[Line, ...] = ()  # in order of time
+    voices: str = ""  # "b" for each of those that is the bot's and "-" for the others, so that the share is a count
     talk: Talk = Talk()
 
     tasks: tuple[Task, ...] = ()

@@ -6,6 +6,7 @@ where the chat was, the clock returns there. So one wild timestamp cannot freeze
 
 from msgspec.structs import replace
 
+from reticent.processors.chat import history
 from reticent.schemas.events import ChatEvent, Message
 from reticent.schemas.state import ChatState, Jump
 
@@ -49,7 +50,7 @@ def _rewind(state: ChatState, now: float, before: float) -> None:
     state.spending_since = sane(state.spending_since)
     state.spoke_ts = state.spoke_ts and sane(state.spoke_ts)
     state.erased_ts = state.erased_ts and sane(state.erased_ts)
-    state.recent = tuple(replace(line, ts=sane(line.ts)) for line in state.recent)
+    history.replace_all(state, (replace(line, ts=sane(line.ts)) for line in state.recent))
     state.facts = tuple(replace(fact, ts=sane(fact.ts)) for fact in state.facts)
     state.tasks = tuple(replace(task, since=sane(task.since), ready=sane(task.ready)) for task in state.tasks)
     state.flights = tuple(replace(flight, expires=sane(flight.expires)) for flight in state.flights)

@@ -4,7 +4,10 @@ Ids are packed into one string, which is searched and stored several times faste
 """
 
 from base64 import b64encode
+from bisect import bisect_left
+from collections.abc import Iterable
 from hashlib import blake2b
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -17,6 +20,7 @@ LINE_CHARS = 500
 NAME_CHARS = 64
 _OWN_IDS = 128
 _TRIM_EVERY = 32
+_TIME = attrgetter("ts")
 
 _CODE_OF = {reason: chr(ord("0") + position) for position, reason in enumerate(Reason)}
 _REASON_OF = {code: reason for reason, code in _CODE_OF.items()}
@@ -62,7 +66,16 @@ def _last(packed: str, count: int) -> str:
 
 
 def remember(state: ChatState, line: Line) -> None:
-    state.recent = (*state.recent[1 - RECENT_LINES :], line)
+    if state.recent and line.ts < state.recent[-1].ts:
+        replace_all(state, (*state.recent, line))
+    else:
+        state.recent = state.recent[1 - RECENT_LINES :] + (line,)  # noqa: RUF005
+        state.voices = state.voices[1 - RECENT_LINES :] + ("b" if line.own else "-")
+
+
+def replace_all(state: ChatState, lines: Iterable[Line]) -> None:
+    state.recent = tuple(sorted(lines, key=_TIME))[-RECENT_LINES:]
+    state.voices = "".join("b" if line.own else "-" for line in state.recent)
 
 
 def find(state: ChatState, message: str | None) -> Line | None:
@@ -70,19 +83,25 @@ def find(state: ChatState, message: str | None) -> Line | None:
 
 
 def rewrite(state: ChatState, old: Line, new: Line | None) -> None:
-    state.recent = tuple(kept for line in state.recent if (kept := new if line is old else line))
+    replace_all(state, (kept for line in state.recent if (kept := new if line is old else line)))
 
 
 def with_text(line: Line, text: str, limit: int = LINE_CHARS) -> Line:
     return replace(line, text=text[:limit], size=len(text))
 
 
-def window(state: ChatState, share: Share) -> list[Line]:
-    start = state.clock - share.window_seconds
-    return [line for line in state.recent[-share.window_messages :] if line.ts >= start]
+def window(state: ChatState, share: Share) -> tuple[Line, ...]:
+    return state.recent[_window_start(state, share) :]
 
 
 def bot_share(state: ChatState, share: Share) -> float:
-    start = state.clock - share.window_seconds
-    voices = [line.own for line in state.recent[-share.window_messages :] if line.ts >= start]
-    return voices.count(True) / len(voices) if voices else 0.0
+    if "b" not in state.voices:
+        return 0.0
+    start = _window_start(state, share)
+    return state.voices.count("b", start) / (len(state.voices) - start or 1)
+
+
+def _window_start(state: ChatState, share: Share) -> int:
+    recent, earliest = state.recent, state.clock - share.window_seconds
+    start = max(0, len(recent) - share.window_messages)
+    return start if recent and recent[start].ts >= earliest else bisect_left(recent, earliest, start, key=_TIME)

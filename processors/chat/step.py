@@ -56,7 +56,8 @@ class Step:
 
     def first_that_holds(self, checks: Iterable[Check]) -> Reason | None:
         for check in checks:
-            self.checks += (check,)
+            if self.wanted.traces:
+                self.checks += (check,)
             if check.holds:
                 return check.reason
         return None
@@ -79,8 +80,19 @@ class Step:
         mood = state.mood or self.rules.dynamics.baseline
         self.outputs.append(
             Decision(
-                *(state.chat, message, state.clock, reason.action, reason.layer, reason, addressed, low_value, share),
-                *(features, mood, state.markers, state.source),
+                state.chat,
+                message,
+                state.clock,
+                reason.action,
+                reason.layer,
+                reason,
+                addressed,
+                low_value,
+                share,
+                features,
+                mood,
+                state.markers,
+                state.source,
                 target=target,
                 emoji=emoji,
             )

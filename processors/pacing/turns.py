@@ -76,8 +76,8 @@ def _pointed_at(state: ChatState, message: Message, parent: Line | None, words: 
     """The unanswered message that a bare name replies to, or its author's question just before."""
     if parent:
         return parent if not parent.own and _is_open(state, parent) and parent.text else None
-    for line in reversed(state.recent[:-1]):
-        if line.own or (line.author, line.thread) != (message.author.id, message.thread):
+    for line in reversed(state.recent):
+        if line.own or line.id == message.id or (line.author, line.thread) != (message.author.id, message.thread):
             continue
         if state.clock - line.ts > _POINTING_SECONDS:
             break
