@@ -47,6 +47,6 @@ def _lenient(field: str, schema: Schema, required: bool) -> Schema:
     others: list[Schema] = [{"type": "integer"}] if field in ID_FIELDS else [_ISO_TIME] if field in TIME_FIELDS else []
     if not required:
         others.append({"type": "null"})
-    notes = {key: schema[key] for key in ("default", "description") if key in schema}
+    notes: Schema = {key: schema[key] for key in ("default", "description") if key in schema}
     forms = schema.get("anyOf") or [{key: value for key, value in schema.items() if key not in notes}]
     return {"anyOf": forms + [form for form in others if form not in forms], **notes} if others else schema

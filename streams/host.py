@@ -5,7 +5,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -57,7 +57,8 @@ class Host:
         self._waiting[event.receipt] = event, answered
         try:
             await self.log.append([entry("events", event)])
-            await asyncio.wait([answered, running], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [answered, running]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._waiting[event.receipt]
         if not answered.done():

@@ -5,7 +5,6 @@ from msgspec import Raw, Struct
 
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
-
 from reticent.schemas.outputs import Decision
 from reticent.streams.callers import Posted, postable
 

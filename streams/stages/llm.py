@@ -42,12 +42,12 @@ class LlmStage(Lanes[Prompt]):
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
         self._client, self._gate, self._dry_run = client, gate, dry_run
         self._connectors = {} if dry_run else connectors
-        self._leaves = lambda prompt: has_callers and client is None and prompt.source not in connectors
+        self._platforms, self._has_callers = connectors, has_callers
         limits = (client.settings.calls_per_hour, client.settings.tokens_per_hour) if client else (0, 0)
         self._allowance = Allowance(partition, *limits)
 
     async def _serve(self, prompt: Prompt) -> Result:
-        if self._leaves(prompt):
+        if self._has_callers and self._client is None and prompt.source not in self._platforms:
             return Result()
         meter = GuardedMeter(self._gate, self._allowance, prompt.deadline)
         try:
