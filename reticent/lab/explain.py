@@ -88,7 +88,8 @@ def lines(case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapp
         yield paint("  " + plain(quote(earlier), 110), "silent")
     yield "> " + plain(quote(moment.message), 1000)
     yield ""
-    yield f"{'routing':<10}{'for the bot' if arrival.addressed else 'not for the bot'}"
+    yield bold(f"{'layer':<10}{'rule':<15}{'holds':<7}{'value':>7}{'limit':>9}  setting")
+    yield f"{'routing':<10}{'addressed':<15}{'yes' if arrival.addressed else 'no'}"
     for layer, checks in groupby(moment.checks, lambda check: check.reason.layer):
         for position, check in enumerate(checks):
             yield f"{'' if position else layer:<10}{_check_line(check)}"
@@ -147,13 +148,13 @@ def _actions(moment: Moment) -> tuple[str, str]:
 
 
 def _check_line(check: Check) -> str:
-    measured = "" if check.value is None else f"{_number(check.value)} against {_number(check.limit or 0)}"
-    line = f"{check.reason:<15}{'YES' if check.holds else 'no':<5}{measured:<22}{check.setting}"
-    return paint(line.rstrip(), check.reason.action) if check.holds and check.reason.action != "silent" else line
+    value, limit = _number(check.value), _number(check.limit)
+    line = f"{check.reason:<15}{'YES' if check.holds else 'no':<7}{value:>7}{limit:>9}  {check.setting}".rstrip()
+    return bold(line) if check.holds else line
 
 
-def _number(value: float) -> str:
-    return f"{value:,.2f}".rstrip("0").rstrip(".")
+def _number(value: float | None) -> str:
+    return "" if value is None else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
 def _values(values: Struct) -> str:

@@ -39,4 +39,4 @@ def check(paths: list[Path], setup: Setup) -> bool:
 def _miss_lines(scenario: Scenario, miss: Result) -> Iterator[str]:
     yield plain(f"     {scenario.file}:{miss.turn.line}: {quote(miss.moment.message)}", 240)
     yield f"       expected {plain(miss.turn.expectation)}"
-    yield f"       got      {verdict(miss.moment)}. {miss.moment.decision.reason.meaning}"
+    yield f"       got      {verdict(miss.moment)}"
