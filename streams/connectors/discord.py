@@ -93,8 +93,12 @@ class DiscordConnector:
             await self._channel(request.chat).get_partial_message(_snowflake(request.reply_to)).add_reaction(part.text)
 
     async def typing(self, request: Request) -> None:
-        with suppress(PlatformError), _mapped_errors():
-            await self._channel(request.chat).typing()
+        async def show() -> None:
+            with suppress(PlatformError), _mapped_errors():
+                await self._channel(request.chat).typing()
+
+        # Cancelled while it waits out a global rate limit, a call would leave discord.py locked for all the others.
+        await asyncio.shield(show())
 
     async def fetch_image(self, ref: str) -> tuple[str, bytes] | None:
         """An attachment's URL expires, so the reference names its message."""

@@ -1,0 +1,187 @@
+"""Discord's REST API and gateway on loopback, for the real discord.py to talk to. It keeps its own record.
+
+It follows Discord's documentation on nonces, references, mentions, intents and lengths. It sends frames uncompressed,
+has one guild, and cannot show how long the real servers remember a nonce.
+"""
+
+import json
+import time
+from datetime import UTC, datetime
+from itertools import count
+
+import discord
+import yarl
+from aiohttp import web
+
+from tests.support.fake_server import FakeServer
+
+GUILD, CHANNEL, DIRECT, MANAGERS, BOT_ROLE = "100", "200", "201", "300", "301"
+MANAGE_GUILD, MESSAGE_CONTENT = 1 << 5, 1 << 15
+EPOCH_MS = 1_420_070_400_000
+
+
+def _user(number, name, **fields):
+    return {"id": str(number), "username": name, "discriminator": "0", "avatar": None, **fields}
+
+
+BOT = _user(4242, "johnny_bot", global_name="Johnny", bot=True)
+ADA, BO = _user(1, "ada", global_name="Ada"), _user(2, "bo", global_name="Bo")
+
+
+def _json(body, status=200):
+    """discord.py wants the bare content type, and takes a 429 with no Via for a ban."""
+    headers = {"Content-Type": "application/json", "Via": "1.1 fake"}
+    return web.Response(body=json.dumps(body).encode(), status=status, headers=headers)
+
+
+def _refusal(status, code=0, **fields):
+    return _json({"code": code, "message": "Refused", **fields}, status)
+
+
+def _role(role, name, permissions=0, **fields):
+    return {"id": role, "name": name, "permissions": str(permissions), "position": 0, **fields}
+
+
+class FakeDiscord(FakeServer):
+    token = "not.a.real-discord-token"
+
+    def __init__(self, content_intent=True):
+        super().__init__()
+        self.content_intent = content_intent
+        self.sent = []  # each request's payload, with `id`, `channel` and `file`
+        self.reactions, self.typing = {}, []
+        self.managers, self.is_kicked, self.is_connected = set(), False, False
+        self._messages, self._files, self._socket = {}, {}, None
+        self._sequence = count(1)
+
+    def redirect(self, monkeypatch):
+        """Point discord.py here."""
+        monkeypatch.setattr(discord.http.Route, "BASE", f"{self.url}/api")
+        monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", yarl.URL(f"{self.url}/gateway"))
+
+    def message(self, text, *, user=ADA, channel=CHANNEL, reply_to=None, image=None, **fields):
+        """A message that exists, with no event for it."""
+        number = str((int(time.time() * 1000) - EPOCH_MS << 22) + len(self._messages))
+        message = {"id": number, "channel_id": channel, "author": user, "content": text, "type": 0}
+        message |= {"mentions": [other for other in (BOT, ADA, BO) if f"<@{other['id']}>" in text], "attachments": []}
+        message |= {"mention_roles": [BOT_ROLE] if f"<@&{BOT_ROLE}>" in text else [], "mention_everyone": False}
+        if channel != DIRECT:
+            roles = [MANAGERS] if user["id"] in self.managers else []
+            message |= {"guild_id": GUILD, "member": {"roles": roles, "flags": 0}}
+        if reply_to:
+            reference = {"message_id": reply_to, "channel_id": channel}
+            message |= {"type": 19, "message_reference": reference, "referenced_message": self._messages[reply_to]}
+        if image:
+            self._files[number], url = image, f"{self.url}/files/{number}"
+            about = {"filename": "a.png", "content_type": "image/png", "size": len(image)}
+            message["attachments"] = [{"id": number, "url": url, "proxy_url": url, **about}]
+        self._messages[number] = message | fields
+        return self._messages[number]
+
+    def say(self, text, **fields):
+        self.dispatch("MESSAGE_CREATE", message := self.message(text, **fields))
+        return message
+
+    def edit(self, message, text):
+        edited = {"content": text, "edited_timestamp": datetime.now(UTC).isoformat()}
+        self.dispatch("MESSAGE_UPDATE", self._messages[message] | edited)
+
+    def delete(self, message):
+        channel, self._messages[message] = self._messages[message]["channel_id"], None
+        self.dispatch("MESSAGE_DELETE", {"id": message, "channel_id": channel, "guild_id": GUILD})
+
+    def dispatch(self, name, data):
+        """With no bot connected, the event is lost, as on Discord."""
+        self.run(self._dispatch(name, data))
+
+    def routes(self):
+        application = {"id": BOT["id"], "name": "Johnny", "description": "", "icon": None, "owner": ADA}
+        application |= {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
+        messages = "/api/channels/{channel}/messages"
+        return [
+            web.get("/gateway", self._gateway),
+            web.get("/files/{message}", self._file),
+            web.get("/api/users/@me", self._signed_in(BOT)),
+            web.get("/api/oauth2/applications/@me", self._signed_in(application)),
+            web.post("/api/channels/{channel}/typing", self._typing),
+            web.post(messages, self._create),
+            web.get(messages + "/{message}", self._get),
+            web.put(messages + "/{message}/reactions/{emoji}/@me", self._react),
+        ]
+
+    def _signed_in(self, body):
+        async def answer(request):
+            return _json(body) if request.headers.get("Authorization") == f"Bot {self.token}" else _refusal(401)
+
+        return answer
+
+    async def _dispatch(self, name, data):
+        if self._socket is not None and not self._socket.closed:
+            await self._socket.send_json({"op": 0, "t": name, "s": next(self._sequence), "d": data})
+
+    async def _gateway(self, request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"op": 10, "d": {"heartbeat_interval": 40_000}})
+        async for frame in socket:
+            payload = frame.json()
+            if payload["op"] == 1:
+                await socket.send_json({"op": 11})
+            elif payload["op"] == 2 and payload["d"]["intents"] & MESSAGE_CONTENT and not self.content_intent:
+                await socket.close(code=4014)
+            elif payload["op"] == 2:
+                self._socket = socket
+                await self._greet()
+        return socket
+
+    async def _greet(self):
+        session = {"session_id": "s", "resume_gateway_url": f"{self.url}/gateway"}
+        await self._dispatch("READY", {"user": BOT, "guilds": [{"id": GUILD, "unavailable": True}], **session})
+        roles = [_role(GUILD, "@everyone"), _role(MANAGERS, "managers", MANAGE_GUILD)]
+        roles.append(_role(BOT_ROLE, "Johnny", tags={"bot_id": BOT["id"]}))
+        channels = [{"id": CHANNEL, "type": 0, "name": "general", "position": 0}]
+        await self._dispatch("GUILD_CREATE", {"id": GUILD, "owner_id": "9", "roles": roles, "channels": channels})
+        self.is_connected = True
+
+    async def _create(self, request):
+        if request.content_type == "application/json":
+            payload, file = await request.json(), None
+        else:
+            form = await request.post()
+            payload, file = json.loads(form["payload_json"]), (form["files[0]"].filename, form["files[0]"].file.read())
+        return await self.with_fault("send", request, lambda: self._post(request, payload, file), _refusal)
+
+    async def _post(self, request, payload, file):
+        channel, text = request.match_info["channel"], payload.get("content") or ""
+        reference = payload.get("message_reference", {})
+        target = str(reference["message_id"]) if reference else None
+        if self.is_kicked:
+            return _refusal(403, 50001)
+        if len(text) > 2000 or len(payload.get("nonce", "")) > 25 or not (text or file):
+            return _refusal(400, 50035)
+        earlier = (sent for sent in self.sent if payload.get("enforce_nonce") and sent["nonce"] == payload["nonce"])
+        if repeat := next(earlier, None):
+            return _json(self._messages[repeat["id"]])
+        if target and not self._messages.get(target):
+            return _refusal(400, 50035, errors={"message_reference": {"_errors": [{"message": "Unknown message"}]}})
+        message = self.message(text, user=BOT, channel=channel, reply_to=target)
+        self.sent.append(payload | {"id": message["id"], "channel": channel, "reply_to": target, "file": file})
+        await self._dispatch("MESSAGE_CREATE", message)
+        return _json(message)
+
+    async def _get(self, request):
+        message = self._messages.get(request.match_info["message"])
+        return _json(message) if message else _refusal(404, 10008)
+
+    async def _react(self, request):
+        if not self._messages.get(request.match_info["message"]):
+            return _refusal(404, 10008)
+        self.reactions[request.match_info["message"]] = request.match_info["emoji"]
+        return web.Response(status=204)
+
+    async def _typing(self, request):
+        self.typing.append(request.match_info["channel"])
+        return web.Response(status=204)
+
+    async def _file(self, request):
+        return web.Response(body=self._files[request.match_info["message"]])
