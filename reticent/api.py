@@ -17,7 +17,7 @@ from reticent.schemas.events import Outcome, Status
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import ChatStatus, Decision, Prompt, action_id
 from reticent.streams import configuration
-from reticent.streams.callers import Posted, postable, stamped, status_question
+from reticent.streams.callers import Posted, postable, stamped, status_question, vetted
 from reticent.streams.settings_file import SettingsFile, load_settings, with_persona
 
 if TYPE_CHECKING:
@@ -108,6 +108,16 @@ class Reticent:
         if prompt := self._host.prompts.get((decision.key, decision.message)):
             return prompt
         raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, or that is reported")
+
+    async def vet(self, prompt: Prompt, output: str | None) -> str:
+        """The text to post for your model's output, or "" if it has declined or written what must not be posted.
+
+        The prompt lets the model add a line for the memory, which is taken off and remembered here.
+        """
+        verdict, facts = vetted(prompt, output or "", time.time())
+        for fact in facts:
+            await self.feed(fact)
+        return verdict.text
 
     def notice(self, decision: Decision) -> str | None:
         """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""

@@ -5,7 +5,7 @@ from msgspec import Raw, Struct
 
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.outputs import Decision
+from reticent.schemas.outputs import Decision, Prompt
 from reticent.streams.callers import Posted, postable
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
@@ -14,6 +14,18 @@ MAX_EVENTS = 1000
 
 class Decided(Struct):
     decisions: list[Decision]
+
+
+class Draft(Struct):
+    prompt: Prompt
+    output: str  # of the caller's model
+
+
+class Vetted(Struct):
+    """The text to post or, when that is empty, the fault."""
+
+    text: str
+    fault: str
 
 
 class Page(Struct):

@@ -10,7 +10,7 @@ from reticent.schemas.json_schemas import Schema, components
 from reticent.schemas.outputs import ChatStatus, Decision, Prompt, Response
 from reticent.schemas.settings import about
 from reticent.streams.callers import Posted
-from reticent.streams.http.bodies import MAX_EVENTS, Decided, Page, Problem
+from reticent.streams.http.bodies import MAX_EVENTS, Decided, Draft, Page, Problem, Vetted
 from reticent.streams.http.reading import CURSOR_PATTERN
 
 
@@ -45,6 +45,9 @@ _PROBLEMS = {
     "400": "The request is malformed, and nothing of it was stored.",
     "401": "The token is missing or wrong.",
     "403": "With no token set, browsers and other host names are refused.",
+    "404": "The chat is unknown.",
+    "413": "The body is over 4 MiB.",
+    "422": "The fold refused an event, and took the others.",
     "429": "Too many requests. Try again after Retry-After.",
     "503": "No answer in time. Send the same request again.",
 }
@@ -52,29 +55,36 @@ _PROBLEMS = {
 
 @cache
 def description() -> Schema:
-    kinds = (Decided, Page, Problem, ChatStatus, Decision, Prompt, Response, EventsQuery, StreamQuery, ChatQuery)
-    refs, schemas = components({"Event": Posted} | {k.__name__: k for k in kinds}, "#/components/schemas/{name}")
+    bodies = (Decided, Draft, Vetted, Page, Problem, ChatStatus, Decision, Prompt, Response)
+    kinds = {kind.__name__: kind for kind in (*bodies, EventsQuery, StreamQuery, ChatQuery)} | {"Event": Posted}
+    refs, schemas = components(kinds, "#/components/schemas/{name}")
     for topic, kind in (("decisions", "Decision"), ("prompts", "Prompt"), ("responses", "Response")):
         schemas["Page"]["properties"][topic]["items"] = refs[kind]  # passed on as they are stored, undecoded
 
-    def operation(name: str, summary: str, query: str, answer: str, problems: dict[str, str]) -> Schema:
+    def operation(name: str, summary: str, query: str, answer: str, *problems: str) -> Schema:
         responses = {"200": {"description": summary, **_content(refs[answer])}}
-        for status, meaning in sorted((_PROBLEMS | problems).items()):
-            responses[status] = {"description": meaning, **_content(refs["Problem"])}
-        parameters = [_parameter(*field) for field in schemas.pop(query)["properties"].items()]
+        for status in sorted(("400", "401", "403", "429", "503", *problems)):
+            responses[status] = {"description": _PROBLEMS[status], **_content(refs["Problem"])}
+        parameters = [_parameter(*field) for field in schemas.pop(query)["properties"].items()] if query else []
         return {"operationId": name, "summary": summary, "parameters": parameters, "responses": responses}
 
     events = {"anyOf": [refs["Event"], {"type": "array", "items": refs["Event"], "maxItems": MAX_EVENTS}]}
-    refusals = {"413": "The body is over 4 MiB.", "422": "The fold refused an event, and took the others."}
-    post = operation("postEvents", "The events' decisions, once durable", "EventsQuery", "Decided", refusals)
+    post = operation("postEvents", "The events' decisions, once durable", "EventsQuery", "Decided", "413", "422")
     post["requestBody"] = {"required": True, **_content(events, example=_EXAMPLE)}
-    stream = operation("readStream", "The next decisions, prompts and responses", "StreamQuery", "Page", {})
-    chat = operation("getChat", "Where a chat stands", "ChatQuery", "ChatStatus", {"404": "The chat is unknown."})
+    vet = operation("vetReply", "What may be posted of your own model's output", "", "Vetted", "413")
+    vet["requestBody"] = {"required": True, **_content(refs["Draft"])}
+    stream = operation("readStream", "The next decisions, prompts and responses", "StreamQuery", "Page")
+    chat = operation("getChat", "Where a chat stands", "ChatQuery", "ChatStatus", "404")
     return {
         "openapi": "3.1.0",
         "info": {"title": "Reticent", "version": str(FORMAT_VERSION), "summary": "Decides when a bot should speak."},
         "security": [{}, {"token": []}],
-        "paths": {"/v1/events": {"post": post}, "/v1/stream": {"get": stream}, "/v1/chats/{chat}": {"get": chat}},
+        "paths": {
+            "/v1/events": {"post": post},
+            "/v1/stream": {"get": stream},
+            "/v1/vet": {"post": vet},
+            "/v1/chats/{chat}": {"get": chat},
+        },
         "components": {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     }
 

@@ -14,14 +14,14 @@ from aiohttp.typedefs import Handler
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reticent.schemas.codec import encode
+from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Http
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Message
 from reticent.streams import metrics
-from reticent.streams.callers import Posted, stamped, status_question
+from reticent.streams.callers import Posted, stamped, status_question, vetted
 from reticent.streams.http.admission import Admission
-from reticent.streams.http.bodies import MAX_BODY_BYTES, Decided, Problem, posted_events
+from reticent.streams.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
 from reticent.streams.http.reading import Receipts, next_page
 from reticent.streams.log import Log
@@ -47,6 +47,7 @@ class HttpApi:
         self._log, self._receipts = log, Receipts(log)
         app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
         app.router.add_post("/v1/events", self._post_events)
+        app.router.add_post("/v1/vet", self._vet)
         app.router.add_get("/v1/stream", self._stream, allow_head=False)
         app.router.add_get("/v1/chats/{chat:.+}", self._chat, allow_head=False)
         for path in ("/v1/openapi.json", "/openapi.json"):
@@ -99,6 +100,13 @@ class HttpApi:
         decisions = [decision for receipt in {r.id: r for r in receipts}.values() for decision in receipt.decisions]
         errors = [f"event {number}: {receipt.error}" for number, receipt in enumerate(receipts, 1) if receipt.error]
         return _json(Problem("; ".join(errors), decisions), 422) if errors else _json(Decided(decisions))
+
+    async def _vet(self, request: web.Request) -> web.Response:
+        async with asyncio.timeout(self._settings.timeout_seconds):
+            draft, now = decode(await request.read(), Draft), time.time()
+            verdict, facts = vetted(draft.prompt, draft.output, now)
+            await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in facts])
+        return _json(Vetted(verdict.text, verdict.fault))
 
     async def _stream(self, request: web.Request) -> web.Response:
         query = _query(request, StreamQuery)

@@ -1,0 +1,26 @@
+"""An aiogram bot behind Reticent. Set BOT_TOKEN, MODEL and OPENAI_API_KEY, and maybe OPENAI_BASE_URL."""
+
+import os
+
+from aiogram import Bot, Dispatcher, F
+from aiogram.filters import MagicData
+from aiogram.types import Message
+from openai import AsyncOpenAI
+
+from reticent import Prompt, Reticent
+from reticent.aiogram import ReticentMiddleware
+
+llm, dispatcher, reticent = AsyncOpenAI(), Dispatcher(), Reticent(store="reticent-data", reports=True)
+ReticentMiddleware(reticent).install(dispatcher)
+
+
+@dispatcher.message(MagicData(F.prompt))  # only what Reticent has chosen to answer has a prompt
+async def answer(message: Message, prompt: Prompt) -> None:
+    messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
+    completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=messages)
+    if text := await reticent.vet(prompt, completion.choices[0].message.content):
+        await message.reply(text[:4096])
+
+
+if __name__ == "__main__":
+    dispatcher.run_polling(Bot(os.environ["BOT_TOKEN"]))
