@@ -4,7 +4,7 @@ Nothing is folded a second time. The history, the tables and the unfinished work
 partition that its chat has there, and the stages go on from where they stood.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -24,6 +24,7 @@ from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, 
 from reticent.streams.models import load_models
 from reticent.streams.stages import allowance, lanes, ledger
 
+FIRST_FETCH_SECONDS = 2.0  # Kafka shows no lag until a partition has been fetched from
 _LOCAL_NOTES = ("layout", RETRIED_NOTES)  # they speak of partitions and offsets
 
 Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
@@ -37,18 +38,19 @@ async def move(source: Deployment, target: Deployment) -> int:
         await refuse_if_barred(old.log)
         if next(new.log.read("events"), None):
             raise ReticentError(f"there are events in {place_of(target)} already; a move needs an empty place")
-        await fold_backlog(old, load_models(source.models.path))
-        ends = await old.log.ends("events")
-        await new.log.note(BARRED_NOTE, b"a move to here broke off; move again, to a new kafka.prefix or store")
-        await _copy_history(old.log, new.log)
-        chats = await _copy_fold(old.log, new.log)
+        await fold_backlog(old, load_models(source.models.path), FIRST_FETCH_SECONDS if source.kafka.brokers else 0)
+        async with tables(old.log, "fold") as states:
+            folded = {table.number: table.position - 1 for table in states}
+            _refuse_new_events(old.log, folded)
+            await new.log.note(BARRED_NOTE, b"a move to here broke off; move again, to a new kafka.prefix or store")
+            await _copy_history(old.log, new.log)
+            chats = await _copy_states(states, new.log)
         for role in INPUT_OF.keys() - {"fold"}:
             await _copy_work(old.log, new.log, role)
         for name, value in (await old.log.notes("")).items():
             if not name.startswith(_LOCAL_NOTES):
                 await new.log.note(name, value)
-        if next(old.log.read("events", ends), None):
-            raise _still_arriving()
+        _refuse_new_events(old.log, folded)
         await old.log.note(BARRED_NOTE, f"this deployment has moved to {place_of(target)}".encode())
         await new.log.note(BARRED_NOTE, None)
     return chats
@@ -71,10 +73,8 @@ async def _copy_history(old: Log, new: Log) -> None:
     await _append(new, (entry("dead", letter.content) for letter in await open_letters(old)))
 
 
-async def _copy_fold(old: Log, new: Log) -> int:
-    async with tables(old, "fold") as sources, tables(new, "fold") as targets:
-        if next(old.read("events", {table.number: table.position - 1 for table in sources}), None):
-            raise _still_arriving()
+async def _copy_states(sources: Sequence[Table], new: Log) -> int:
+    async with tables(new, "fold") as targets:
         chats = 0
         for table in sources:
             rows = [(_chat_of(name, value), name, value) for name, value in table.scan("")]
@@ -146,5 +146,6 @@ def _is_configuration(stored: Stored) -> bool:
     return False
 
 
-def _still_arriving() -> ReticentError:
-    return ReticentError("events are still arriving; stop every intake and producer, then move to a new place")
+def _refuse_new_events(log: Log, folded: Mapping[int, int]) -> None:
+    if next(log.read("events", folded), None):
+        raise ReticentError("events are still arriving; stop every intake and producer, then move again")

@@ -1,0 +1,48 @@
+from tests.support.fake_telegram import BO
+from tests.support.waiting import wait_until
+
+QUESTION = "@johnny_bot how do I restart the payroll service?"
+READ_ONLY_CALLS = {"getMe", "getUpdates"}
+
+
+def test_it_prints_the_reply_and_leaves_the_question_to_the_live_bot(bot, telegram, llm):
+    llm.script.append("Use systemctl restart.")
+    with bot.running("--dry-run") as process:
+        question = telegram.say(QUESTION)
+        process.wait_for("Use systemctl restart.")
+        polls = len(telegram.called("getUpdates"))
+        wait_until(lambda: len(telegram.called("getUpdates")) > polls)
+    assert {method for method, _ in telegram.calls} == READ_ONLY_CALLS
+    assert (bot.events(), len(llm.requests)) == ([], 1)
+    with bot.running():
+        [reply] = telegram.wait_for_sent(1)
+    assert reply["reply_to"] == question["message_id"]
+    assert "systemctl" not in str(llm.bodies[1])
+
+
+def test_beside_a_live_bot_it_follows_the_live_log(bot, telegram, llm):
+    with bot.running() as live, bot.running("--dry-run") as dry:
+        dry.wait_for("left to the live bot")
+        telegram.say(QUESTION)
+        dry.wait_for("[dry run] answer")
+        wait_until(lambda: bot.events("outcome"))
+    assert [outcome["status"] for outcome in bot.events("outcome")] == ["delivered"]
+    assert (len(telegram.sent), len(llm.requests)) == (1, 2)
+    assert "another_process_polls" not in live.output
+
+
+def test_a_stopped_bots_backlog_stays_whole_but_a_first_rehearsal_goes_past_a_hundred_updates(bot, telegram):
+    for number in range(130):
+        telegram.say(f"line {number}", user=BO)
+    telegram.say(QUESTION)
+    with bot.running("--dry-run") as process:
+        process.wait_for("[dry run] answer")
+    assert len(telegram.updates) >= 50
+    with bot.running():
+        wait_until(lambda: not telegram.updates)
+    for number in range(130):
+        telegram.say(f"more {number}", user=BO)
+    polls = len(telegram.called("getUpdates"))
+    with bot.running("--dry-run"):
+        wait_until(lambda: len(telegram.called("getUpdates")) > polls + 2)
+    assert len(telegram.updates) == 130
