@@ -218,7 +218,7 @@ class FakeTelegram(FakeServer):
         return _chat(chat_id) | {"available_reactions": reactions}
 
     async def _getChatAdministrators(self, chat_id):
-        return [{"status": "administrator", "user": user} for user in self.admins[chat_id]]
+        return [{"status": "creator", "is_anonymous": False, "user": user} for user in self.admins[chat_id]]
 
     async def _getFile(self, file_id):
         if file_id not in self.files:
