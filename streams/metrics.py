@@ -71,6 +71,7 @@ llm_errors = Counter("reticent_llm_errors_total", "Failed LLM calls.", ["cause"]
 insight_windows = Counter("reticent_insight_windows_total", "Windows of talk, by how reading them ended.", ["result"])
 
 events_received = Counter("reticent_intake_events_total", "Events that connectors have stored.")
+platform_errors = Counter("reticent_platform_errors_total", "Failed polls of a platform.", ["platform"])
 lag = Gauge("reticent_lag_records", "Records that wait for a stage of this process.", ["role"])
 paused = Gauge("reticent_paused", "1 while `reticent pause` holds back calls and sends.")
 ready = Gauge("reticent_ready", "1 once this process has recovered its state and is working.")
@@ -83,6 +84,8 @@ for _topic in INPUT_OF.values():
     dead_letters.labels(_topic)
 for _direction in ("input", "output"):
     llm_tokens.labels(_direction)
+for _cause in ("timeout", "unreachable", "bad_response", "empty", "http_429", "http_500"):
+    llm_errors.labels(_cause)
 
 _pending: dict[int, tuple[int, float | None]] = {}
 pending_tasks.set_function(lambda: sum(count for count, _ in _pending.values()))

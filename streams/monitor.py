@@ -6,13 +6,14 @@ from collections.abc import Callable
 from itertools import count
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import disable_created_metrics, generate_latest
 
 from reticent.schemas.deployment import Metrics
 from reticent.streams import metrics
 from reticent.streams.log import Driver
 
-RETRY_SECONDS = 5
+RETRY_SECONDS = 2
+TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[]
         metrics.lag.clear()
         for role, records in driver.lag().items():
             metrics.lag.labels(role).set(records)
-        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+        return web.Response(body=generate_latest(), headers={"Content-Type": TEXT_FORMAT})
 
     async def health(_: web.Request) -> web.Response:
         return web.Response(text="alive\n")
@@ -33,6 +34,7 @@ async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[]
     async def readiness(_: web.Request) -> web.Response:
         return web.Response(text="ready\n") if ready() else web.Response(text="not ready\n", status=503)
 
+    disable_created_metrics()  # type: ignore[no-untyped-call]
     app = web.Application()
     app.add_routes([web.get("/metrics", scrape), web.get("/healthz", health), web.get("/readyz", readiness)])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import aiohttp
 
 from reticent.schemas.errors import ReticentError
+from reticent.streams import metrics
 from reticent.streams.connectors.base import MaybeSent, NotSent, PlatformError, Refused
 
 CALL_SECONDS = 20.0
@@ -67,7 +68,7 @@ def cannot_sign_in(platform: str, error: PlatformError, token: str, address: str
 
 async def keep_polling(platform: str, poll: Callable[[], Awaitable[None]]) -> NoReturn:
     """Poll for ever, pausing longer after each failure in a row. Only a revoked token ends it."""
-    pause = 0.0
+    pause, errors = 0.0, metrics.platform_errors.labels(platform)
     while True:
         try:
             await poll()
@@ -76,5 +77,6 @@ async def keep_polling(platform: str, poll: Callable[[], Awaitable[None]]) -> No
             if error.reason == "unauthorized":
                 raise ReticentError(f"{platform} no longer accepts the bot's token") from None
             pause = error.retry_after or min(max(2 * pause, 0.5), MAX_PAUSE_SECONDS)
+            errors.inc()
             logger.warning("cannot read from %s (%s); trying again in %g s", platform, error.reason, pause)
             await asyncio.sleep(pause)

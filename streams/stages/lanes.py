@@ -16,6 +16,7 @@ from reticent.schemas.codec import dead_letter, decode, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.schemas.outputs import Request, Window
+from reticent.streams import metrics
 from reticent.streams.log import Entry, Partition, Stored, Topic, entry
 
 R = TypeVar("R", bound=Request | Window)
@@ -125,6 +126,7 @@ class Lanes(Generic[R]):
             where = f"partition {self._partition.number}, offset {stored.offset}"
             letter = dead_letter(stored.value, str(error), key=stored.key, topic=self._topic, where=where)
             if job := self._begin(stored, where):
+                metrics.dead_letters.labels(self._topic).inc()
                 self._finished.append((job, Result([entry("dead", letter)])))
             return
         if not (job := self._begin(stored, record.id)):
