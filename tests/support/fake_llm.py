@@ -97,7 +97,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         llm = self.server.llm
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"] or 1)
+        if len(raw := self.rfile.read(length)) < length:
+            return  # the client was killed while it wrote
+        body = json.loads(raw)
         if self.path == "/script":
             llm.script, llm.default = deque(body.get("steps", ())), body.get("default", fresh_reply)
             self._send(200, "{}")
