@@ -138,7 +138,8 @@ class Holding:
             await partition.close()
 
     async def _work(self, partition: KafkaPartition, stage: Stage, feed: Feed) -> None:
-        tasks = feeding, *_ = [asyncio.create_task(work) for work in (feed.run(), stage.run(), partition.write())]
+        jobs = feed.run(), stage.run(), partition.write(), partition.spill()
+        tasks = feeding, *_ = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
         except asyncio.CancelledError:

@@ -17,6 +17,7 @@ from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
 from reticent.streams import metrics
 from reticent.streams.kafka.connection import client_options
+from reticent.streams.kafka.table import Table
 from reticent.streams.kafka.topics import TOPIC_BYTES, full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, entry
 
@@ -24,6 +25,8 @@ POSITION_ROW = "@position"
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made
 TRANSACTION_SECONDS = 30
 CLOSE_SECONDS = 0.5
+SPILL_SECONDS = 300
+RECOVERY_ROWS = 20_000  # in memory at once
 
 Records = dict[tuple[str, int], list[tuple[bytes, bytes | None]]]  # by topic and partition
 
@@ -41,7 +44,7 @@ class KafkaPartition:
     def __init__(self, settings: Kafka, role: Role, number: int, largest_value: int) -> None:
         self.number, self.count = number, settings.partitions
         self._settings, self._role, self._largest_value = settings, role, largest_value
-        self._rows: dict[str, bytes] = {}
+        self._table = Table()
         self._open: Transaction | None = None
         self._wanted = asyncio.Event()
         self._failure: Exception | None = None
@@ -74,21 +77,28 @@ class KafkaPartition:
             end = (await consumer.end_offsets([changelog]))[changelog]
             while await consumer.position(changelog) < end:
                 records = (await consumer.getmany(timeout_ms=50)).get(changelog, ())
-                self._apply({record.key.decode(): record.value for record in records})
+                self._table.update({record.key.decode(): record.value for record in records})
+                if self._table.rows_in_memory > RECOVERY_ROWS:
+                    await self._table.spill()
         finally:
             await consumer.stop()
+
+    async def spill(self) -> None:
+        """Let idle chats leave memory, until cancelled."""
+        while True:
+            await asyncio.sleep(SPILL_SECONDS)
+            await self._table.spill()
 
     @property
     def position(self) -> int:
         """The next offset to read, as committed."""
-        return int(self._rows.get(POSITION_ROW, 0))
+        return int(self._table.get(POSITION_ROW) or 0)
 
     def get(self, key: str) -> bytes | None:
-        return self._rows.get(key)
+        return self._table.get(key)
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
-        rows = self._rows.items()
-        return iter([(key, value) for key, value in rows if key.startswith(prefix) and key[:1] != "@"])
+        return (row for row in self._table.scan(prefix) if not row[0].startswith("@"))
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
@@ -132,7 +142,7 @@ class KafkaPartition:
                 assert transaction
                 async with asyncio.timeout(TRANSACTION_SECONDS):
                     await self._transact(self._records(transaction))
-                self._apply(transaction.rows)
+                self._table.update(transaction.rows)
                 transaction.committed = True
                 transaction.done.set()
         except ProducerFenced:
@@ -180,15 +190,9 @@ class KafkaPartition:
             for receipt in receipts:
                 receipt.cancel()
 
-    def _apply(self, rows: Mapping[str, bytes | None]) -> None:
-        for key, value in rows.items():
-            if value is None:
-                self._rows.pop(key, None)
-            else:
-                self._rows[key] = value
-
     async def close(self) -> None:
         """A transaction left open is aborted by the next holder's fence."""
+        self._table.close()
         with suppress(Exception):
             async with asyncio.timeout(CLOSE_SECONDS):
                 await self._producer.stop()

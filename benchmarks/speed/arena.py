@@ -1,0 +1,121 @@
+"""Fills a fresh set of topics, and times a contestant on them in a process of its own."""
+
+import asyncio
+import multiprocessing
+import time
+from collections import defaultdict
+from contextlib import closing
+from typing import NamedTuple
+
+from confluent_kafka import Producer
+from kafka.admin import KafkaAdminClient
+from msgspec.structs import replace
+
+from benchmarks.speed import load
+from benchmarks.speed.peers import Meter
+from reticent.schemas.codec import encode, encode_state
+from reticent.schemas.deployment import Deployment
+from reticent.streams.kafka.log import KafkaLog
+from reticent.streams.kafka.partition import KafkaPartition
+from reticent.streams.kafka.topics import partition_of
+from tests.support.waiting import wait_until
+
+PARTITIONS = 8
+_processes = multiprocessing.get_context("spawn")
+
+
+class Timing(NamedTuple):
+    per_cpu_second: float
+    per_second: float
+    start_seconds: float  # from the start of the driver until its first event
+
+
+class Arena:
+    def __init__(self, broker):
+        self.deployment = Deployment(kafka=broker.settings(partitions=PARTITIONS))
+        self.log = KafkaLog(self.deployment.kafka)
+        self._broker, self._prefix = broker, self.deployment.kafka.prefix
+        self.producer = Producer({"bootstrap.servers": broker.address, "queue.buffering.max.messages": 0})
+        asyncio.run(self.log.configure(load.CONFIGURATION))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        asyncio.run(self.log.close())
+        with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
+            admin.delete_topics([name for name in admin.list_topics() if self._prefix in name])
+
+    def send(self, key, value):
+        self.producer.produce(f"{self._prefix}.events", value, key, partition_of(key, PARTITIONS))
+
+    def fill(self, events):
+        for event in events:
+            self.send(event.key, encode(event))
+        self.producer.flush()
+
+    def seed(self, chats):
+        """Give so many chats a full window, as if they had been talking."""
+
+        async def write(number):
+            partition = KafkaPartition(self.deployment.kafka, "fold", number, self.log.largest_value)
+            await partition.claim()
+            writer = asyncio.create_task(partition.write())
+            ours = [chat for chat in range(chats) if partition_of(f"c{chat}", PARTITIONS) == number]
+            for start in range(0, len(ours), 2000):
+                states = (
+                    replace(full[f"c{chat % load.CHATS}"], chat=f"c{chat}") for chat in ours[start : start + 2000]
+                )
+                await partition.commit([], {f"chat:{state.chat}": encode_state(state) for state in states})
+            writer.cancel()
+            await partition.close()
+
+        full = load.full_states()
+        for number in range(PARTITIONS):
+            asyncio.run(write(number))
+
+    def time(self, contestant, events, workers=1, meanwhile=None):
+        def settled():
+            with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
+                (group,) = admin.describe_groups([f"{self._prefix}.fold"]).values()
+            return len(group["members"]) == workers and group["group_state"] == "Stable"
+
+        def wait_for_all():
+            wait_until(settled)
+            time.sleep(2)
+
+        ready = wait_for_all if workers > 1 or meanwhile else None
+        return race(contestant, self.deployment, events + PARTITIONS, workers, ready, meanwhile)
+
+    def decisions(self):
+        decided = defaultdict(list)
+        for stored in self.log.read("decisions"):
+            decided[stored.key].append(stored.value)
+        return decided
+
+
+def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None):
+    meter = Meter(_processes, events)
+    running = [_processes.Process(target=_enter, args=(contestant, deployment, meter)) for _ in range(workers)]
+    try:
+        for process in running:
+            process.start()
+        if ready:
+            ready()
+        meter.go.set()
+        if meanwhile:
+            meanwhile()
+        for process in running:
+            process.join(900)
+            if process.exitcode != 0:
+                raise SystemExit(f"{contestant.__name__} did not finish")
+    finally:
+        for process in running:
+            process.kill()
+    cpu, wall, start = zip(*(meter.readings.get() for _ in running), strict=True)
+    return Timing(events / sum(cpu), events / max(wall), max(start))
+
+
+def _enter(contestant, deployment, meter):
+    meter.launch()
+    contestant(deployment, meter)

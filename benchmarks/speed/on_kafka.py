@@ -1,0 +1,94 @@
+"""The measurements that need a broker. Each yields rows of the report."""
+
+import time
+from collections import defaultdict
+from statistics import median, quantiles
+
+import orjson
+from confluent_kafka import Consumer, TopicPartition
+
+from benchmarks.speed import load, peers
+from benchmarks.speed.arena import PARTITIONS, Arena
+from benchmarks.speed.report import at_least, at_most, figure
+from reticent.schemas.codec import encode
+
+# Each with its target, and its part of the events: Faust is too slow for all, and short histories are in its favour.
+RIVALS = {peers.idiomatic_faust: (10, 0.15), peers.quix_streams: (1.5, 0.5), peers.bare_loop: (0.6, 1)}
+
+
+def _run(broker, contestant, events, workers=1):
+    with Arena(broker) as arena:
+        arena.fill(load.messages(events))
+        timing = arena.time(contestant, events, workers)
+        if arena.decisions() != load.expected_decisions(events):
+            raise SystemExit(f"the decisions of {contestant.__name__} differ from the replay's")
+        return timing
+
+
+def against_peers(size, broker):
+    rates = defaultdict(list)
+    for _ in range(size.rounds):
+        for contestant, (_, part) in {peers.reticent: (1, 1), **RIVALS}.items():
+            rates[contestant].append(_run(broker, contestant, int(size.events * part)).per_cpu_second)
+    for contestant, measured in rates.items():
+        spread = f"{min(measured):,.0f} to {max(measured):,.0f}"
+        yield figure(f"{contestant.__name__}, events a CPU second", f"{median(measured):,.0f} ({spread})")
+    for rival, (target, _) in RIVALS.items():
+        ratios = [ours / theirs for ours, theirs in zip(rates[peers.reticent], rates[rival], strict=True)]
+        yield at_least(f"Against {rival.__name__}", median(ratios), target)
+
+
+def many_chats(size, broker):
+    timings = defaultdict(list)
+    for _ in range(min(2, size.rounds)):
+        for chats in (load.CHATS, size.chats):
+            with Arena(broker) as arena:
+                arena.seed(chats)
+                arena.fill(load.messages(2 * size.chats, chats, load.FULL_TURNS))
+                timings[chats].append(arena.time(peers.reticent, 2 * size.chats))
+    few, many = (median(timing.per_cpu_second for timing in timings[chats]) for chats in (load.CHATS, size.chats))
+    yield figure(f"{load.CHATS:,} chats with full windows, events a CPU second", f"{few:,.0f}")
+    yield figure(f"{size.chats:,} chats with full windows, events a CPU second", f"{many:,.0f}")
+    yield at_most(f"Cost of an event at {size.chats:,} chats, against {load.CHATS:,}", few / many, 1.5)
+    for chats, runs in timings.items():
+        yield figure(f"Joining and recovering {chats:,} chats", f"{median(run.start_seconds for run in runs):.1f} s")
+
+
+def workers_and_latency(size, broker):
+    one, two = (_run(broker, peers.reticent, size.events, workers).per_second for workers in (1, 2))
+    yield figure("One worker, events a second", f"{one:,.0f}")
+    yield figure("Two workers, events a second", f"{two:,.0f} ({two / one:.2f}×)")
+    for name, rate in (("half load", int(one / 2)), ("a light load", 200)):
+        cuts = quantiles(_latencies(broker, rate, size.latency_seconds), n=100)
+        yield figure(f"Event to decision at {name} ({rate:,} a second), p50", f"{1000 * cuts[49]:.0f} ms")
+        yield at_most(f"Event to decision at {name}, p99", 1000 * cuts[98], 100, unit=" ms")
+
+
+def _latencies(broker, rate, seconds):
+    """From when an event is due to be sent until a read-committed consumer has its decision, after a first second."""
+    events = [(event.chat, event.id, encode(event)) for event in load.messages(rate * (seconds + 1))]
+    numbers = {event[:2]: number for number, event in enumerate(events)}
+    latencies = {}
+
+    def drive():
+        options = {"bootstrap.servers": broker.address, "group.id": "latency", "fetch.wait.max.ms": 50}
+        consumer, topic = Consumer(options), f"{arena.deployment.kafka.prefix}.decisions"
+        consumer.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
+        consumer.consume(1, 1)
+        started, sent = time.monotonic(), 0
+        while len(latencies) < len(events):
+            due = min(len(events), int((time.monotonic() - started) * rate))
+            for chat, _, value in events[sent:due]:
+                arena.send(chat, value)
+            sent, records = due, consumer.consume(5000, 0.003)
+            now = time.monotonic() - started
+            if now > 10 * seconds + 60:
+                raise SystemExit("decisions are missing")
+            for decision in (orjson.loads(record.value()) for record in records):
+                number = numbers[decision["chat"], decision["message"]]
+                latencies.setdefault(number, now - number / rate)
+        consumer.close()
+
+    with Arena(broker) as arena:
+        arena.time(peers.reticent, len(events), meanwhile=drive)
+    return [latency for number, latency in latencies.items() if number >= rate]
