@@ -34,7 +34,7 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
             commands.serve(step, message, call.text)
         return
 
-    route = rules.router.route(state.talk, message, call, meaning, state.clock, _replies_to_bot(step, message))
+    route = rules.router.route(state.talk, state.recent, message, call, state.clock, _replies_to_bot(step, message))
     reason, confidence = route.reason, route.confidence
     continued = None
     if state.tasks or state.summons:
@@ -79,7 +79,7 @@ def _replies_to_bot(step: Step, message: Message) -> bool:
 def _in_context(step: Step, message: Message, route: Route) -> tuple[Reason, float, Task | None]:
     """Routing's verdict, given that the author may be in the middle of a turn."""
     state = step.state
-    implicit = route.reason in _OPEN_TO_CONTINUATION and not route.elsewhere
+    implicit = route.reason in _OPEN_TO_CONTINUATION and not step.rules.router.is_for_another(state.recent, message)
     if not implicit and route.reason not in _ADDRESSED:
         return route.reason, route.confidence, None
     continued = turns.continued_task(step, message, called=not implicit and not message.private)
@@ -92,8 +92,9 @@ def _in_context(step: Step, message: Message, route: Route) -> tuple[Reason, flo
 
 
 def _asks_the_room(step: Step, message: Message, route: Route, meaning: Meaning) -> bool:
-    to_nobody = route.reason is Reason.NOT_ADDRESSED and not (route.elsewhere or message.reply_to or message.mentions)
-    return to_nobody and unasked.is_candidate(step, message, meaning)
+    to_nobody = route.reason is Reason.NOT_ADDRESSED and not (message.reply_to or message.mentions)
+    asks = to_nobody and unasked.is_candidate(step, message, meaning)
+    return asks and not step.rules.router.is_for_another(step.state.recent, message)
 
 
 def _hear(step: Step, message: Message, call: Call, meaning: Meaning, x: Features, addressed: bool) -> Line:

@@ -1,8 +1,21 @@
-"""What routing remembers of who spoke to whom."""
+"""What routing remembers of who spoke to whom, beyond the chat's recent lines. It holds no text, name or id."""
 
 from msgspec import Struct
 
+MAX_PARTNERS = 10
+
+
+class Partner(Struct, frozen=True, array_like=True, gc=False):
+    """One person's exchange with the bot, in one thread. A time of 0 means never."""
+
+    told_ts: float = 0.0  # when the bot last spoke to them
+    told: int = 0  # how often, up to a cap
+    called_ts: float = 0.0  # when they last called the bot
+    called: int = 0
+
 
 class Talk(Struct, frozen=True, array_like=True, gc=False):
-    partner: str = ""  # whom the bot last spoke to
+    keys: tuple[int, ...] = ()  # a checksum of each partner's id and thread, the latest first
+    partners: tuple[Partner, ...] = ()
     spoke_ts: float = 0.0
+    open_ts: float = 0.0  # when the bot last said something that anyone might answer

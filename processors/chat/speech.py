@@ -36,7 +36,7 @@ def answer(step: Step, task: Task) -> None:
     if not _answer_to(state, target.id):
         # Until its text is known, an answer is taken to be as long as its question.
         line = Line(action, state.clock, first.author, "", "", target.size, target.id, first.thread, own=True)
-        _count(step, line, first.name)
+        _count(step, line)
 
 
 def recorded(step: Step, message: Message) -> None:
@@ -98,18 +98,18 @@ def _count_recorded(
     step: Step, message: str, text: str, reply_to: str | None, thread: str | None, to: str | None
 ) -> None:
     parent = history.find(step.state, reply_to)
-    to, name = (parent.author, parent.name) if parent else (to or "", "")
+    to = parent.author if parent else to or ""
     line = Line(message, step.state.clock, to, "", "", 0, reply_to, thread, question=_asks(text), own=True)
-    _count(step, history.with_text(line, text), name, text)
+    _count(step, history.with_text(line, text))
 
 
-def _count(step: Step, line: Line, to_name: str, text: str = "") -> None:
+def _count(step: Step, line: Line) -> None:
     state = step.state
     goes_on = line.author == state.chain_partner and chain_is_alive(step)
     state.chain_partner, state.chain_length = line.author, state.chain_length + 1 if goes_on else 1
     state.spoke_ts = state.clock
     state.answers = (*state.answers[1 - RECENT_ANSWERS :], state.clock)
-    state.talk = step.rules.router.spoke(state.talk, state.clock, text, line.author, to_name)
+    state.talk = step.rules.router.spoke(state.talk, state.recent, line)
     history.remember(state, line)
 
 
@@ -121,7 +121,6 @@ def _fill(step: Step, line: Line, message: str, text: str) -> None:
         filled = replace(line, question=line.question or _asks(text))
     else:
         filled = replace(history.with_text(line, text) if text else line, id=message, question=_asks(text))
-        step.state.talk = step.rules.router.said(step.state.talk, text)
     history.rewrite(step.state, line, filled)
 
 

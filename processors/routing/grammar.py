@@ -10,6 +10,7 @@ from typing import NamedTuple
 class Grammar(NamedTuple):
     lead_in: re.Pattern[str]  # all that stands before the name, and leaves it at the head of its clause: "hey"
     complete: re.Pattern[str]  # a clause before the name that has no place left for it: "what do you think"
+    governs: re.Pattern[str]  # a clause before the name that needs it: "what do you think of"
     predicate: re.Pattern[str]  # words after the name that make it their subject: "is broken"
     appeal: re.Pattern[str]  # words after the name that are surely said to someone: "can you"
     plain_call: re.Pattern[str]  # what else may follow a call at the head of a clause
@@ -24,18 +25,18 @@ def _english() -> Grammar:
     lead_in = either(
         """hey+ hi+ hello+ hiya heya howdy yo oi dear morning evening night good gm gn bye goodbye welcome back ok okay
         k so and but now well oh+ ah+ hm+ um+ uh+ lol haha wow yes yeah yep yup no nope sure right alright cool great
-        nice one job work perfect please pls plz thanks thank_you thankyou thx thanx ty cheers many a_lot sorry btw also
+        nice one job work perfect please pls plz thanks thank_you thankyou thx thanx thnx tnx ty np hehe or cheers many a_lot sorry btw also
         anyway then actually wait look listen come_on c'?mon excuse_me there again quick question @\\w+"""
     )
     subject = either("i you u we they he she it this that there these those my our your any\\w* some\\w+")
     auxiliary = either("is was has had does did can could will would should might must may wo ca cannot") + "(?:n'?t)?"
     adverb = either("just always never still also even already often sometimes kinda now here bot itself \\w+[^p ]ly")
     past = either(
-        """said told gave got went broke took made thought knew wrote sent kept did ate found forgot lost won fell saw
+        """said told gave got went broke took made thought knew wrote sent kept ate found forgot lost won fell saw
         came left became began ran spoke understood misunderstood meant hung froze beat caught gone
         (?!need|feed|speed|proceed|embed)\\w{2,}ed"""
     )
-    present = rf"(?!{either('thanks cheers yes pls its lets thats whats hows wheres whos theres guys')}\b)\w+[^\Wsui]s"
+    present = rf"(?!{either('does was has thanks cheers yes pls its lets thats whats hows wheres whos theres guys')}\b)\w+[^\Wsui]s"
     state = either(f"\\w+(?:ed|en|ing) {adverb} a an not so too very down up dead back on off out slow wrong right be")
     asked = rf"{subject}\b(?! again| ?$)|(?!{state}\b)\w+ .*\?"
     asking = either("how what why where when who which whats hows")
@@ -58,9 +59,10 @@ def _english() -> Grammar:
             rf"(?<!\bis )(?<!\bwho )\b{objectless}$(?<!\bi know)(?<!\bi mean)(?<!\byou know)"
             rf"|^(?:{lead_in} )*{request}\b.* (?!{verb_slot} )\S+ (?!{governor}$)\S+$"
         ),
+        governs=re.compile(rf"\b{governor}$|\b{verb_slot} \S+$"),
         predicate=re.compile(
             rf"(?:{adverb} )*(?:{auxiliary}\b(?! (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
-            rf"|(?:and|or|vs) (?!{asking}\b|{auxiliary}\b|if\b|do\b)|(?:down|dead|broken|offline)(?: again)?\??$)"
+            rf"|(?:and|or|vs) (?:the |his |its )?\w+(?: are| were| have| both| keep|\??$)|(?:down|dead|broken|offline)(?: again)?\??$)"
         ),
         appeal=re.compile(rf"(?:{asking}|i|you|u|please|but|about|thanks|that|it|{auxiliary}|do|are)\b"),
         plain_call=re.compile(""),  # an English imperative has no mark of its own
@@ -101,6 +103,7 @@ def _russian() -> Grammar:
             rf"\b{closing}$|^(?:{lead_in} )*{asking} .*\b(?:это|мне|делать)\b(?: \w+ть)?$"
             rf"|(?:\b{you}|^(?:{lead_in} )*(?:{asking} \w+ть|{imperative}))\b.* (?!{takes_object}$)\S+$"
         ),
+        governs=re.compile(""),  # with free word order, anything may
         predicate=re.compile(
             rf"(?:{asking} (?=опять|снова|всегда))?(?:{adverb} )*(?!{imperative}\b|{asking}\b){third_person}\b(?!.*\bты\b)"
             r"|(?:и|или) \w+ \w+(?:ли|ют|ят)"
@@ -127,6 +130,7 @@ def _chinese() -> Grammar:
         complete=re.compile(
             r"(?:[吗呢吧啊呀嘛]|怎么[看办样做弄]|是什么|(?<![问叫])一下|看看|谢谢你?|谢了|辛苦了|帮帮我)$"
         ),
+        governs=re.compile(""),
         predicate=re.compile(rf"(?:他|她|它|{adverb})*{state}|又.*了$"),
         appeal=re.compile(r"[你您]|请|帮我"),
         plain_call=re.compile(

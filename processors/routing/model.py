@@ -1,10 +1,49 @@
-"""The addressing model."""
+"""A network with one hidden layer and 16-bit weights, which tells the next turn of an exchange from other talk.
 
+The arithmetic is on whole numbers that stay below 2**53. Floats hold those exactly, so the order in which BLAS adds
+them cannot change a bit. The logistic curve is a table.
+"""
+
+from bisect import bisect
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+from reticent.processors.routing.features import COUNT
+
+FORMAT = 1
+HIDDEN = 64
+STEPS = 1000
+
+_LAYOUT = {
+    "hidden": ((COUNT, HIDDEN), np.int16),
+    "hidden_bias": ((HIDDEN,), np.int32),
+    "output": ((HIDDEN,), np.int16),
+    "scale": ((3,), np.float64),  # only for further training: each layer's units, and the output's bias
+    "curve": ((STEPS,), np.int64),  # the output at which the probability reaches each next thousandth
+}
+
+Arrays = Mapping[str, NDArray[Any]]
 
 
 class AddressingModel:
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.horizon_seconds = float(arrays["horizon_seconds"])
+    def __init__(self, arrays: Arrays) -> None:
+        """Take the contents of an `addressing.npz`; raise ValueError if they are anything else."""
+        if "format" not in arrays or arrays["format"].tolist() != FORMAT:
+            raise ValueError(f"these are not addressing weights of format {FORMAT}; make them with `reticent train`")
+        self.arrays = dict(arrays)
+        for name, layout in _LAYOUT.items():
+            if name not in self.arrays or (self.arrays[name].shape, self.arrays[name].dtype) != layout:
+                raise ValueError(f"the addressing weights are damaged: `{name}` is missing or has the wrong shape")
+        self._hidden = self.arrays["hidden"].astype(np.float64)
+        self._output = self.arrays["output"].astype(np.float64)
+        # max(x + b, 0) is max(x, -b) + b, which saves an array operation on each message.
+        bias = self.arrays["hidden_bias"].astype(np.int64)
+        self._floor = -bias.astype(np.float64)
+        self._curve = (self.arrays["curve"] - bias @ self.arrays["output"]).tolist()
+
+    def probability(self, features: bytes) -> float:
+        hidden = np.frombuffer(features, np.uint8).astype(np.float64).dot(self._hidden)
+        return bisect(self._curve, float(np.maximum(hidden, self._floor).dot(self._output))) / STEPS

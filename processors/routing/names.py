@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from reticent.processors.routing.vocative import is_vocative
+from reticent.processors.routing.vocative import Role, role
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
@@ -24,6 +24,7 @@ _VERBATIM = re.compile(r"```.*?(?:```|\Z)|``.+?``|`[^`\n]+`|(?:://|\bwww\.)[!-~\
 _JOINED_BEFORE = re.compile(rf"(?:{_LETTER}[-@+]|[a-z0-9]\.|[/\\#$=])\Z")
 _JOINED_AFTER = re.compile(rf"[-@/\\=]{_LETTER}|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
 _SEPARATORS = " \t\n,:;，：、"
+_REASONS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
 
 
 class Call(Struct, frozen=True, gc=False):
@@ -31,6 +32,7 @@ class Call(Struct, frozen=True, gc=False):
 
     text: str  # without the name or handle where that is a call
     reason: Reason | None = None  # MENTION, NAMED, ABOUT_BOT or OTHER_BOT
+    unclear: bool = False  # ABOUT_BOT for want of better: the name ends a clause that could do without it
 
 
 def fold_case(text: str) -> str:
@@ -39,8 +41,8 @@ def fold_case(text: str) -> str:
 
 def _pattern(name: str) -> str:
     body = r"\s+".join(re.sub("[её]", "[её]", re.escape(word), flags=re.I) for word in name.split())
-    left = "" if _IS_UNSPACED(name[0]) else f"(?<!{_LETTER})"
-    right = "" if _IS_UNSPACED(name[-1]) else f"(?!{_LETTER})"
+    left = "" if _IS_UNSPACED(name[0]) else f"(?-i:(?<!{_LETTER}))"
+    right = "" if _IS_UNSPACED(name[-1]) else f"(?-i:(?!{_LETTER}))"
     return f"{left}@?{body}{right}"
 
 
@@ -67,20 +69,18 @@ class Names:
 
     def _judge(self, message: Message) -> Call:
         text = message.text
-        reason, calls = None, []
+        roles, calls = set(), []
         for start, end in self._occurrences(message):
             before, after = text[max(start - CONTEXT_CHARS, 0) : start], text[end : end + CONTEXT_CHARS]
-            if text[start] == "@":
-                reason = Reason.MENTION
-            elif is_vocative(fold_case(before), fold_case(after)):
-                reason = Reason.MENTION if reason is Reason.MENTION else Reason.NAMED
-            else:
-                reason = reason or Reason.ABOUT_BOT
-                continue
-            calls.append((start, end))
+            found = Role.HANDLE if text[start] == "@" else role(fold_case(before), fold_case(after))
+            roles.add(found)
+            if found >= Role.CALL:
+                calls.append((start, end))
+        if not roles:
+            return Call(text)
         for start, end in reversed(calls):
             text = _without(text, start, end)
-        return Call(text, reason)
+        return Call(text, _REASONS.get(max(roles), Reason.ABOUT_BOT), max(roles) is Role.UNCLEAR)
 
     def _occurrences(self, message: Message) -> Iterator[tuple[int, int]]:
         text = message.text

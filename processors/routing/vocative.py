@@ -5,11 +5,13 @@ after it takes it as a subject. Punctuation settles most cases, and `grammar` th
 """
 
 import re
+from enum import IntEnum
 
 from reticent.processors.routing.grammar import CHINESE, ENGLISH, RUSSIAN, Grammar, either
 
 # A clause is a run of words. Anything else ends it: punctuation, a dash, an emoji, a line break.
 _CLAUSE = re.compile(r"(?:[\w@' ]|(?<=\w)[-./](?=\w))*[?？]?")
+_LINK = re.compile(r"https?://\S*")
 _HAN = re.compile("[\u3400-\u9fff]").search
 _KANA = re.compile("[\u3040-\u30ff]").search
 _CYRILLIC = re.compile("[а-я]").search
@@ -32,26 +34,34 @@ _TAG = re.compile(
 )
 
 
-def is_vocative(before: str, after: str) -> bool:
-    """Whether the name between these two case-folded texts is a call."""
+class Role(IntEnum):
+    """What a name does in its sentence. Of several in one message, the highest counts."""
+
+    UNCLEAR = 0
+    SPOKEN_OF = 1
+    CALL = 2
+    HANDLE = 3
+
+
+def role(before: str, after: str) -> Role:
+    """The role of the name between these two case-folded texts."""
     before, after = before.replace("’", "'"), after.replace("’", "'")
     if _ABOUT_AFTER.match(after):
-        return False
+        return Role.SPOKEN_OF
     if not before and after[:1] in ",:，":
-        return True
+        return Role.CALL
     if _OPEN_QUOTE(before) or (_APPOSITION(before) and "?" not in after):
-        return False
-    left, right = _clause(before[::-1])[::-1].lstrip("? "), _clause(after)
-    grammar = _grammar(left)
-    heads = grammar.lead_in.fullmatch(left) or (_KANA(left) and not _TAG.fullmatch(right))
-    if not heads and not grammar.complete.search(left):
-        return False
-    if _TAG.fullmatch(right):
-        return True
-    grammar = _grammar(right)
-    if grammar.predicate.match(right):
-        return False
-    return bool(grammar.appeal.match(right) or (heads and grammar.plain_call.match(right)))
+        return Role.SPOKEN_OF
+    left, right = _clause(_LINK.sub(",", before)[::-1])[::-1].lstrip("? "), _clause(_LINK.sub(",", after))
+    leading, following = _grammar(left), _grammar(right)
+    ends = _TAG.fullmatch(right)
+    if not ends and following.predicate.match(right):
+        return Role.SPOKEN_OF
+    heads = leading.lead_in.fullmatch(left) or (_KANA(left) and not ends)
+    fits = ends or following.appeal.match(right) or (heads and following.plain_call.match(right))
+    if fits and (heads or leading.complete.search(left)):
+        return Role.CALL
+    return Role.UNCLEAR if fits and not leading.governs.search(left) else Role.SPOKEN_OF
 
 
 def _clause(text: str) -> str:

@@ -1,0 +1,103 @@
+"""Whom a line is visibly aimed at, other than the bot: "Bo, lunch?", "lunch, Bo?", "@bo", "guys, lunch?"."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import SequenceMatcher
+
+from reticent.processors.routing.words import OPENERS, READ_CHARS, word_set
+from reticent.schemas.state import Line
+
+People = Mapping[str, str]  # ids by the lower-case first word of the display name
+
+_NAME = r"[^\s,:，：、!?！？。()\"]{2,32}"
+_HAIL = r"(?i:hey|hi|hello|yo|ok|oh|so|and|btw|thanks|эй|привет|слушай|кстати|а|嘿|喂|对了)[,，]? ?(?<![a-zа-я])"
+_LABEL = re.compile(rf"(?:{_HAIL})?({_NAME})(?: (?=[A-ZА-Я])\w+)? ?([,，、]|[:：](?!//|\)))").match
+_LAST_WORD = re.compile(r"([,，] ?| )([^\s,，]+?)[\s?!.？！。:;()]*$").search
+_HANDLE = re.compile(r"(?<![!-'*-+\--~])@([^\W\d][\w.-]*)").search
+_REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another bot tell Bo
+
+# Words that open a sentence with a comma or a colon, and are nobody's name.
+_NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
+    """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile plz
+    pls please sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg wtf crap
+    shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno idk ah-ha
+    look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely okie alrighty help one two here too tho fyi imo ps
+    note edit update upd error warning fatal output result example eg ie problem issue context log says sudo bash
+    слушай смотри скажи подскажи помоги объясни покажи расскажи напомни извините простите стой пожалуйста плиз вот
+    ошибка проблема короче вообще впрочем кажется похоже видимо наверное например допустим думаю знаю вижу понимаю
+    боюсь надеюсь ясненько оке окей-окей пон ого-го увы жаль черт ура упс эх ух фух хех лол ааа ммм вроде опять снова
+    сорри согласен согласна норм работает кайф огонь во-первых во-вторых сначала потом итак да-да нет-нет"""
+)
+_INFLECTED = re.compile(
+    r"[^a-zа-я\u3400-\u9fff]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
+    r"|(?!михаил|даниил|самуил|людмил|камил)\w{4,}[аяеиыу]л(?:а|ся|ась)?$|[а-я]{3,}(?:[нлшк]о|ть|ется|ось|ешь|ишь)$"
+    # A Chinese name has at most three characters, and none that does a job in a sentence.
+    r"|(?=.*[\u3400-\u9fff]).{4}|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
+    r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
+).match
+_TO_THE_ROOM = re.compile(
+    r"(?:大家|各位|你们|有人|有没有人|(?:you|hey|hi) (?:guys|all|everyone)\b|ребята? |народ |всем )", re.I
+).match
+ROOM = "*"
+
+
+def people_in(lines: Iterable[Line]) -> People:
+    return {(line.name or line.author).partition(" ")[0].lower(): line.author for line in lines if not line.own}
+
+
+def _label(text: str) -> str:
+    """The name that heads the text, set off by a comma or a colon, whoever it is."""
+    found = _LABEL(text)
+    return found[1].removeprefix("@") if found and _may_be_name(found[1].lower()) else ""
+
+
+def resembles(text: str, names: Iterable[str]) -> bool:
+    """Whether the text is headed by one of these lower-case names, cut short or with a slip of the finger."""
+    word = "" if text.startswith("@") else _label(text).lower()
+    for name in names:
+        if len(word) < 3 or word[0] not in name[:2] or name in word:
+            continue
+        rest = name.removeprefix(word)
+        if rest != name:  # "John" is as likely another person as it is "Johnny"
+            if len(rest) > 2 or not rest.isalpha():
+                return True
+        elif len(word) > 4 and SequenceMatcher(None, word, name[: len(word) + 1]).ratio() >= 0.8:
+            return True
+    return False
+
+
+def addressee(text: str, people: People) -> str:
+    """The id of the person whom the text calls, or the name as written if it is nobody's here, or ""."""
+    text = text[:READ_CHARS].lstrip()
+    first = text.partition(" ")[0].rstrip(",:?!").lower()
+    if first in people and first not in _NOT_NAMES and (len(first) > 1 or text[1:2] in ",:"):
+        return people[first]
+    name = _label(text) or _marked_name(text) or _closing_name(text, people)
+    if name:
+        return people.get(name.lower(), name)
+    if not text.isascii():  # no space need follow a Chinese name
+        for name, person in people.items():
+            if name >= "\u3400" and len(name) > 1 and text.startswith(name):
+                return person
+    return ROOM if _TO_THE_ROOM(text) else ""
+
+
+def _marked_name(text: str) -> str:
+    found = (_HANDLE(text.partition("`")[0]) if "@" in text else None) or _REDIRECT(text)
+    return found[1] if found else ""
+
+
+def _closing_name(text: str, people: People) -> str:
+    found = _LAST_WORD(text[-40:])
+    if not found:
+        return ""
+    name = found[2].lower()
+    set_off = found[1] != " "
+    known = name in people and (set_off or len(name) > 2)
+    looks_like_one = set_off and (found[2].istitle() or OPENERS.get(name) == "room") and _may_be_name(name)
+    return found[2] if (known and name not in _NOT_NAMES) or looks_like_one else ""
+
+
+def _may_be_name(word: str) -> bool:
+    word = word.replace("ё", "е")
+    return word not in _NOT_NAMES and not _INFLECTED(word)

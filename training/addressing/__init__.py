@@ -1,0 +1,1 @@
+"""Trains the addressing model on IRC logs whose reply links were annotated."""

@@ -1,0 +1,49 @@
+"""Other kinds of chat made from the one busy channel, so that the model does not learn that every room is like it."""
+
+import re
+from random import Random
+
+from msgspec.structs import replace
+
+from reticent.schemas.events import Author, Message
+from training.addressing.irc import Log
+
+
+def quiet(log: Log, random: Random) -> Log:
+    """A small group: only some of the conversations, and fewer names, since a quick answer there needs none."""
+    share, careless = random.uniform(0.15, 0.5), random.uniform(0.2, 0.8)
+    stays: dict[str, bool] = {}
+    kept: list[Message] = []
+    for message in log.messages:
+        if (parents := log.parents.get(message.id)) is None:
+            continue
+        stays[message.id] = stays.get(parents[0].id, False) if parents else random.random() < share
+        if parents and parents[0].id not in log.parents:  # its conversation began before the annotation did
+            stays[message.id] = stays.setdefault(parents[0].id, random.random() < share)
+        if stays[message.id]:
+            obvious = parents and any(earlier.id == parents[0].id for earlier in kept[-2:])
+            kept.append(_unnamed(message, parents[0].author) if obvious and random.random() < careless else message)
+    return Log(kept, {message.id: log.parents[message.id] for message in kept})
+
+
+def with_buttons(log: Log, player: Author, random: Random) -> Log:
+    """A messenger with a real bot in it. People reply with the button where they would have typed a name.
+
+    The bot always does, and its words are often not known yet.
+    """
+    wordless = random.random() < 0.5
+    messages, unlinked = [], dict(log.parents)
+    for message in log.messages:
+        parent = next((p for p in log.parents.get(message.id, ()) if p.author != message.author), None)
+        if parent:
+            plain = _unnamed(message, parent.author)
+            if message.author == player or plain.text != message.text:
+                message = replace(plain, reply_to=parent.id, reply_to_author=parent.author.id)
+                del unlinked[message.id]
+        messages.append(replace(message, text="") if wordless and message.author == player and parent else message)
+    return Log(messages, unlinked)
+
+
+def _unnamed(message: Message, addressee: Author) -> Message:
+    called = re.match(rf"{re.escape(addressee.name)}\s*[,: ]\s*(?=\S)", message.text, re.IGNORECASE)
+    return replace(message, text=message.text[called.end() :]) if called else message
