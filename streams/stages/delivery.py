@@ -21,6 +21,7 @@ from reticent.streams.tasks import together
 
 KEEP_SECONDS = 6 * 3600  # how long a finished action's id is remembered; a later copy is past its deadline anyway
 SWEEP_SECONDS = 600.0
+ORPHAN_SECONDS = 600.0  # past its deadline, by when any action that is still worked on has ended
 
 logger = logging.getLogger(__name__)
 
@@ -74,5 +75,5 @@ class DeliveryStage:
         """A row outlives its response when an erasure or retention removes that between a crash and the restart."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
-            for progress in self._ledger.due_before(time.time() - SWEEP_SECONDS):
+            for progress in self._ledger.due_before(time.time() - ORPHAN_SECONDS):
                 await self._partition.commit(*closing(progress, "expired", "interrupted"))

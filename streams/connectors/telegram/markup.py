@@ -38,6 +38,10 @@ def _muted_handles(text: str) -> frozenset[str]:
     return handles if len(handles) > MAX_PINGS else handles & _CROWDS
 
 
+def _is_quoted(node: SyntaxTreeNode) -> bool:
+    return node.parent is not None and (node.parent.type == "blockquote" or _is_quoted(node.parent))
+
+
 class _Writer:
     def __init__(self, muted: frozenset[str]) -> None:
         self.pieces: list[str] = []
@@ -81,6 +85,8 @@ class _Writer:
             case _:
                 for child in node.children:
                     self._node(child, indent)
+        if node.type == "blockquote" and _is_quoted(node):  # Telegram's quotes do not nest
+            return
         if node.type == "link":
             self._mark(start, "text_link", url=str(node.attrs["href"]))
         else:

@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import pytest
+
+from reticent.schemas.errors import BadRecord
+from reticent.streams.connectors.telegram.updates import locate, to_events
+
+CHAT = {"id": -100, "type": "supergroup", "title": "Group"}
+ADA = {"id": 1, "first_name": "Ada", "last_name": "L"}
+
+
+def update(**fields):
+    return {"update_id": 1, "message": {"message_id": 7, "date": 1000, "chat": CHAT, "from": ADA} | fields}
+
+
+def message(**fields):
+    [event] = to_events(update(**fields))
+    return event
+
+
+def test_entity_offsets_become_code_points():
+    entities = [
+        {"type": "code", "offset": 5, "length": 4},
+        {"type": "text_mention", "offset": 10, "length": 2, "user": ADA},
+    ]
+    event = message(caption="😀😀 a😀b Jo", caption_entities=entities, video={})
+    assert [event.text[start:end] for start, end in event.verbatim] == ["a😀b"]
+    assert event.mentions == ("1",)
+
+
+def test_a_rich_message_is_read_as_lines():
+    row = [{"text": "a"}, {"text": ["b", {"type": "code", "text": "c"}]}]
+    quote = {"type": "blockquote", "blocks": [{"type": "paragraph", "text": "old"}]}
+    event = message(rich_message={"blocks": [{"type": "table", "cells": [row]}, quote, {"type": "new", "text": "end"}]})
+    assert event.text == "a | bc\nold\nend"
+    assert [event.text[start:end] for start, end in event.verbatim] == ["c", "old"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text", "image"),
+    [
+        ({"sticker": {"emoji": "👍"}}, "👍", None),
+        ({"poll": {"question": "Lunch?"}}, "Lunch?", None),
+        ({"voice": {}}, "", None),
+        ({"photo": [{"file_id": "big", "width": 900}, {"file_id": "small", "width": 90}]}, "", "big"),
+        ({"document": {"file_id": "scan", "mime_type": "image/png"}}, "", "scan"),
+        ({"document": {"file_id": "book", "mime_type": "application/pdf"}}, "", None),
+    ],
+)
+def test_media_give_their_words_and_image(fields, text, image):
+    event = message(**fields)
+    assert (event.text, event.image) == (text, image)
+
+
+@pytest.mark.parametrize(
+    ("fields", "root", "reply_to", "thread"),
+    [
+        ({"is_topic_message": True}, {}, None, "3"),
+        ({}, {"is_automatic_forward": True}, None, None),
+        ({}, {}, "3", None),
+    ],
+    ids=["a topic", "comments under a channel's post", "a chain of replies"],
+)
+def test_a_reply_to_a_threads_root_is_real_only_in_a_chain(fields, root, reply_to, thread):
+    event = message(text="hi", message_thread_id=3, reply_to_message={"message_id": 3, "from": ADA} | root, **fields)
+    assert (event.reply_to, event.thread) == (reply_to, thread)
+
+
+def test_a_moved_group_keeps_its_first_id_and_its_messages_their_place():
+    aliases = {}
+    assert to_events(update(migrate_from_chat_id=-5), aliases=aliases) == []
+    [event] = to_events(update(text="hi", sender_chat=CHAT), aliases=aliases)
+    assert (event.chat, event.id, event.author.id) == ("-5", "-100:7", "-5")
+    assert (locate("-5", event.id), locate("-5", "7")) == (("-100", "7"), ("-5", "7"))
+
+
+@pytest.mark.parametrize("useless", [update(new_chat_title="x"), update(new_kind={}), {"poll": {}}, {"message": None}])
+def test_what_is_of_no_use_is_no_error(useless):
+    assert to_events(useless) == []
+
+
+@pytest.mark.parametrize(
+    "bad", [[], {"message": "hi"}, update(text=5), update(text="a", date=-1), update(text="a", chat={})]
+)
+def test_a_malformed_update_is_a_bad_record(bad):
+    with pytest.raises(BadRecord):
+        to_events(bad)
+
+
+def test_reading_updates_loads_no_network_library():
+    code = "import sys, reticent.streams.connectors.telegram.updates; sys.exit('aiohttp' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
