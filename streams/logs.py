@@ -55,8 +55,24 @@ class Formatter(logging.Formatter):
         return one_line(" ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())]))
 
 
+class _Unrepeated(logging.Filter):
+    """While a broker is away, its clients complain hundreds of times a second."""
+
+    def __init__(self) -> None:
+        self._said: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not record.name.startswith(("kafka", "aiokafka")):
+            return True
+        place = record.pathname, record.lineno
+        if fresh := record.created - self._said.get(place, 0) > 10:
+            self._said[place] = record.created
+        return fresh and record.name != "kafka.net.selector"  # it calls every busy moment a stall
+
+
 def configure(settings: Logging) -> None:
     handler = logging.StreamHandler(sys.stderr)
+    handler.addFilter(_Unrepeated())
     handler.setFormatter(Formatter(settings.format == "json"))
     # Libraries stay at warnings whatever the level: below it, they log whole requests.
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, _level(settings)), force=True)
