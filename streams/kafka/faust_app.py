@@ -5,6 +5,7 @@ batch, and each fetch starts where the `Listener` asks, so a batch that Faust dr
 """
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,6 +25,8 @@ T = TypeVar("T")
 FETCH_BYTES = 1024 * 1024
 FETCH_WAIT_MS = 200
 LEAVE_SECONDS = 1.0
+
+_faust_logger = logging.getLogger("faust")  # a subclass would log Faust's own chatter as ours
 
 
 @dataclass
@@ -56,7 +59,7 @@ class _OnlyConsume(BootStrategy):
 class Member(faust.App):
     """One member of the consumer group that reads one topic."""
 
-    BootStrategy = _OnlyConsume
+    BootStrategy, logger = _OnlyConsume, _faust_logger
 
     def __init__(self, settings: Kafka, group: str, topic: str, listener: Listener) -> None:
         super().__init__(group, web_enabled=False, topic_disable_leader=True, stream_wait_empty=False)
@@ -113,6 +116,12 @@ class Member(faust.App):
     def _thread(self) -> "_Thread":
         return self.consumer._thread  # type: ignore
 
+    def on_rebalance_return(self) -> None:
+        """It only feeds the sensors, and warns that there are none."""
+
+    def on_rebalance_end(self) -> None:
+        self.rebalancing = False
+
     def _create_directories(self) -> None:
         """Nothing is kept on disk."""
 
@@ -127,6 +136,7 @@ class _Batches(faust.Schema):  # type: ignore[type-arg]
 
 class _Thread(transport.AIOKafkaConsumerThread):
     app: Member
+    logger = _faust_logger
 
     @property
     def client(self) -> AIOKafkaConsumer:
@@ -182,6 +192,7 @@ class _Thread(transport.AIOKafkaConsumerThread):
 class _Consumer(transport.Consumer):
     app: Member
     _thread: _Thread
+    logger = _faust_logger
 
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)

@@ -103,32 +103,40 @@ class Holding:
     ) -> None:
         self._name, self._role, self._claim, self._build = name, role, claim, build
         self.feed: Feed | None = None  # None while the stage is being built
-        self._draining = False
+        self._claiming = self._draining = False
         self._task = asyncio.create_task(self._keep())
 
     async def release(self, *, drain: bool) -> None:
         if not self._task.cancelling():
             self._draining = drain
             self._task.cancel()
-        await asyncio.wait([self._task])
+        while (await asyncio.wait([self._task], timeout=1))[1]:
+            if self._claiming:  # aiokafka swallows a cancellation at times
+                self._task.cancel()
 
     async def _keep(self) -> None:
         pause = FIRST_RETRY_SECONDS
         while True:
             started = time.monotonic()
             try:
-                await self._hold(await self._claim())
-            except Exception as error:
-                if self._task.cancelling():
-                    return
-                expected = isinstance(error, ReticentError | KafkaError | TimeoutError)
-                logger.warning("Building %s again after: %r", self._name, error, exc_info=not expected)
+                await self._hold()
+            except (ReticentError, KafkaError, TimeoutError) as error:
+                logger.warning("Dropped %s after: %r", self._name, error)
+            except Exception:  # its words may quote a message
+                logger.exception("Dropped %s after an error", self._name)
+            if self._task.cancelling():
+                return
             lasted = time.monotonic() - started > LAST_RETRY_SECONDS
             pause = FIRST_RETRY_SECONDS if lasted else min(2 * pause, LAST_RETRY_SECONDS)
             await asyncio.sleep(pause)
 
-    async def _hold(self, partition: KafkaPartition) -> None:
+    async def _hold(self) -> None:
+        self._claiming = True
+        partition = await self._claim()
+        self._claiming = False
         try:
+            if self._task.cancelling():
+                return
             stage = self._build(partition)
             feed = self.feed = Feed(partition, stage, self._role)
             logger.info("Holding %s from offset %d", self._name, partition.position)
