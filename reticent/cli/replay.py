@@ -1,5 +1,6 @@
 """`reticent replay`, and the options that the lab's commands share with it."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -43,6 +44,7 @@ def replay(
     until: Until = None,
 ) -> None:
     """Show what the bot would do in a chat log. Nothing is called or sent."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the fold uses none, and they spin as numpy loads
     from reticent.lab.bench import Bench, batch_job
     from reticent.lab.moments import EVERYTHING, select
     from reticent.lab.report import report

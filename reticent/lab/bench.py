@@ -4,8 +4,10 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from io import TextIOWrapper
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,10 +18,12 @@ from reticent.lab.terminal import counted, tell
 from reticent.processors.engine import Models
 from reticent.processors.policy import Overlay
 from reticent.schemas.deployment import Deployment, Storage
-from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import Speech
+from reticent.schemas.errors import BadSettings, ReticentError
+from reticent.schemas.events import Configuration, Speech
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter
+from reticent.schemas.overrides import behaviour
+from reticent.schemas.settings import Bot
 from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
@@ -51,13 +55,19 @@ class Bench:
         self._bot = bot
         self._speech: Speech | None = "shadow" if shadow else None
         self._participants = Participants()
-        self._cast: Overrides = {}
+        self._cast: Overrides | None = None
         self.bad_records = 0
 
     def overlay(self, file: SettingsFile, forced: Overrides) -> Overlay:
-        if self._bot is not None and not self._cast:
-            self._cast = cast_bot(self._bot, self.source.authors(), file.settings, tell)
-        return Overlay(file.settings, file.chats, self._cast | forced, self._speech)
+        if self._bot is not None and self._cast is None:
+            self._cast = cast_bot(self._bot, self.source.authors(), self._configured_bot(file), tell)
+        return Overlay(file.settings, file.chats, (self._cast or {}) | forced, self._speech)
+
+    @cached_property
+    def logged(self) -> Configuration:
+        """The configuration that the log opens with."""
+        opening = (event for batch in islice(self.source.batches(quietly=True), 1) for event in batch.events)
+        return next((event for event in opening if isinstance(event, Configuration)), Configuration())
 
     def setup(self, config: Path | None, assignments: list[str] | None) -> Setup:
         file = load_settings(config)
@@ -94,6 +104,11 @@ class Bench:
         if self.bad_records:
             tell(f"{counted(self.bad_records, 'bad record')} skipped")
             raise typer.Exit(1)
+
+    def _configured_bot(self, file: SettingsFile) -> Bot:
+        with suppress(BadSettings):  # the replay will name that record
+            return behaviour(*self.logged.sources.values(), self.logged.settings, file.settings).bot
+        return behaviour(file.settings).bot
 
     def reject(self, letter: DeadLetter) -> None:
         self.bad_records += 1

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from reticent.lab.terminal import plain
 from reticent.processors.engine import Engine
@@ -10,6 +9,7 @@ from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import Author, Message
 from reticent.schemas.fields import Overrides
 from reticent.schemas.reasons import Reason
+from reticent.schemas.settings import Bot
 from reticent.streams.readers.base import Note
 from reticent.streams.replay import Folded
 
@@ -18,11 +18,11 @@ _COUNTED = 10_000
 _KNOWS_THE_BOT = (Reason.OWN_MESSAGE, Reason.ABOUT_BOT, Reason.COMMAND)
 
 
-def cast_bot(wanted: str, authors: Iterable[Author], configured: Overrides, note: Note) -> Overrides:
+def cast_bot(wanted: str, authors: Iterable[Author], configured: Bot, note: Note) -> Overrides:
     """The settings that make a participant the bot, or a newcomer when nobody has that id, handle or name."""
     wanted = wanted.strip()
     bare = wanted.removeprefix("@")
-    if not 0 < len(bare) <= 128:
+    if not 0 < len(bare) <= 128 or plain(bare) != bare:
         raise BadSettings("--bot takes an id, a handle or a name of 1 to 128 characters")
     folded = bare.casefold()
     spellings = {folded, folded.removeprefix("user")}  # Telegram Desktop writes the id 42 as user42
@@ -33,19 +33,20 @@ def cast_bot(wanted: str, authors: Iterable[Author], configured: Overrides, note
             matches[author] = None
         elif len(names) < _COUNTED:
             names.add(author.name)
-    if not matches:
-        alike = [name for name in sorted(names) if folded in name.casefold().split()] or get_close_matches(
-            bare, names, 1, 0.8
-        )
-        if alike:
-            note(f"nobody here is called {bare!r}, so the bot joins as a newcomer; did you mean {alike[0]!r}?")
-        handle = {"bot.username": bare} if wanted.startswith("@") else {}
-        return {"bot.id": bare, "bot.names": _with_forms([bare], configured)} | handle
-    bot = _the_one(wanted, list(matches))
-    # An id can go by several names over a long log.
-    called = list(dict.fromkeys(author.name[:128] for author in matches if author.id == bot.id and author.name))[-8:]
-    handle = {"bot.username": bot.username[:128]} if bot.username else {}
-    return {"bot.id": bot.id, "bot.names": _with_forms(called or [bare], configured)} | handle
+    is_configured = folded in map(str.casefold, (configured.id, configured.username, *configured.names))
+    if matches:
+        bot = _the_one(wanted, list(matches))
+        # The configured names have their inflected forms, and an id can go by several names over a long log.
+        forms = configured.names if is_configured or bot.id == configured.id else ()
+        called = [*forms, *(author.name[:128] for author in matches if author.id == bot.id and author.name)]
+        handle = {"bot.username": bot.username[:128]} if bot.username else {}
+        return {"bot.id": bot.id, "bot.names": list(dict.fromkeys(called))[:64] or [bare]} | handle
+    if is_configured:
+        return {}
+    if alike := [name for name in sorted(names) if folded in name.casefold().split()]:
+        note(f"nobody here is called {bare!r}, so the bot joins as a newcomer; did you mean {alike[0]!r}?")
+    handle = {"bot.username": bare} if wanted.startswith("@") or not configured.username else {}
+    return {"bot.id": bare, "bot.names": [bare]} | handle
 
 
 def _the_one(wanted: str, matches: list[Author]) -> Author:
@@ -62,18 +63,9 @@ def _the_one(wanted: str, matches: list[Author]) -> Author:
     return different[0]
 
 
-def _with_forms(names: list[str], configured: Overrides) -> list[str]:
-    """Keep the inflected forms from the settings file, when it speaks of the same bot."""
-    forms = configured.get("bot.names", [])
-    forms = [str(form) for form in forms] if isinstance(forms, list) else []
-    same = {name.casefold() for name in names} & {form.casefold() for form in forms}
-    return list(dict.fromkeys([*names, *forms])) if same else names
-
-
 def _described(author: Author) -> str:
-    details = [f"id {author.id}"] * (author.name not in ("", author.id)) + [f"@{author.username}"] * bool(
-        author.username
-    )
+    details = [f"id {author.id}"] if author.name not in ("", author.id) else []
+    details += [f"@{author.username}"] if author.username else []
     return plain(author.name or author.id, 40) + (f" ({plain(', '.join(details))})" if details else "")
 
 

@@ -3,7 +3,6 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
 from typing import Literal
 
 from reticent.lab.bench import Bench, Setup
@@ -12,7 +11,6 @@ from reticent.lab.summary import Summary
 from reticent.lab.terminal import bold, counted, duration, moment_of, paint, plain, show
 from reticent.lab.timeline import chat_name, quote, verdict
 from reticent.schemas.codec import encode
-from reticent.schemas.events import Configuration
 from reticent.streams.readers.source import Batch
 from reticent.streams.replay import Folded, Replay
 
@@ -66,14 +64,12 @@ class Comparison:
 def diff(
     bench: Bench, before: Setup, after: Setup, selection: Selection, form: Literal["json", "flips", "summary"]
 ) -> None:
-    batches = bench.batches(streams=form != "summary")
-    first = list(islice(batches, 1))
-    if _is_live(first) and not before.overlay.speech:
+    if bench.logged.speech == "reported" and not before.overlay.speech:
         # Real replies take time and assumed ones do not. With both sides assumed, only the settings differ.
         before, after = before.changed(speech="what_if"), after.changed(speech="what_if")
     old, new = bench.replay(before), Replay(*after)
     comparison = Comparison(selection, bench.source.titles)
-    for sides in _in_step(old, new, chain(first, batches)):
+    for sides in _in_step(old, new, bench.batches(streams=form != "summary")):
         bench.watch(sides[0], old)
         bench.watch(sides[1], new)
         for flip in comparison.flips(sides):
@@ -88,11 +84,6 @@ def diff(
 def _in_step(old: Replay, new: Replay, batches: Iterable[Batch]) -> Iterator[tuple[Folded, Folded]]:
     yield from ((old.fold(batch), new.fold(batch)) for batch in batches)
     yield old.finish(), new.finish()
-
-
-def _is_live(batches: list[Batch]) -> bool:
-    logged = (event for batch in batches for event in batch.events if isinstance(event, Configuration))
-    return any(configuration.speech == "reported" for configuration in logged)
 
 
 def _course(moment: Moment) -> str:

@@ -14,14 +14,12 @@ class Summary:
         self.chats: set[tuple[str, str]] = set()
         self.messages = 0
         self.addressed = 0
-        self.peak_share = 0.0
         self.longest_wait = 0.0
         self._waits = 0.0
 
     def add(self, moment: Moment) -> None:
         decision = moment.decision
         self.reasons[decision.reason] += 1
-        self.peak_share = max(self.peak_share, decision.bot_share)
         if moment.is_arrival:
             self.chats.add((decision.source, decision.chat))
             self.messages += 1

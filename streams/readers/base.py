@@ -11,7 +11,7 @@ import orjson
 
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.events import Event
+from reticent.schemas.events import Author, Event
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 
@@ -27,6 +27,7 @@ class Reading:
 
     note: Note = lambda _: None
     titles: dict[str, str] = field(default_factory=dict)  # of the chats, by id
+    quoted_bots: dict[Author, None] = field(default_factory=dict)  # known only from the replies to them
     aliases: dict[str, str] = field(default_factory=dict)  # a renumbered chat's first id
     lines_before: dict[str, int] = field(default_factory=dict)  # of each IRC channel, in the earlier files
 

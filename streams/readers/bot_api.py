@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from reticent.schemas.codec import dead_letter, decode
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.events import Edit, Message
+from reticent.schemas.events import Author, Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.streams.connectors.telegram.updates import to_events
 from reticent.streams.readers.base import Numbered, Reading, converted, numbered_lines
@@ -26,12 +26,22 @@ def _read(updates: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Numb
         if isinstance(update, dict) and ("type" in update or "message_id" in update):
             raise BadRecord("not a Telegram update, as the file's first record is")
         events = to_events(update, aliases=reading.aliases)
-        if events and isinstance(events[0], Message) and (title := update["message"]["chat"].get("title")):
-            reading.titles[events[0].chat] = title
+        if events and isinstance(events[0], Message):
+            _take_names(update["message"], events[0], reading)
         return events
 
     for number, update in updates:
         yield from converted(number, update, convert)
+
+
+def _take_names(fields: dict[str, Any], message: Message, reading: Reading) -> None:
+    """A bot never receives its own messages, so it shows in its updates only as the parent of a reply."""
+    if title := fields["chat"].get("title"):
+        reading.titles[message.chat] = title
+    parent = (fields.get("reply_to_message") or {}).get("from") or {}
+    if parent.get("is_bot") and str(parent["id"]) == message.reply_to_author:
+        bot = Author(str(parent["id"]), parent.get("first_name", ""), parent.get("username") or "", is_bot=True)
+        reading.quoted_bots[bot] = None
 
 
 def _parse(line: bytes) -> Any:

@@ -1,6 +1,7 @@
 """Streams the records out of a JSON document of any size, each with the line on which it starts."""
 
 from collections.abc import Collection, Iterator
+from decimal import Decimal
 from functools import partial
 from typing import IO, Any
 
@@ -100,7 +101,7 @@ def _build(kind: str, value: Any, tokens: Iterator[Token]) -> Any:
         elif depth > MAX_DEPTH:
             fault = fault or f"the record is nested over {MAX_DEPTH} levels deep"
         if not fault:
-            builder.event(kind, value)
+            builder.event(kind, float(value) if type(value) is Decimal else value)
         if not depth:
             return dead_letter(b"", fault) if fault else builder.value
         _, kind, value = next(tokens)
@@ -110,7 +111,7 @@ def _tokens(file: IO[bytes]) -> Iterator[Token]:
     """The parser is fed a line at a time, since it keeps no count of lines itself."""
     rewind(file)
     found = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(found, multiple_values=True, use_float=True)
+    parser = ijson.basic_parse_coro(found, multiple_values=True)
     line, unparsed = 1, 0
     try:
         for piece in iter(partial(file.readline, _PIECE_BYTES), b""):
@@ -123,12 +124,13 @@ def _tokens(file: IO[bytes]) -> Iterator[Token]:
             found.clear()
             line += piece.endswith(b"\n")
         parser.close()
-    except (ijson.JSONError, UnicodeDecodeError) as error:
+    except (ijson.JSONError, ValueError, ArithmeticError) as error:
         yield from ((line, kind, value) for kind, value in found)
         raise BrokenDocument(line, f"not valid JSON: {_first_line(error)}") from None
     yield from ((line, kind, value) for kind, value in found)
 
 
 def _first_line(error: Exception) -> str:
-    said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
+    raw = next(iter(error.args), "")
+    said = raw.decode(errors="replace") if isinstance(raw, bytes) else str(error)
     return said.partition("\n")[0].rstrip(".")

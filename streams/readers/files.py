@@ -37,6 +37,7 @@ class LogFiles(Source):
     def __init__(self, paths: Iterable[Path], note: Note = lambda _: None) -> None:
         super().__init__()
         self._note = note
+        self._quoted_bots: dict[Author, None] = {}
         self._files: list[_File] = []
         self._copies: list[IO[bytes]] = []
         for path in paths:
@@ -47,7 +48,7 @@ class LogFiles(Source):
         self.size = sum(file.content.stat().st_size for file in self._files)
 
     def batches(self, *, quietly: bool = False) -> Iterator[Batch]:
-        reading = Reading(titles=self.titles) if quietly else Reading(self._note, self.titles)
+        reading = Reading((lambda _: None) if quietly else self._note, self.titles, self._quoted_bots)
         before = 0
         for path, content, reader in self._files:
             with content.open("rb") as file:
@@ -65,6 +66,7 @@ class LogFiles(Source):
             except (ValueError, RecursionError):  # a bad line, or a spelling that only the full reader knows
                 pass
         yield from super().authors()
+        yield from self._quoted_bots
 
     def _add_folder(self, folder: Path) -> None:
         before = len(self._files)

@@ -52,14 +52,12 @@ def _records_reader(lines: list[bytes], places: set[Place], file: IO[bytes]) -> 
     """Events and updates come one a line, as a list, or as one indented object after another."""
     place = ("item",) if lines[0].startswith(b"[") else ()
     keys = {found[len(place)] for found in places if len(found) == len(place) + 1}
-    is_list = bool(place and (keys or (len(lines) == 1 and re.fullmatch(rb"\[\s*\]", lines[0]))))
-    if not is_list and lines[0] != b"{" and any(line.startswith(b"{") and line.endswith(b"}") for line in lines):
+    reader = bot_api.read_document if _is_update(keys) else events.read_document
+    has_records = bool(_is_update(keys) or keys & _EVENT_KEYS or re.fullmatch(rb"\[\s*\]", b"".join(lines)))
+    is_document = lines[0] == b"{" or bool(place and has_records)
+    if not is_document and any(line.startswith(b"{") and line.endswith(b"}") for line in lines):
         return bot_api.read_lines if _lines_are_updates(file) else events.read_lines
-    if _is_update(keys):
-        return partial(bot_api.read_document, place)
-    if keys & _EVENT_KEYS or (is_list and not keys) or lines == [b"[", b"]"]:
-        return partial(events.read_document, place)
-    return None
+    return partial(reader, place) if has_records else None
 
 
 def _lines_are_updates(file: IO[bytes]) -> bool:
@@ -94,6 +92,8 @@ def _refusal(lines: list[bytes], path: Path) -> UnknownFormat:
         return UnknownFormat(f"{path} is not UTF-8 text: unpack it if it is an archive, or save it as UTF-8")
     if lines[0].lower().startswith((b"<!doctype html", b"<html")):
         return UnknownFormat(f"{path} is an HTML page: export the chat again, as JSON")
+    if any(re.match(rb"<[^\s>/]+> ", line) for line in lines):
+        return UnknownFormat(f"{path} looks like an IRC log, but its lines do not start with a time such as [12:34]")
     return UnknownFormat(
         f"{path} is not a chat log that Reticent reads: its own events, a Telegram Desktop or DiscordChatExporter "
         "JSON export, Bot API updates, or an IRC log"

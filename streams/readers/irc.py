@@ -36,7 +36,7 @@ _SAID = (
 _SYSTEM = ("===", "---", "***", "-!-")
 _NEW_DAY = re.compile(rf"(?:Log opened|Day changed|BEGIN LOGGING AT) \w+ {_MONTH_DAY} (?:\S+ )?(?P<year>\d{{4}})", re.I)
 _DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(0[1-9]|1[0-2])[-_./]?(0[1-9]|[12]\d|3[01])(?!\d)")
-_CHANNEL_IN_NAME = re.compile(r"#.*?(?=[-_.]?\d{4}-?\d\d-?\d\d|\.(?:weechat)?log$|\.txt$|$)")
+_CHANNEL_IN_NAME = re.compile(r"(?<![a-zA-Z])#.*?(?=[-_.]?\d{4}-?\d\d-?\d\d|\.(?:weechat)?log$|\.txt$|$)")
 _FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d-\x1f]")
 
 
@@ -60,6 +60,8 @@ def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
         try:
             if len(raw) > MAX_RECORD_BYTES:
                 raise BadRecord("the line is over 1 MiB")
+            if "\r" in line and is_log_line(raw.partition(b"\r")[2]):
+                raise BadRecord("lines end with a carriage return alone here; save the file with LF or CRLF")
             if not stamp:
                 _read_unstamped(line, clock, is_title=not chats)
             elif said := _said(line[stamp.end() :]):

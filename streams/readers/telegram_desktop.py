@@ -51,7 +51,7 @@ def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
 
 
 def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
-    if isinstance(record, dict) and str(record.get("type", "message")).lower() != "message":
+    if isinstance(record, dict) and str(record.get("type")).lower() in ("service", "unsupported"):
         return []
     try:
         message = msgspec.convert(record, _Message)

@@ -41,7 +41,7 @@ class Page:
             if moment.is_arrival:
                 self._rows.append(self._row(moment, engine))
             else:
-                self._waiting.pop(moment.key).update(then=_NUMBER_OF[moment.decision.reason], waited=moment.waited)
+                self._waiting.pop(moment.key, {}).update(then=_NUMBER_OF[moment.decision.reason], waited=moment.waited)
         if len(self._rows) > MAX_MESSAGES:
             raise ReticentError(f"a page holds {MAX_MESSAGES:,} messages: choose some with --chat, --since or --until")
 

@@ -1,0 +1,109 @@
+"""Telegram Desktop and DiscordChatExporter."""
+
+import json
+
+import pytest
+
+from reticent.schemas.events import Author
+from reticent.streams.readers import read_events
+
+NOON = 1_767_268_800
+
+
+def post(number, text="hi", **fields):
+    times = {"date": "2026-01-01T15:00:00", "date_unixtime": str(NOON)}
+    return {"id": number, "type": "message", **times, "from": "Ada", "from_id": "user7", "text": text} | fields
+
+
+def chat(*messages, kind="private_supergroup", number=1234567890):
+    return {"name": "Home", "type": kind, "id": number, "messages": list(messages)}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(export, cut=None, **options):
+        path = tmp_path / "result.json"
+        path.write_text(json.dumps(export, **{"indent": 1} | options)[:cut])
+        return list(read_events(path))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("kind", "number", "expected"),
+    [
+        ("private_supergroup", 1234567890, "-1001234567890"),
+        ("public_channel", 55, "-1000000000055"),
+        ("private_group", 55, "-55"),
+        ("private_group", 2 * 2**32 + 55, "-55"),
+        ("personal_chat", 55, "55"),
+    ],
+)
+def test_chat_ids_become_those_of_the_bot_api(read, kind, number, expected):
+    [message] = read(chat(post(1), kind=kind, number=number))
+    assert (message.chat, message.source) == (expected, "")
+    assert (message.private, message.forwarded) == (kind == "personal_chat", kind == "public_channel")
+
+
+@pytest.mark.parametrize("options", [{}, {"indent": None}, {"sort_keys": True}])
+def test_a_whole_account(read, options):
+    service = {"id": 2, "type": "service", "action": "invite_members", "members": [None]}
+    chats = [chat(service, number=1), chat(post(-999_999_999), {"id": 3, "type": "unsupported"}, number=2)]
+    left = [{"type": "private_group", "id": 3, "messages": [post(4)]}]
+    account = {"about": "", "contacts": {"list": [{"id": 9}]}, "chats": {"list": chats}, "left_chats": {"list": left}}
+    assert [(m.chat, m.id) for m in read(account, **options)] == [("-1000000000002", "-999999999"), ("-3", "4")]
+
+
+def test_mixed_text_keeps_its_code_and_its_mentions(read):
+    parts = ["😀 ", {"type": "code", "text": "@johnny_bot"}, " ", {"type": "mention_name", "text": "Bo", "user_id": 8}]
+    [message] = read(chat(post(1, parts)))
+    assert (message.text, message.verbatim, message.mentions) == ("😀 @johnny_bot Bo", ((2, 13),), ("8",))
+    assert (message.ts, message.author) == (NOON, Author("7", "Ada"))
+
+
+def test_an_old_export_has_integer_authors_and_local_times(read):
+    old = {"id": 1, "type": "message", "date": "2026-01-01T12:00:00", "edited": "1970-01-01T05:00:00", "from": None}
+    [message] = read(chat(old | {"from_id": 7, "text": "", "sticker_emoji": "👍"}))
+    assert (message.ts, message.author.id, message.text) == (NOON, "7", "👍")
+
+
+def test_replies_forwards_and_anonymous_admins(read):
+    reply, elsewhere, forward, admin = read(
+        chat(
+            post(2, reply_to_message_id=1),
+            post(3, reply_to_message_id=1, reply_to_peer_id="channel9"),
+            post(4, forwarded_from=None),
+            post(5, from_id="channel1234567890"),
+        )
+    )
+    assert (reply.reply_to, elsewhere.reply_to, reply.forwarded, forward.forwarded) == ("1", None, False, True)
+    assert admin.author.id == admin.chat
+
+
+def test_a_bad_message_is_named_with_its_line_and_the_rest_goes_on(read, tmp_path):
+    letter, *messages = read(chat(post(1), post(222, date_unixtime="soon"), post(3)))
+    opening_brace = (tmp_path / "result.json").read_text().split("\n").index('   "id": 222,')
+    assert letter.where.endswith(f"line {opening_brace}")
+    assert [message.id for message in messages] == ["1", "3"]
+
+
+def test_numbers_of_any_size_in_fields_that_are_not_used(read):
+    assert len(read(chat(post(1, button_id=2**64 - 1, location={"latitude": 1.5}), post(2)))) == 2
+
+
+def test_an_unfinished_export_gives_what_it_has(read):
+    letter, message = read(chat(post(1), post(2)), cut=-40)
+    assert "the rest of the file cannot be read" in letter.cause
+    assert message.id == "1"
+
+
+@pytest.mark.parametrize(("kind", "private"), [("GuildTextChat", False), ("DirectTextChat", True)])
+def test_discord(read, kind, private):
+    author = {"id": "7", "name": "ada_l", "nickname": "Ada", "isBot": True}
+    common = {"timestamp": "2026-01-01T15:00:00.5+03:00", "author": author, "content": "@Bo look"}
+    extras = {"reference": {"messageId": "1"}, "mentions": [{"id": "8"}], "attachments": [{"fileName": "cat.PNG"}]}
+    messages = [common | {"id": "1", "type": "ChannelPinnedMessage"}, common | {"id": "2", "type": "Reply"} | extras]
+    [message] = read({"guild": {"id": "1"}, "channel": {"id": "42", "type": kind, "name": "x"}, "messages": messages})
+    assert (message.chat, message.id, message.ts, message.private) == ("42", "2", NOON + 0.5, private)
+    assert (message.reply_to, message.mentions, message.image) == ("1", ("8",), "cat.PNG")
+    assert message.author == Author("7", "Ada", "ada_l", is_bot=True)
