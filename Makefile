@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo test lint train lock
+.PHONY: demo test chaos bench lint train lock
 
 demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
@@ -15,6 +15,13 @@ lint: .venv/.testing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chaos: .venv/.testing
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+bench: .venv/.testing
+	$(BIN)/uv pip install -q -p .venv --group bench
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 train: .venv/.testing
 	$(BIN)/python -m training.meaning $(DATA)
