@@ -10,7 +10,14 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt, wait_exponential_jitter
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.deployment import Llm
@@ -23,7 +30,7 @@ ChatMessage = Mapping[str, Any]
 KEY_VARIABLE = "RETICENT_LLM_API_KEY"
 MAX_RETRY_AFTER_SECONDS = 30
 _ADDRESS = re.compile(r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/\S*)?", re.IGNORECASE)
-_backoff = wait_exponential_jitter(0.25, max=5, jitter=0.25)
+_backoff = wait_exponential(multiplier=0.25, max=5) + wait_random(0, 0.25)
 
 
 class LlmFailed(Exception):

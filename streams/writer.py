@@ -4,8 +4,8 @@ import asyncio
 from base64 import b64encode
 from collections.abc import Sequence
 from io import BytesIO
-from typing import Any
 
+from reticent.processors.context import conversation
 from reticent.processors.context.wording import UNSEEN_IMAGE
 from reticent.processors.reply import CORRECTIONS, Verdict, judge
 from reticent.schemas.outputs import Prompt
@@ -27,17 +27,14 @@ async def write_reply(client: LlmClient, prompt: Prompt, meter: Meter, pictures:
 
 
 async def _ask(client: LlmClient, prompt: Prompt, meter: Meter, pictures: Sequence[Picture], correction: str) -> str:
-    def messages(user: Any, note: str) -> list[dict[str, Any]]:
-        system = "\n\n".join(filter(None, (prompt.system, note, correction)))
-        return [{"role": "system", "content": system}, {"role": "user", "content": user}]
-
     if not pictures:
-        return await client.complete(messages(prompt.user, UNSEEN_IMAGE if prompt.images else ""), meter)
+        return await client.complete(conversation(prompt, [UNSEEN_IMAGE if prompt.images else "", correction]), meter)
     # Bytes, never a link: a platform's file URL holds the bot's token.
     urls = [f"data:{media_type};base64,{b64encode(data).decode()}" for media_type, data in pictures]
-    parts = [*({"type": "image_url", "image_url": {"url": url}} for url in urls), {"type": "text", "text": prompt.user}]
     try:
-        return await client.complete(messages(parts, ""), meter, model=client.settings.vision_model)
+        return await client.complete(
+            conversation(prompt, [correction], urls), meter, model=client.settings.vision_model
+        )
     except LlmFailed:
         return await _ask(client, prompt, meter, (), correction)
 

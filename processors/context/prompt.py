@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reticent.processors.context import selection, wording
 from reticent.processors.context.manner import state_block
-from reticent.processors.context.quoting import Speakers, quote
+from reticent.processors.context.quoting import Speakers, quote, quote_unless_plain
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import Prompt, action_id
@@ -18,7 +18,7 @@ _INFERRED = (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
 
 def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -> Prompt:
     asked = (task.target,) if task.target else task.parts
-    words = "\n".join(line.text for line in asked if line.text)
+    words = _words(asked)
     kind: ActionKind = "image" if task.wants_image else "answer"
     chain = selection.reply_chain(state.recent, _parent(state, task))
     may_decline = task.route in _INFERRED and not task.distress
@@ -46,6 +46,10 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
     )
 
 
+def _words(asked: Sequence[Line]) -> str:
+    return " ".join(line.text for line in asked if line.text)
+
+
 def _parent(state: ChatState, task: Task) -> Line | None:
     if task.target is None:
         return task.parent
@@ -68,7 +72,7 @@ def _system(state: ChatState, settings: Settings, distress: bool, may_decline: b
 
 def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float) -> str:
     background = selection.background(state.recent, asked, chain, settings.context, now)
-    render = Speakers((*asked, *chain[:1], *background)).render
+    speakers = Speakers((*asked, *chain[:1], *background))
     facts = [
         f"- {quote(fact.text)} ({_age(now - fact.ts)})"
         for fact in state.facts
@@ -82,11 +86,11 @@ def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settin
         if now - referent.ts <= settings.context.max_age_seconds
     ]
     sections = {
-        wording.BACKGROUND: [render(line) for line in background],
+        wording.BACKGROUND: [speakers.render(line) for line in background],
         wording.REFERENTS: referents,
         wording.FACTS: facts,
-        wording.PARENT: [render(line) for line in chain[:1]],
-        wording.TARGET: [render(line) for line in asked],
+        wording.PARENT: [speakers.render(line) for line in chain[:1]],
+        f"{wording.TARGET} {speakers.label(asked[0])}:": [quote_unless_plain(_words(asked))],
     }
     return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
 

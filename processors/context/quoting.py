@@ -11,11 +11,17 @@ from reticent.schemas.state import Line
 _ACTIVE = re.compile(
     r"[\x85\u2028\u2029]|<(?=[|｜]|/?(?:s|[be]os|SYS|think|tool_call|\w+_of_\w+)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
+_PLAIN = re.compile(r"[\w@¿¡][\w @,.?!'’/()+%—，。？！、-]*")
 
 
 def quote(text: str) -> str:
     """A JSON string on one line, so no text can close its quotes or begin a line of the prompt."""
     return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def quote_unless_plain(text: str) -> str:
+    """One ordinary sentence needs no quotes. Anything that could pass for a label, tag or heading gets them."""
+    return text if _PLAIN.fullmatch(text) else quote(text)
 
 
 def estimate_tokens(text: str) -> int:
@@ -35,8 +41,11 @@ class Speakers:
                 names.append(name)
                 self._labels[line.author] = quote(name) + (f" #{names.count(name)}" if names.count(name) > 1 else "")
 
+    def label(self, line: Line) -> str:
+        return self._labels[line.author] + (" (with an image)" if line.image else "")
+
     def render(self, line: Line) -> str:
         if not line.own:
-            return f"{self._labels[line.author]}{' (with an image)' if line.image else ''}: {quote(line.text)}"
+            return f"{self.label(line)}: {quote(line.text)}"
         partner = f" (to {self._labels[line.author]})" if line.author in self._labels else ""
         return f"You{partner}: {quote(line.text) if line.text else '(an answer whose text is not known)'}"

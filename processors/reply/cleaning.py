@@ -11,7 +11,7 @@ _CLOSES = rf"</(?:{_TAG})>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\
 _EDGE = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE)
 _LEADING_THOUGHTS = re.compile(rf"\A\s*(?:{_OPENS}).*?(?:{_CLOSES}|\Z)", re.IGNORECASE | re.DOTALL)
 _CONTROL_TOKEN = re.compile(r"<[|｜][^<>\s]{1,40}[|｜]>|<end_of_turn>|</s>\s*\Z")
-_FACT = re.compile(rf"(?<![\w-])[*_(\[]{{0,3}}{MEMORY.rstrip(':')}[*_]{{0,2}}:(.*)")
+_FACT = re.compile(rf"(?:^- |(?<![\w-]))[*_(\[\"]{{0,3}}{MEMORY.rstrip(':')}[*_]{{0,2}}[:：].*", re.MULTILINE)
 _DECLINE = re.compile(rf"[*_(\[<\"«]{{0,3}}(?<![^\W_]){NO_REPLY}(?![^\W_]|@|_\w)[*_)\]>\"».!]{{0,4}}")
 _LABEL = re.compile(r"\A(?:You|Assistant)(?: \(to [^\n]{1,80}?\))?: *")
 _WHOLLY_QUOTED = re.compile(r'"([^"\\]+)"')
@@ -37,7 +37,7 @@ def without_reasoning(text: str) -> str:
 def take_fact(text: str) -> tuple[str, str]:
     """The text without its memory lines, and the first fact that they state."""
     rest, lines = _cut(_FACT, text)
-    return rest, lines[0].partition(":")[2].strip(" \t\r*_[]()\"'«»") if lines else ""
+    return rest, re.split("[:：]", lines[0], maxsplit=1)[1].strip(" \t\r*_[]()\"'«»") if lines else ""
 
 
 def take_decline(text: str) -> tuple[str, bool]:

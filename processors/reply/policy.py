@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from reticent.processors.chat.history import LINE_CHARS
-from reticent.processors.context import manner, wording
+from reticent.processors.context import manner, split_target, wording
 from reticent.processors.reply import cleaning
 from reticent.processors.reply.feelings import claims_feelings
 from reticent.schemas.outputs import Prompt
@@ -28,6 +28,7 @@ _SERVICE_PHRASES = [
     for text in (*wording.HEADINGS, *wording.INSTRUCTIONS, *CORRECTIONS.values(), *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
 ]
+_WRAPPING = " \n\"'«»*_`[]"
 _DIMENSION = "|".join(Mood.__struct_fields__)
 _DIMENSION_RU = "валентност|активаци|уверенност|напряжен|эмпати|инициатив"
 _MARKER = "|".join(name.removeprefix("pseudo_") for name in Markers.__struct_fields__)
@@ -54,7 +55,7 @@ def judge(output: str, prompt: Prompt) -> Verdict:
     text = cleaning.without_label(text)
     if declined and (prompt.may_decline or not re.search(r"\w", text)):
         return Verdict(fault="declined")
-    if not text:
+    if not text.strip(_WRAPPING):
         return Verdict(fault="empty")
     if _leaks(answer, prompt):
         return Verdict(fault="leak")
@@ -67,7 +68,7 @@ def judge(output: str, prompt: Prompt) -> Verdict:
 
 def _leaks(text: str, prompt: Prompt) -> bool:
     lowered = text.casefold()
-    chat_lines = [line for line in prompt.user.split("\n") if line.startswith('"')]
+    chat_lines = [line for line in split_target(prompt)[0].split("\n") if line.startswith('"')]
     return (
         any(phrase in lowered for phrase in _SERVICE_PHRASES)
         or any(line in text for line in chat_lines)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from reticent.lab.terminal import bold, counted, moment_of, plain, show, tell
 from reticent.lab.voice import open_voice
-from reticent.processors.context import build_prompt
+from reticent.processors.context import build_prompt, split_target
 from reticent.processors.context.wording import TARGET
 from reticent.processors.engine import Engine
 from reticent.schemas.deployment import Llm
@@ -35,9 +35,10 @@ async def write_replies(prompts: list[Prompt], llm: Llm) -> bool:
     meter, faults = Meter(), set()
     async with open_voice(llm) as voice:
         for prompt in prompts:
-            asked = prompt.user.rpartition(f"{TARGET}\n")[2]
+            lead, target = split_target(prompt)
+            asker = lead.rpartition(f"\n{TARGET}")[2].removeprefix(TARGET)
             heading = plain(f"{prompt.chat} · #{prompt.reply_to} · {moment_of(prompt.ts)} UTC")
-            show([bold(heading), *map(plain, asked.split("\n"))])
+            show([bold(heading), plain(f"{asker} {target}".strip())])
             faults.add((await voice.speak(prompt, "Reply", meter)).fault)
             print(flush=True)
     tokens = counted(meter.input_tokens + meter.output_tokens, "token")

@@ -129,7 +129,7 @@ class Room:
         status: Status = "declined" if verdict.fault == "declined" else "failed" if verdict.fault else "delivered"
         sent = () if verdict.fault else (posted,)
         self._last_reply = posted if sent else self._last_reply
-        about = self._stamp() | {"message": prompt.message}
+        about: dict[str, Any] = self._stamp() | {"message": prompt.message}
         outcome = Outcome(
             **about,
             **vars(meter),

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
 from reticent.lab.terminal import bold, paint, plain, show
+from reticent.processors.context import conversation
 from reticent.processors.reply import Verdict
 from reticent.schemas.deployment import Llm
 from reticent.schemas.outputs import Prompt
@@ -24,7 +25,8 @@ class Voice:
             return Verdict()
         if self._client is None:
             heading = f"{bold(speaker)}: (no LLM is set in llm.base_url, so here is the prompt that it would get)"
-            sent = _indented(f"[system]\n{prompt.system}\n\n[user]\n{prompt.user}", "  │ ")
+            turns = (f"[{turn['role']}]\n{turn['content']}" for turn in conversation(prompt))
+            sent = _indented("\n\n".join(turns), "  │ ")
             show([heading, *(paint(line, "silent") for line in sent)])
             return Verdict()
         try:

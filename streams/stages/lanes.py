@@ -87,14 +87,15 @@ class Lanes(Generic[R]):
         for stored in batch:
             while self._used >= self._slots and not self._stopping:
                 self._room.clear()
-                await self._commit()
+                await asyncio.shield(self._commit())
                 if self._used >= self._slots:
                     await self._room.wait()
             if self._stopping:
                 return
             self._admit(stored)
             self._next = stored.offset + 1
-        await self._commit()
+        # Intake is cancelled before a drain, and this write may carry the lanes' results.
+        await asyncio.shield(self._commit())
 
     async def run(self) -> None:
         try:
