@@ -1,5 +1,6 @@
 """Marks the commands that a chat's admins gave."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Collection
@@ -11,7 +12,8 @@ from reticent.schemas.events import Message
 from reticent.streams.connectors.base import PlatformError
 
 CACHE_SECONDS = 30  # for so long a demoted admin keeps the right
-_COMMAND = re.compile(r"(?:^|[\s,:])/[a-z]+(?![\w/])", re.I)  # at the start, or after the bot's name
+FETCH_SECONDS = 5  # intake waits for the answer
+_COMMAND = re.compile(r"(?<![a-z0-9/])/[a-z]+(?![\w/])", re.I)  # at the start, or after the bot's name
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +25,7 @@ def may_be_command(text: str) -> bool:
 class Admins:
     def __init__(self, fetch: Callable[[str], Awaitable[Collection[str]]]) -> None:
         self._fetch = fetch
-        self._known: TTLCache[str, Collection[str]] = TTLCache(10_000, CACHE_SECONDS)
+        self._known: TTLCache[str, asyncio.Task[Collection[str]]] = TTLCache(10_000, CACHE_SECONDS)
 
     async def mark(self, message: Message, chat: str) -> Message:
         """`chat` is the platform's current id. When its list cannot be read, nobody is an admin."""
@@ -33,10 +35,15 @@ class Admins:
         return replace(message, author=replace(message.author, is_admin=is_admin))
 
     async def _of(self, chat: str) -> Collection[str]:
-        admins = self._known.get(chat)
-        if admins is None:
-            try:
-                admins = self._known[chat] = await self._fetch(chat)
-            except PlatformError as error:
-                logger.warning("cannot read the admins of chat %s (%s)", chat, error.reason)
-        return admins or ()
+        """Commands that arrive together share one call."""
+        if (asking := self._known.get(chat)) is None:
+            asking = self._known[chat] = asyncio.create_task(self._ask(chat))
+        return await asyncio.shield(asking)
+
+    async def _ask(self, chat: str) -> Collection[str]:
+        try:
+            return await asyncio.wait_for(self._fetch(chat), FETCH_SECONDS)
+        except (PlatformError, TimeoutError) as error:
+            logger.warning("cannot read the admins of chat %r (%s)", chat, str(error) or "timeout")
+            self._known.pop(chat, None)
+            return ()

@@ -124,6 +124,7 @@ class _Client(discord.Client):
     """Turns the gateway's events into ours. No handler awaits anything, so they keep their order."""
 
     def __init__(self) -> None:
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # the bot has no use for voice
         intents = discord.Intents(guilds=True, messages=True, message_content=True)
         super().__init__(intents=intents, max_messages=None, max_ratelimit_timeout=30, guild_ready_timeout=0.5)
         self.heard: asyncio.Queue[Message | Edit | Delete] = asyncio.Queue(BACKLOG)
@@ -141,10 +142,11 @@ class _Client(discord.Client):
         if message.is_system() or message.author.id == self.me.id:
             return
         author, text = message.author, self._text(message)
+        private = isinstance(message.channel, discord.DMChannel)
         reference = message.reference if message.type is discord.MessageType.reply else None
         parent = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
         is_admin = may_be_command(text) and (
-            message.guild is None or (isinstance(author, discord.Member) and author.guild_permissions.manage_guild)
+            private or (isinstance(author, discord.Member) and author.guild_permissions.manage_guild)
         )
         self._hear(
             Message,
@@ -158,7 +160,7 @@ class _Client(discord.Client):
             reply_to_text=self._text(parent) if parent else "",
             reply_to_image=_image_ref(parent) if parent else None,
             mentions=tuple(str(user.id) for user in message.mentions),
-            private=message.guild is None,
+            private=private,
             image=_image_ref(message),
             forwarded=bool(message.message_snapshots) or message.flags.is_crossposted,
         )
@@ -208,7 +210,7 @@ def _snowflake(text: str) -> int:
 
 @contextmanager
 def _mapped_errors() -> Iterator[None]:
-    """discord.py retries a 5xx by itself, with the same nonce, so a last error says nothing of the tries before it."""
+    """discord.py retries a 5xx by itself, with the same nonce, so even a refused connection leaves a doubt."""
     try:
         yield
     except discord.LoginFailure:
@@ -224,7 +226,5 @@ def _mapped_errors() -> Iterator[None]:
         raise Refused(
             reason or ("target_deleted" if "message_reference" in error.text else f"http_{error.status}")
         ) from None
-    except aiohttp.ClientConnectorError:
-        raise NotSent("unreachable") from None
     except (aiohttp.ClientError, OSError):
         raise MaybeSent("disconnected") from None

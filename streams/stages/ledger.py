@@ -58,10 +58,12 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
     """The outcome, and the end of the action's row. However an action ends, one that may be out is `unknown`."""
     status = "unknown" if progress.in_doubt_since is not None else status
     is_public = bool(progress.sent) or status in ("delivered", "unknown")
+    now = time.time()
     outcome = Outcome(
         source=progress.source,
         chat=progress.chat,
-        ts=time.time(),
+        ts=now,
+        received_ts=now,
         id=progress.id,
         message=progress.message,
         kind=progress.kind,

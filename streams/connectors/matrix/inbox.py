@@ -14,7 +14,7 @@ from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import AnyChatEvent, Delete, Edit
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.admins import Admins
-from reticent.streams.connectors.base import Intake, Refused
+from reticent.streams.connectors.base import Intake, MaybeSent, Refused
 from reticent.streams.connectors.matrix.api import MatrixApi
 from reticent.streams.connectors.matrix.events import RoomEvent, content_of, to_message
 from reticent.streams.connectors.web import POLL_SECONDS, keep_polling
@@ -25,12 +25,6 @@ MODERATOR_LEVEL = 50
 
 _TYPES = ["m.room.message", "m.room.redaction", "m.room.member", "m.room.encrypted"]
 _NOTHING: dict[str, list[str]] = {"types": []}
-_ROOM_FILTER = {"state": _NOTHING, "ephemeral": _NOTHING, "account_data": _NOTHING}
-_FILTER = {
-    "presence": _NOTHING,
-    "account_data": _NOTHING,
-    "room": _ROOM_FILTER | {"timeline": {"types": _TYPES, "limit": PAGE_EVENTS}},
-}
 
 logger = logging.getLogger(__name__)
 
@@ -86,7 +80,7 @@ class Inbox:
         await keep_polling("Matrix", self._sync)
 
     async def _sync(self) -> None:
-        query = {"filter": encode(_FILTER).decode(), "set_presence": "offline"}
+        query = {"filter": _filter(PAGE_EVENTS if self._since else 1), "set_presence": "offline"}
         query |= {"since": self._since, "timeout": str(POLL_SECONDS * 1000)} if self._since else {}
         sync = await self._api.call("GET", ("sync",), _Sync, params=query, wait=POLL_SECONDS)
         # The very first sync returns the rooms' history, which was not said to this run of the bot.
@@ -95,8 +89,10 @@ class Inbox:
         if records := [record for batch in batches for record in batch]:
             await self._intake.submit(records)
         for room in sync.rooms.invite if self._accept_invites else ():
-            with suppress(Refused):  # the invitation was withdrawn
+            try:
                 await self._api.call("POST", ("rooms", room, "join"), object, json={})
+            except (Refused, MaybeSent) as error:  # one room on a dead server must not stop the others
+                logger.warning("cannot join Matrix room %r (%s)", room, error.reason)
         if sync.next_batch != self._since:
             await self._intake.note("since", sync.next_batch.encode())
             self._since = sync.next_batch
@@ -121,7 +117,7 @@ class Inbox:
         missed: list[msgspec.Raw] = []
         start = timeline.prev_batch if timeline.limited else ""
         query = {"dir": "b", "to": self._since, "limit": PAGE_EVENTS, "filter": encode({"types": _TYPES}).decode()}
-        with suppress(Refused):
+        with suppress(Refused, MaybeSent):
             for _ in range(BACKFILL_PAGES):
                 if start:
                     page = await self._api.call(
@@ -162,14 +158,14 @@ class Inbox:
         return await self._admins.mark(message, room)
 
     async def _fetch(self, room: str, event: str | None) -> RoomEvent | None:
-        with suppress(Refused, BadRecord):
+        with suppress(Refused, MaybeSent, BadRecord):
             if event:
                 raw = await self._api.call("GET", ("rooms", room, "event", event), msgspec.Raw)
                 return decode(bytes(raw), RoomEvent)
         return None
 
     async def _members_of(self, room: str) -> dict[str, str]:
-        with suppress(Refused):
+        with suppress(Refused, MaybeSent):
             if room not in self._members:
                 members = await self._api.call("GET", ("rooms", room, "joined_members"), _Members)
                 self._members[room] = {user: member.display_name or "" for user, member in members.joined.items()}
@@ -193,3 +189,9 @@ class Inbox:
         if (version := str(content.get("room_version"))).isdecimal() and int(version) >= 12:
             admins |= {created["sender"], *content.get("additional_creators", ())}
         return admins
+
+
+def _filter(events_per_room: int) -> str:
+    room = {"state": _NOTHING, "ephemeral": _NOTHING, "account_data": _NOTHING}
+    timeline = {"timeline": {"types": _TYPES, "limit": events_per_room}}
+    return encode({"presence": _NOTHING, "account_data": _NOTHING, "room": {**room, **timeline}}).decode()

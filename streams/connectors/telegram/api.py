@@ -1,5 +1,6 @@
 """Calls to the Bot API, and the one place where its errors get their meaning."""
 
+import re
 from typing import Any, TypeVar
 
 import aiohttp
@@ -11,6 +12,7 @@ from reticent.streams.connectors.web import Web
 
 T = TypeVar("T")
 
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.I)
 # Telegram tells its 400s and 409s apart only in words.
 _REASONS = {
     "replied not found": "target_deleted",
@@ -66,7 +68,7 @@ class BotApi:
             "POST", f"/bot{self._token}/{method}", wait=given.get("timeout", 0), **body
         )
         try:
-            answer = msgspec.json.decode(raw, type=_Answer)
+            answer = msgspec.json.decode(_without_half_pairs(raw), type=_Answer)
             if answer.ok:
                 return msgspec.json.decode(answer.result, type=result)
         except (ValueError, RecursionError):
@@ -79,6 +81,11 @@ class BotApi:
 
     async def close(self) -> None:
         await self._web.close()
+
+
+def _without_half_pairs(raw: bytes) -> bytes:
+    """Half an emoji in one update would make its whole batch unreadable, and so stop all that follow."""
+    return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], raw)
 
 
 def _form(parameters: dict[str, Any]) -> aiohttp.FormData:

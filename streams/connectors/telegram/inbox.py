@@ -17,7 +17,7 @@ from reticent.schemas.events import Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.admins import Admins
-from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Intake, MaybeSent, PlatformError, Refused
+from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Intake, MaybeSent, Refused
 from reticent.streams.connectors.telegram.api import BotApi
 from reticent.streams.connectors.telegram.text import User
 from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate, to_events
@@ -68,15 +68,21 @@ class Inbox:
         await runner.setup()
         try:
             await web.TCPSite(runner, settings.webhook_host, settings.webhook_port).start()
-            url = settings.webhook_url
-            await self._api.call("setWebhook", bool, url=url, secret_token=secret, allowed_updates=UPDATE_KINDS)
-            await asyncio.Future()
+            await keep_polling("Telegram", lambda: self._hold_webhook(settings.webhook_url, secret))
         except OSError as error:
             raise ReticentError(f"cannot listen on telegram.webhook_port: {error.strerror}") from None
-        except PlatformError as error:
-            raise ReticentError(f"Telegram did not take telegram.webhook_url ({error.reason})") from None
         finally:
             await runner.cleanup()
+
+    async def _hold_webhook(self, url: str, secret: str) -> None:
+        """Only a refusal is final: processes that start together run into Telegram's rate limit here."""
+        try:
+            await self._api.call("setWebhook", bool, url=url, secret_token=secret, allowed_updates=UPDATE_KINDS)
+        except Refused as error:
+            raise ReticentError(
+                f"Telegram refused telegram.webhook_url ({error.reason}): it must be a public HTTPS address"
+            ) from None
+        await asyncio.Future()
 
     async def _poll_once(self) -> None:
         try:
@@ -91,6 +97,8 @@ class Inbox:
                 ) from None
             raise
         updates = [bytes(raw) for raw in batch]
+        if not updates:
+            await asyncio.sleep(0.05)  # a server or proxy that does not hold the poll must not make this spin
         await self._store(fresh := [raw for raw in updates if raw not in self._unconfirmed])
         numbers = [number for raw in updates if (number := _update_id(raw)) is not None]
         if updates and not numbers:

@@ -1,5 +1,6 @@
 """What every connector must do. Matrix runs on a real Synapse, the others on fakes over loopback."""
 
+import asyncio
 import logging
 import time
 
@@ -8,6 +9,7 @@ import pytest
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Edit, Message, Outcome
 from reticent.streams.connectors import PLATFORMS
+from reticent.streams.connectors.base import PlatformError
 from reticent.streams.connectors.markdown import units
 from tests.support.fake_llm import PIXEL, FakeLlm
 from tests.support.platform_rigs import running_bot
@@ -98,6 +100,25 @@ async def test_a_picture_a_reaction_and_typing_go_out(venue, connector, courier)
     assert (await courier.deliver(message, "👍", kind="reaction")).status == "delivered"
     assert [post.file for post in venue.posts()] == [("image.png", PIXEL)]
     assert venue.reaction(message) == "👍" and venue.typed()
+
+
+async def test_a_refused_connection_is_waited_out(venue, connector, courier, monkeypatch):
+    question, post, failures = venue.say("how?"), connector.post, []
+
+    async def watched(*arguments):
+        try:
+            return await post(*arguments)
+        except PlatformError as error:
+            failures.append(error)
+            raise
+
+    monkeypatch.setattr(connector, "post", watched)
+    venue.server.stop()
+    await asyncio.sleep(0.05)  # for the client to see its idle connection close
+    response = await courier.respond(question)
+    await courier.until(lambda: failures)
+    venue.server.start()
+    assert ((await courier.outcome(response)).status, len(venue.posts())) == ("delivered", 1)
 
 
 async def test_a_rate_limit_is_waited_out(venue, courier):

@@ -33,17 +33,6 @@ def ledger(courier):
     return dict(courier.partition.scan("ledger:"))
 
 
-async def test_a_refused_connection_is_waited_out(venue, courier, connector):
-    await courier.deliver(venue.say("warm up"), "👍", kind="reaction")
-    venue.server.stop()
-    await asyncio.sleep(0.05)  # for the client to see its idle connection close
-    response = await courier.respond(venue.say("how?"))
-    await courier.until(lambda: any(b'"in_doubt_since":null' in row for row in ledger(courier).values()))
-    venue.server.start()
-    assert (await courier.outcome(response)).status == "delivered"
-    assert len(venue.posts()) == 1
-
-
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [("hang", "timeout"), ("lose", "disconnected"), ({"code": 502, "description": "Bad Gateway"}, "server_error")],

@@ -75,7 +75,6 @@ async def test_what_was_said_during_a_stop_arrives_once_and_in_order(venue, conn
     await listener.wait_for(1, Message)
     await listener.until(lambda: len({path for path in venue.server.paths if "since=" in path}) > 1)
     await listener.stop()
-    monkeypatch.setitem(inbox._FILTER["room"]["timeline"], "limit", 2)
     monkeypatch.setattr(inbox, "PAGE_EVENTS", 2)
     said += [venue.say(f"during {number}") for number in range(7)]
     listener.start(connector)

@@ -11,7 +11,7 @@ import pytest
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
 from reticent.streams.connectors.telegram import inbox
-from tests.support.fake_telegram import ADA, GROUP
+from tests.support.fake_telegram import ADA, GROUP, too_many_requests
 from tests.support.platform_rigs import Listener
 
 
@@ -56,10 +56,11 @@ async def test_an_update_is_confirmed_only_once_it_is_stored(venue, connector, l
 async def test_a_bad_update_is_a_dead_letter_and_the_rest_proceed(venue, listener):
     venue.say("before")
     venue.server.push(message={"message_id": "?", "text": "broken"})
+    venue.say("\ud83d 😀 \\ud83d")
     venue.server.push(a_kind_from_the_future={})
     venue.say("after")
     await listener.until(lambda: not venue.server.updates)
-    assert [message.text for message in listener.events(Message)] == ["before", "after"]
+    assert [message.text for message in listener.events(Message)] == ["before", "\ufffd 😀 \\ud83d", "after"]
     [letter] = listener.dead_letters()
     assert "broken" in letter.record and "message_id" in letter.cause
 
@@ -119,6 +120,7 @@ async def test_the_webhook_takes_only_telegrams_updates_and_confirms_only_stored
     venue.settings |= {"telegram.webhook_url": "https://example.org/hook", "telegram.webhook_port": port}
     connector, listener = venue.connector(monkeypatch), Listener(tmp_path)
     await connector.open()
+    venue.server.fail("setWebhook", too_many_requests(0.05))
     listener.start(connector)
     secret = (await listener.until(lambda: venue.server.webhook))["secret_token"]
     update = {"update_id": 1, "message": venue.server.message("hello")}
