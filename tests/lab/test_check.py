@@ -77,3 +77,8 @@ def test_a_matrix_cannot_pass_by_expecting_nothing(check, reticent, tmp_path):
     assert "holds no" in reticent("check", tmp_path, status=2).stderr
     assert "holds no scenario" in check("# later\n", status=2).stderr
     assert "expects nothing" in check(OPENING, status=2).stderr
+
+
+def test_the_manuals_example_passes(check):
+    manual = (EXAMPLES.parent / "docs/lab.md").read_text(encoding="utf-8")
+    assert "3 expectations: all passed" in check(manual.partition("## Check")[2].split("```")[1]).stdout

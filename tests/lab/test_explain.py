@@ -3,6 +3,7 @@ import re
 import pytest
 
 from reticent.lab.scenarios.syntax import load
+from reticent.schemas.outputs import action_id
 from tests.support.chatter import START, write_lines
 from tests.support.lab import CONVERSATION, JOHNNY, TWO_QUESTIONS, said
 
@@ -59,6 +60,19 @@ def test_saved_moments_add_up_and_play_as_in_the_log(reticent, tmp_path):
         assert "lacks" not in done.stderr
     assert "5 scenarios with 5 expectations: all passed" in reticent("check", saved).stdout
     assert set(load(saved)[0].settings) == {"bot.username", "bot.names", "affect.preset"}
+
+
+def test_a_moment_of_a_live_log_is_saved_with_the_replies_that_were_sent(reticent, log, tmp_path):
+    sent = {"id": action_id("c", "2", "answer"), "message": "2", "sent": ["r1"], "text": "Shall I show you ss?"}
+    outcome = {"type": "outcome", "chat": "c", "ts": START + 12, "status": "delivered"} | sent
+    path = log(JOHNNY | {"speech": "reported"}, TWO_QUESTIONS[2], outcome, said(3, 40, "Ada", "yes", reply_to="r1"))
+    saved = tmp_path / "mine.scenario"
+    reticent("explain", path, "--message", "3", "--save", saved)
+    assert saved.read_text().splitlines()[-2:] == [
+        "0:02 Johnny (reply to Ada): Shall I show you ss?",
+        "0:30 Ada (reply to Johnny): yes  => answer",
+    ]
+    reticent("check", saved)
 
 
 def test_any_text_and_name_survives_saving(reticent, log, tmp_path):

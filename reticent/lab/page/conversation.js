@@ -38,7 +38,9 @@ function row(message) {
   );
   const node = el(
     `div.row.${message.reason.action}`,
-    styled(el("span.avatar", (name.match(/[\p{L}\p{N}]/u)?.[0] ?? "?").toUpperCase()), { "--hue": `var(--c${message.person % 6})` }),
+    styled(el("span.avatar", (name.match(/[\p{L}\p{N}]/u)?.[0] ?? "?").toUpperCase()), {
+      "--hue": `var(--c${message.person % 6})`,
+    }),
     el("div.said", byline, el("p", el("bdi", textOf(message).slice(0, 400)))),
     el("span.verdict", ...badges(message)),
   );

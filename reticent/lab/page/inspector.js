@@ -5,7 +5,8 @@ const FEATURES = ["tone", "conflict", "uncertainty", "support", "risk", "low_val
 function drawInspector() {
   const message = view.selected;
   if (!message) return $("inspector").replaceChildren();
-  const outcome = (reason, lead) => el(`p.outcome.${reason.action}`, lead, el("b", reason.action), `. ${reason.meaning}`);
+  const outcome = (reason, lead) =>
+    el(`p.outcome.${reason.action}`, lead, el("b", reason.action), `. ${reason.meaning}`);
   $("inspector").replaceChildren(
     el(
       `div.${message.reason.action}`,

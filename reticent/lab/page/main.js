@@ -15,7 +15,7 @@ function filter(changes) {
   drawLayers(counts);
   drawConversation();
   drawInspector();
-  drawPlots();
+  updatePlots();
 }
 
 function select(message) {
@@ -23,8 +23,7 @@ function select(message) {
   if (!view.shown.includes(message)) return filter({ ...NO_FILTERS, range: view.range });
   reveal(message);
   drawInspector();
-  if (message.chat === plotted.chat) drawCursor(message);
-  else drawPlots();
+  updatePlots();
 }
 
 const total = (counts, fits) => [...counts].reduce((sum, [reason, count]) => sum + (fits(reason) ? count : 0), 0);
@@ -35,22 +34,40 @@ function drawHeader(counts) {
   const waits = view.scope.reduce((sum, message) => sum + (message.then?.action === "answer" ? message.waited : 0), 0);
   const bots = new Set((view.chat === null ? data.chats : [data.chats[view.chat]]).map((chat) => chat.bot));
   const bot = (bots.size === 1 && [...bots][0]) || "The bot";
-  $("headline").replaceChildren(el("bdi", bot), ` heard ${counted(heard, "message")} and `, el("em", `answered ${number(answers)}`), ".");
-  const days = view.scope.length ? extent(view.scope.map((message) => message.ts)).map((ts) => stamp(ts).slice(0, 10)) : [];
-  $("about").textContent = [SPEECH[data.speech], [...new Set(days)].join(" to "), "times in UTC"].filter(Boolean).join(" · ");
+  $("headline").replaceChildren(
+    el("bdi", bot),
+    ` heard ${counted(heard, "message")} and `,
+    el("em", `answered ${number(answers)}`),
+    ".",
+  );
+  const days = view.scope.length
+    ? extent(view.scope.map((message) => message.ts)).map((ts) => stamp(ts).slice(0, 10))
+    : [];
+  $("about").textContent = [SPEECH[data.speech], [...new Set(days)].join(" to "), "times in UTC"]
+    .filter(Boolean)
+    .join(" · ");
   $("about").title = `engine ${data.engine}`;
   const figures = {
     "LLM calls saved": percent(heard - answers, heard),
     "the bot's share": percent(answers, heard + answers),
     "mean wait": duration(waits / (answers || 1)),
   };
-  $("figures").replaceChildren(...Object.entries(figures).map(([name, value]) => el("div", el("dt", name), el("dd", value))));
+  $("figures").replaceChildren(
+    ...Object.entries(figures).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
+  );
 }
 
 function drawFilters(counts) {
   const chips = ACTIONS.map((action) => {
-    const chip = el(`button.chip.${action}`, el("i.dot"), action, el("b", number(total(counts, (r) => r.action === action))));
-    return toggle(chip, view.action === action, () => filter({ action: view.action === action ? null : action, reason: null }));
+    const chip = el(
+      `button.chip.${action}`,
+      el("i.dot"),
+      action,
+      el("b", number(total(counts, (r) => r.action === action))),
+    );
+    return toggle(chip, view.action === action, () =>
+      filter({ action: view.action === action ? null : action, reason: null }),
+    );
   });
   $("actions").replaceChildren(...chips);
   toggle($("addressed"), view.addressed, () => filter({ addressed: !view.addressed }));
@@ -69,7 +86,9 @@ function drawLayers(counts) {
     const buttons = reasons.map((reason) => {
       const button = el(`button.${reason.action}`, `${words(reason.name)} `, el("b", number(counts.get(reason))));
       button.title = `${reason.action}: ${reason.meaning}`;
-      return toggle(button, view.reason === reason, () => filter({ reason: view.reason === reason ? null : reason, action: null }));
+      return toggle(button, view.reason === reason, () =>
+        filter({ reason: view.reason === reason ? null : reason, action: null }),
+      );
     });
     const stack = styled(el("p.stack", ...parts), { width: `${(100 * sizes[n]) / Math.max(...sizes)}%` });
     return sizes[n] && el("div.layer", layer, el("div", stack, el("p.reasons", ...buttons)));
@@ -93,7 +112,10 @@ function start() {
   };
   watchPlots();
   matchMedia("(prefers-color-scheme: dark)").onchange = drawPlots;
-  window.onresize = () => filter({});
+  window.onresize = () => {
+    drawRows();
+    drawPlots();
+  };
   filter({});
 }
 

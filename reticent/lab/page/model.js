@@ -7,7 +7,12 @@ const ACTIONS = ["answer", "reaction", "pending", "silent"];
 
 const messages = data.rows.map(([chat, person, id, ts, text, reason, values, extras]) => ({
   ...extras,
-  chat, person, id, ts, text, values,
+  chat,
+  person,
+  id,
+  ts,
+  text,
+  values,
   reason: data.reasons[reason],
   then: data.reasons[extras.then],
 }));
@@ -59,8 +64,10 @@ function toggle(node, pressed, onclick) {
 
 const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 2 });
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const percent = (part, whole) => `${+((100 * part) / (whole || 1)).toFixed(part < whole / 10 || part > whole * 0.99 ? 1 : 0)}%`;
+const percent = (part, whole) =>
+  `${+((100 * part) / (whole || 1)).toFixed(part < whole / 10 || part > whole * 0.99 ? 1 : 0)}%`;
 const words = (name) => name.replace("pseudo_", "").replaceAll("_", " ");
 const stamp = (ts) => new Date(ts * 1000).toISOString().replace("T", " ").slice(0, 19);
-const duration = (seconds) => (seconds < 120 ? `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`);
+const duration = (seconds) =>
+  seconds < 120 ? `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${Math.round(seconds / 60)} min`;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));

@@ -5,7 +5,11 @@ const PLOTS = [
   { title: "State", names: ["valence", "activation", "confidence", "tension", "empathy", "initiative"] },
   { title: "Pseudo-markers", names: data.values.filter((name) => name.startsWith("pseudo_")) },
   { title: "The bot's share of the recent talk", names: ["bot_share"], isShare: true },
-].map((plot) => ({ ...plot, legend: el(plot.isShare ? "p.legend" : "p.legend.stacked"), canvas: el(plot.isShare ? "canvas.low" : "canvas") }));
+].map((plot) => ({
+  ...plot,
+  legend: el(plot.isShare ? "p.legend" : "p.legend.stacked"),
+  canvas: el(plot.isShare ? "canvas.low" : "canvas"),
+}));
 const strip = el("canvas.strip");
 const axis = el("canvas.strip");
 $("plots").append(strip, ...PLOTS.flatMap((plot) => [plot.legend, plot.canvas]), axis);
@@ -15,13 +19,25 @@ let plotted = { chat: null, list: [], xs: [] };
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 const seriesColour = (plot, n) => (plot.isShare ? "accent" : `c${n}`);
 
+const chatInView = () => view.selected?.chat ?? view.chat ?? 0;
+
+function updatePlots() {
+  if (plotted.chat === chatInView() && plotted.range === view.range) drawCursor(view.selected);
+  else drawPlots();
+}
+
 function drawPlots() {
-  const chat = view.selected?.chat ?? view.chat ?? 0;
+  const chat = chatInView();
   const list = (byChat[chat] ?? []).slice(...(view.range ?? []));
   const width = $("plots").clientWidth - GUTTER - 4;
   const times = list.map((message, n) => ($("even").checked ? n : message.ts));
   const [start, end] = extent(times);
-  plotted = { chat, list, xs: times.map((time) => GUTTER + width * (end > start ? (time - start) / (end - start) : 0.5)) };
+  plotted = {
+    chat,
+    range: view.range,
+    list,
+    xs: times.map((time) => GUTTER + width * (end > start ? (time - start) / (end - start) : 0.5)),
+  };
   $("plotted").textContent = data.chats.length > 1 ? `in ${data.chats[chat].title}` : "";
   drawCursor(view.selected);
   if (!list.length) return;
@@ -39,26 +55,43 @@ function surface(canvas) {
   Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
-  Object.assign(pen, { font: `10px ${getComputedStyle(document.body).fontFamily}`, textBaseline: "middle", lineJoin: "round" });
+  Object.assign(pen, {
+    font: `10px ${getComputedStyle(document.body).fontFamily}`,
+    textBaseline: "middle",
+    lineJoin: "round",
+  });
   return { pen, width, height };
 }
 
+/** A mark for each message or, where they would overlap, a column that is divided among the actions. */
 function drawStrip() {
   const { pen, width, height } = surface(strip);
-  const thickness = clamp(width / plotted.list.length - 2, 1, 6);
-  for (const action of [...ACTIONS].reverse()) {
-    const tall = action === "silent" ? 6 : height - 4;
-    const columns = new Set(plotted.xs.filter((_, n) => plotted.list[n].reason.action === action).map(Math.round));
+  const pitch = clamp(width / plotted.list.length, 3, 8);
+  const columns = new Map();
+  plotted.xs.forEach((exact, n) => {
+    const x = pitch > 3 ? Math.round(exact) : Math.round(exact / pitch) * pitch;
+    if (!columns.has(x)) columns.set(x, []);
+    columns.get(x).push(plotted.list[n].reason.action);
+  });
+  for (const action of ACTIONS.toReversed()) {
+    const stacked = ACTIONS.slice(0, ACTIONS.indexOf(action) + 1);
     Object.assign(pen, { fillStyle: colour(action), globalAlpha: action === "silent" ? 0.5 : 1 });
     pen.beginPath();
-    for (const x of columns) pen.roundRect(x - thickness / 2, (height - tall) / 2, thickness, tall, thickness / 2);
+    for (const [x, actions] of columns) {
+      if (!actions.includes(action)) continue;
+      const part = actions.filter((other) => stacked.includes(other)).length / actions.length;
+      const tall = action === "silent" ? 4 : 4 + (height - 6) * part;
+      pen.roundRect(x - pitch * 0.35, height - tall, pitch * 0.7, tall, 2);
+    }
     pen.fill();
   }
 }
 
 function drawPlot(plot) {
   const { pen, width, height } = surface(plot.canvas);
-  const series = plot.names.map((name) => data.values.indexOf(name)).map((at) => plotted.list.map((m) => m.values[at] / 100));
+  const series = plot.names
+    .map((name) => data.values.indexOf(name))
+    .map((at) => plotted.list.map((m) => m.values[at] / 100));
   const [least, most] = extent(series.flatMap(extent));
   const [low, high] = plot.isShare ? [0, 1] : [Math.floor(least), Math.max(Math.ceil(most), Math.floor(least) + 1)];
   const y = (value) => 8 + (height - 14) * (1 - (value - low) / (high - low));
