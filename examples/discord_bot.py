@@ -17,8 +17,9 @@ client = discord.Client(intents=intents, allowed_mentions=discord.AllowedMention
 async def on_message(message: discord.Message) -> None:
     author = {"id": message.author.id, "name": message.author.display_name, "is_bot": message.author.bot}
     event = {"type": "message", "chat": message.channel.id, "id": message.id, "author": author}
-    event |= {"text": message.clean_content, "mentions": message.raw_mentions, "private": message.guild is None}
-    for decision in await reticent.feed(event | {"reply_to": message.reference and message.reference.message_id}):
+    event |= {"text": message.clean_content, "mentions": [user.id for user in message.mentions]}
+    event |= {"reply_to": message.reference and message.reference.message_id, "private": message.guild is None}
+    for decision in await reticent.feed(event):
         client.dispatch("decision", decision)
 
 

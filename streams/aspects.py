@@ -1,8 +1,8 @@
 """Reads who thinks what in a dialogue: a main agent, three narrow ones that check it, and a reflection."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeVar, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from msgspec import Struct
 
@@ -90,7 +90,7 @@ class AspectReader:
 
         # 1. The main agent extracts, and its input and output are its memory.
         asked = prompts.extraction(lines)
-        extracted = await self._ask(asked, Extraction, meter)
+        extracted = await self._ask(asked, Extraction, 2 * len(lines), meter)
         if extracted is None:
             raise LlmFailed(MALFORMED)
         first = draft(extracted.quadruples)
@@ -101,7 +101,7 @@ class AspectReader:
             return Reading("accepted", score, (first,))
 
         # 5. The main agent reflects. If it cannot be understood, its first result and that review stand.
-        reflected = await self._ask(prompts.reflection(asked, extracted), Extraction, meter)
+        reflected = await self._ask(prompts.reflection(asked, extracted), Extraction, 2 * len(lines), meter)
         second = draft((reflected or extracted).quadruples)
 
         # 6. The narrow agents answer again, and have the last word.
@@ -116,7 +116,7 @@ class AspectReader:
         if not result:
             return Review()
         questions = (prompts.question(agent, lines, result) for agent in get_args(Agent))
-        agents = [asyncio.create_task(self._ask(question, Links, meter)) for question in questions]
+        agents = [asyncio.create_task(self._ask(question, Links, len(result), meter)) for question in questions]
         try:
             return Review(*(answer.links if answer else () for answer in await asyncio.gather(*agents)))
         finally:
@@ -124,17 +124,17 @@ class AspectReader:
                 agent.cancel()
             await asyncio.gather(*agents, return_exceptions=True)
 
-    async def _ask(self, turns: Sequence[Turn], kind: type[S], meter: Meter) -> S | None:
+    async def _ask(self, turns: Sequence[Turn], kind: type[S], most: int, meter: Meter) -> S | None:
         """None when the answer is malformed twice."""
-        text = await self._complete(turns, kind, meter)
-        return parse(text, kind) or parse(await self._complete(prompts.correction(turns, text), kind, meter), kind)
+        schema = schema_of(kind, most)
+        text = await self._complete(turns, schema, meter)
+        return parse(text, kind) or parse(await self._complete(prompts.correction(turns, text), schema, meter), kind)
 
-    async def _complete(self, turns: Sequence[Turn], kind: type[Struct], meter: Meter) -> str:
+    async def _complete(self, turns: Sequence[Turn], schema: Mapping[str, Any], meter: Meter) -> str:
         messages = [turn._asdict() for turn in turns]
         try:
             if self._constrained:
                 try:
-                    schema = schema_of(kind)
                     return await self._client.complete(messages, meter, model=self.model, schema=schema, temperature=0)
                 except LlmFailed as failure:
                     if failure.reason not in _REFUSED_OPTIONS:

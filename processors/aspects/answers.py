@@ -1,18 +1,16 @@
 """What the agents answer. These types also give the JSON Schemas that constrain a model's output."""
 
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from reticent.schemas.events import Polarity
 
 T = TypeVar("T")
 
-# The bound stops a small model that repeats itself, while its output is still valid JSON.
 MAX_ANSWERS = 16
-_BOUNDED = Meta(extra_json_schema={"maxItems": MAX_ANSWERS})
 
 Agent = Literal["oe", "om", "em"]
 
@@ -26,7 +24,7 @@ class Quadruple(Struct, frozen=True):
 
 
 class Extraction(Struct, frozen=True):
-    quadruples: Annotated[tuple[Quadruple, ...], _BOUNDED]
+    quadruples: tuple[Quadruple, ...]
 
 
 class Link(Struct, frozen=True):
@@ -37,17 +35,20 @@ class Link(Struct, frozen=True):
 
 
 class Links(Struct, frozen=True):
-    links: Annotated[tuple[Link, ...], _BOUNDED]
+    links: tuple[Link, ...]
 
 
 @cache
-def schema_of(kind: type[Struct]) -> dict[str, Any]:
-    """Servers want an object at the root, where msgspec puts a reference."""
+def schema_of(kind: type[Struct], most: int) -> dict[str, Any]:
+    """For a list of `most` answers. The bound stops a small model that repeats itself, while its JSON is whole."""
     definitions = {
         name: definition | {"additionalProperties": False}
         for name, definition in msgspec.json.schema(kind)["$defs"].items()
     }
-    return {**definitions.pop(kind.__name__), "$defs": definitions}
+    root = definitions.pop(kind.__name__)  # servers want an object here, where msgspec puts a reference
+    for answers in root["properties"].values():
+        answers["maxItems"] = min(most, MAX_ANSWERS)
+    return {**root, "$defs": definitions}
 
 
 def parse(text: str, kind: type[T]) -> T | None:

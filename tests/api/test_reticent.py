@@ -79,7 +79,8 @@ async def test_the_store_keeps_a_promise_over_a_restart_and_its_log_replays_exac
             await Reticent(store=deployed.store).open()
     async with Reticent({"cooldown.seconds": 0}, config=deployed.config, store=deployed.store) as bot:
         assert "Postgres" in bot.prompt(await anext(bot.later())).user
-    assert [decision["action"] for decision in deployed.decisions()] == ["answer", "pending", "answer"]
+    stored = await asyncio.to_thread(deployed.decisions)
+    assert [decision["action"] for decision in stored] == ["answer", "pending", "answer"]
     await asyncio.to_thread(deployed.assert_replays_exactly)
 
 
