@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import orjson
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ class History:
     """
 
     def __init__(self, models: Models, logged: Configuration, overlay: Overlay) -> None:
-        self._new_policy = lambda configuration: Policy(configuration, overlay, models.addressing)
+        self._new_policy = partial(Policy, overlay=overlay, addressing=models.addressing)
         self._replayed = self._new_policy(Configuration())
         self._logged = Policy(logged, NO_OVERLAY, models.addressing)
         self._chats: dict[str, _Chat] = {}

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Callable
 
-from reticent.streams.embedded.store import BUSY_SECONDS, position, transact
-from reticent.streams.log import INPUT_OF, Entry
+from reticent.streams.embedded.store import BUSY_SECONDS, last_offset, position, transact
+from reticent.streams.log import INPUT_OF, Entry, Topic
 
 _DUE = """
 SELECT rowid, key, role, through FROM erasures
@@ -18,17 +18,31 @@ def replace_history(db: sqlite3.Connection, snapshot: Entry, through: int) -> No
     (last,) = db.execute("SELECT max(seq) FROM events WHERE key = ? AND seq <= ?", [key, through]).fetchone()
     if last is None:
         return
-    db.execute("DELETE FROM events WHERE key = ? AND seq < ?", [key, last])
+    _delete(db, "events", key, before=last)
     db.execute("UPDATE events SET value = ? WHERE seq = ?", [snapshot.value, last])
-    for table in ("decisions", "windows", "dead"):
-        db.execute(f"DELETE FROM {table} WHERE key = ?", [key])
-    db.execute("DELETE FROM checkpoint_rows WHERE key = ?", [f"chat:{key}"])
+    for topic in ("decisions", "windows", "dead"):
+        _delete(db, topic, key, before=last_offset(db, topic) + 1)
+    # A checkpoint from before the erasure holds its text. One taken since stands in for the snapshot, so it stays.
+    db.execute(
+        "DELETE FROM checkpoint_rows WHERE key = ? AND ? >= (SELECT seq FROM checkpoint_ends WHERE topic = 'events')",
+        [f"chat:{key}", last],
+    )
     db.execute("INSERT INTO erasures VALUES (?, 'fold', -1)", [key])  # due at once, for the file to be scrubbed
     # Answers under way, and the reply that confirms the erasure, stay until their stage is done with them.
     for role in ("llm", "delivery"):
         topic = INPUT_OF[role]
-        db.execute(f"DELETE FROM {topic} WHERE key = ? AND seq < ?", [key, position(db, role)])
-        db.execute(f"INSERT INTO erasures SELECT key, ?, max(seq) FROM {topic} WHERE key = ? GROUP BY key", [role, key])
+        _delete(db, topic, key, before=position(db, role))
+        unserved = f"SELECT key, ?, max(seq) FROM {topic} WHERE seq >= ? AND key = ? GROUP BY key"
+        db.execute(f"INSERT INTO erasures {unserved}", [role, position(db, role), key])
+
+
+def _delete(db: sqlite3.Connection, topic: Topic, key: str, before: int) -> None:
+    """An index on the key would slow every write. So a chat's first erasure reads the topic, and the next its news."""
+    (start,) = db.execute(
+        "SELECT coalesce(max(seq), 0) FROM erased WHERE key = ? AND topic = ?", [key, topic]
+    ).fetchone()
+    db.execute(f"DELETE FROM {topic} WHERE seq >= ? AND seq < ? AND key = ?", [start, before, key])
+    db.execute("REPLACE INTO erased VALUES (?, ?, ?)", [key, topic, max(start, before)])
 
 
 def is_due(db: sqlite3.Connection) -> bool:
@@ -57,5 +71,5 @@ def scrub(db: sqlite3.Connection, give_up: Callable[[], bool] = lambda: False) -
 def _drop_served_requests(db: sqlite3.Connection) -> list[tuple[int]]:
     due = db.execute(_DUE).fetchall()
     for _, key, role, through in due:
-        db.execute(f"DELETE FROM {INPUT_OF[role]} WHERE key = ? AND seq <= ?", [key, through])
+        _delete(db, INPUT_OF[role], key, before=through + 1)
     return [(number,) for number, *_ in due]

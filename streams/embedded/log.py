@@ -35,8 +35,8 @@ class EmbeddedLog:
             return {0: last_offset(self.store.reader, topic)}
 
     async def recall(self, name: str) -> bytes | None:
-        row = self.store.reader.execute("SELECT value FROM notes WHERE name = ?", [name]).fetchone()
-        return row[0] if row else None
+        rows = self.store.query("SELECT value FROM notes WHERE name = ?", name)
+        return rows[0][0] if rows else None
 
     async def note(self, name: str, value: bytes | None) -> None:
         if value is None:
@@ -45,8 +45,7 @@ class EmbeddedLog:
             await self.store.write(lambda db: db.execute("REPLACE INTO notes VALUES (?, ?)", [name, value]))
 
     async def notes(self, prefix: str) -> dict[str, bytes]:
-        query = "SELECT name, value FROM notes WHERE substr(name, 1, length(:prefix)) = :prefix"
-        return dict(self.store.reader.execute(query, {"prefix": prefix}))
+        return dict(self.store.query(f"SELECT name, value FROM notes WHERE {_starts('name')}", prefix, prefix))
 
     async def close(self) -> None:
         self.store.close()
@@ -66,14 +65,12 @@ class EmbeddedPartition:
         return position(self._store.reader, self._role)
 
     def get(self, key: str) -> bytes | None:
-        query = "SELECT value FROM stage_rows WHERE role = ? AND key = ?"
-        row = self._store.reader.execute(query, [self._role, key]).fetchone()
-        return row[0] if row else None
+        rows = self._store.query("SELECT value FROM stage_rows WHERE role = ? AND key = ?", self._role, key)
+        return rows[0][0] if rows else None
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
-        # Fetched whole, since an open cursor would keep `get` on an old view. No UTF-8 text has the byte FF.
-        query = "SELECT key, value FROM stage_rows WHERE role = ? AND key >= ? AND key < ? || CAST(x'FF' AS TEXT)"
-        return iter(self._store.reader.execute(query, [self._role, prefix, prefix]).fetchall())
+        query = f"SELECT key, value FROM stage_rows WHERE role = ? AND {_starts('key')}"
+        return iter(self._store.query(query, self._role, prefix, prefix))
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
@@ -110,3 +107,8 @@ class EmbeddedPartition:
                 raise
 
         await self._store.run(unless_failed)
+
+
+def _starts(column: str) -> str:
+    """A range, which the index serves. No UTF-8 text has the byte FF."""
+    return f"{column} >= ? AND {column} < ? || CAST(x'FF' AS TEXT)"

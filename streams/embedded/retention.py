@@ -23,7 +23,6 @@ def is_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> bool:
 
 def advance(db: sqlite3.Connection, now: float) -> None:
     _drop_history_before_checkpoint(db)
-    db.execute("DELETE FROM checkpoint_rows")
     db.execute(
         "INSERT INTO checkpoint_rows SELECT key, value FROM stage_rows"
         " WHERE role = 'fold' AND (key GLOB 'chat:*' OR key = 'configuration')"
@@ -36,8 +35,8 @@ def advance(db: sqlite3.Connection, now: float) -> None:
 def prune(folder: Path, now: float) -> None:
     """Drop all history at once, and give its space back."""
     with closing(Store(folder, create=False)) as store, explained(store.path):
-        for _ in range(2):  # one takes a checkpoint of this moment, and the next drops what is before it
-            transact(store.reader, lambda db: advance(db, now))
+        transact(store.reader, lambda db: advance(db, now))
+        transact(store.reader, _drop_history_before_checkpoint)
         erasure.scrub(store.reader)
 
 
@@ -53,6 +52,8 @@ def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:
     rows = db.execute("SELECT key, value FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
     events = ((ends["events"] - 1 - n, *_as_event(key, value)) for n, (key, value) in enumerate(rows))
     db.executemany("INSERT INTO events VALUES (?, ?, ?)", events)
+    for table in ("checkpoint_rows", "checkpoint_ends", "erased"):  # a snapshot may now lie below an erasure's mark
+        db.execute(f"DELETE FROM {table}")
 
 
 def _as_event(key: str, value: bytes) -> tuple[str, bytes]:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.log import Entry, Role, Topic
@@ -26,6 +26,7 @@ _SCHEMA = (
     "CREATE TABLE positions (role TEXT PRIMARY KEY, seq INTEGER)",
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB)",
     "CREATE TABLE erasures (key TEXT, role TEXT, through INTEGER)",
+    "CREATE TABLE erased (key TEXT, topic TEXT, seq INTEGER, PRIMARY KEY (key, topic))",
     "CREATE TABLE checkpoint_ends (topic TEXT PRIMARY KEY, seq INTEGER, ts REAL)",
     "CREATE TABLE checkpoint_rows (key TEXT PRIMARY KEY, value BLOB)",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
@@ -55,6 +56,11 @@ class Store:
 
     def connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+    def query(self, statement: str, *values: object) -> list[Any]:
+        """Fetched whole, since an open cursor would keep every later read on its old view."""
+        with explained(self.path):
+            return self.reader.execute(statement, values).fetchall()
 
     async def write(self, change: Callable[[sqlite3.Connection], T]) -> T:
         """Apply a change as one durable transaction."""

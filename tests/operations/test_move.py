@@ -26,6 +26,7 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
     bot.configure({"bot.names": ["Johnny"]})
     bot.command("import", write_lines(tmp_path / "log.jsonl", chatter(200, chats=8)))
     bot.configure({"cooldown.seconds": 1})
+    two, three = on_kafka(2), on_kafka(3)
     with bot.running() as process:
         telegram.say("hello", chat=-5)
         telegram.migrate(-5, -1005000000000)
@@ -38,12 +39,9 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
         unwritten = telegram.say(QUESTION, chat=-3)
         pending = telegram.say("@johnny_bot which port does it use?", chat=-3, user=BO)
         wait_until(lambda: len(llm.requests) == 3 and bot.decisions()[-1]["action"] == "pending")
-        assert (
-            "another Reticent is running" in bot.command("move", "--to", (two := on_kafka(2)).config, status=2).stderr
-        )
+        assert "another Reticent is running" in bot.command("move", "--to", two.config, status=2).stderr
         process.kill()
 
-    three = on_kafka(3)
     for source, target in ((bot, two), (two, three)):
         source.command("move", "--to", target.config)
         assert by_chat(target.decisions()) == by_chat(bot.decisions())

@@ -3,7 +3,10 @@ from contextlib import closing
 
 import pytest
 
-from reticent.streams.embedded import EmbeddedLog, erasure
+from reticent.schemas.codec import decode_event, encode, encode_state
+from reticent.schemas.events import Snapshot
+from reticent.schemas.state import ChatState
+from reticent.streams.embedded import EmbeddedLog, erasure, retention
 from reticent.streams.embedded.log import EmbeddedPartition
 from reticent.streams.embedded.store import StoreError
 from reticent.streams.log import Entry
@@ -83,3 +86,27 @@ async def test_a_scrub_that_an_export_or_a_shutdown_cuts_short_stays_due(log, tm
     assert erasure.is_due(log.store.reader)
     await log.store.run(erasure.scrub)
     assert (erasure.is_due(log.store.reader), held_in(tmp_path, b"secret")) == (False, [])
+
+
+async def test_a_chat_can_be_erased_again(log):
+    for _ in range(3):
+        await log.append([Entry(topic, chat, b"words") for topic in ("events", "decisions") for chat in "cd"])
+        await forget(log, "c")
+        assert (values(log.read("events"), "c"), values(log.read("decisions"), "c")) == ([b"snapshot"], [])
+    assert len(values(log.read("events"), "d")) == 3
+
+
+@pytest.mark.parametrize("checkpoint_at", [0, 1])
+async def test_retention_neither_brings_erased_state_back_nor_loses_the_chat(log, tmp_path, checkpoint_at):
+    fold = EmbeddedPartition(log.store, "fold")
+    states = [ChatState(chat="c", chain_partner="secret"), ChatState(chat="c")]
+    for step, state in enumerate(states):
+        await fold.commit([Entry("events", "c", b"event")], {"chat:c": encode_state(state)})
+        through = await advance(log, "fold", "events")
+        if step == checkpoint_at:
+            await log.store.write(lambda db: retention.advance(db, 0))
+    await fold.forget(Entry("events", "c", encode(Snapshot(chat="c", ts=0, state=states[1]))), through)
+    await log.store.run(erasure.scrub)
+    assert held_in(tmp_path, b"secret") == []
+    await log.store.write(lambda db: retention.advance(db, 1))
+    assert [decode_event(value).state for value in values(log.read("events"))] == states[1:]
