@@ -30,7 +30,7 @@ SOFTNESS = Dial(
     "be gentle and warm.",
 )  # fmt: skip
 CONFIDENCE = Dial(
-    "Confidence", 5.2, 6.8,
+    "Confidence", 5.3, 6.4,
     "say what you are unsure of, and ask if the request is unclear.",
     "be direct, and mark a guess as a guess.",
     "give one firm recommendation, without hedging.",
@@ -42,7 +42,7 @@ CAUTION = Dial(
     "stay calm, do not argue, name the risks, and decline anything harmful.",
 )  # fmt: skip
 INITIATIVE = Dial(
-    "Initiative", 3.3, 5.0,
+    "Initiative", 3.3, 4.4,
     "answer only what was asked, as briefly as you can.",
     "answer what was asked, and add a tip only if it is needed.",
     "after the answer, suggest one next step.",
