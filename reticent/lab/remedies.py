@@ -20,6 +20,7 @@ HINTS = {
 _SWITCHES: dict[Reason, tuple[str, object]] = {
     Reason.NOT_ADDRESSED: ("unasked.enabled", True),
     Reason.OPEN_QUESTION: ("unasked.enabled", False),
+    Reason.LOW_VALUE: ("reaction.per_minute", 0),
     Reason.SHARE: ("share.action", "pending"),
     Reason.SHARE_WAIT: ("share.max", 1),
     Reason.EXPIRED: ("pending.max_seconds", 86_400),
