@@ -18,15 +18,16 @@ _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another 
 
 # Words that open a sentence with a comma or a colon, and are nobody's name.
 _NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
-    """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile plz
-    pls please sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg wtf crap
-    shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno idk ah-ha
-    look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely okie alrighty help one two here too tho fyi imo ps
-    note edit update upd error warning fatal output result example eg ie problem issue context log says sudo bash
-    слушай смотри скажи подскажи помоги объясни покажи расскажи напомни извините простите стой пожалуйста плиз вот
-    ошибка проблема короче вообще впрочем кажется похоже видимо наверное например допустим думаю знаю вижу понимаю
-    боюсь надеюсь ясненько оке окей-окей пон ого-го увы жаль черт ура упс эх ух фух хех лол ааа ммм вроде опять снова
-    сорри согласен согласна норм работает кайф огонь во-первых во-вторых сначала потом итак да-да нет-нет"""
+    """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile
+    plz pls please sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg
+    wtf crap shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno
+    idk ah-ha look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely
+    okie alrighty help one two here too tho fyi imo ps note edit update upd error warning fatal output result
+    example eg ie problem issue context log says sudo bash слушай смотри скажи подскажи помоги объясни покажи
+    расскажи напомни извините простите стой пожалуйста плиз вот ошибка проблема короче вообще впрочем кажется похоже
+    видимо наверное например допустим думаю знаю вижу понимаю боюсь надеюсь ясненько оке окей-окей пон ого-го увы
+    жаль черт ура упс эх ух фух хех лол ааа ммм вроде опять снова сорри согласен согласна норм работает кайф огонь
+    во-первых во-вторых сначала потом итак да-да нет-нет"""
 )
 _INFLECTED = re.compile(
     r"[^a-zа-я\u3400-\u9fff]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
@@ -36,9 +37,11 @@ _INFLECTED = re.compile(
     r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
 ).match
 _TO_THE_ROOM = re.compile(
-    r"(?:大家|各位|你们|有人|有没有人|(?:you|hey|hi) (?:guys|all|everyone)\b|ребята? |народ |всем )", re.I
+    r"(?:\w+,? )?(?:any(?:one|body|1)|you guys|(?:hey|hi|bye) (?:guys|all|everyone)"
+    r"|кто[- ](?:нибудь|нить)|ребята?|всем)\b|大家|各位|你们|有人|有没有人",
+    re.IGNORECASE,
 ).match
-ROOM = "*"
+EVERYONE = "*"
 
 
 def people_in(lines: Iterable[Line]) -> People:
@@ -67,19 +70,19 @@ def resembles(text: str, names: Iterable[str]) -> bool:
 
 
 def addressee(text: str, people: People) -> str:
-    """The id of the person whom the text calls, or the name as written if it is nobody's here, or ""."""
+    """The id of the person whom the text calls, the name as written if it is nobody's here, EVERYONE, or ""."""
     text = text[:READ_CHARS].lstrip()
     first = text.partition(" ")[0].rstrip(",:?!").lower()
     if first in people and first not in _NOT_NAMES and (len(first) > 1 or text[1:2] in ",:"):
         return people[first]
     name = _label(text) or _marked_name(text) or _closing_name(text, people)
     if name:
-        return people.get(name.lower(), name)
+        return EVERYONE if OPENERS.get(name.lower()) == "room" else people.get(name.lower(), name)
     if not text.isascii():  # no space need follow a Chinese name
         for name, person in people.items():
             if name >= "\u3400" and len(name) > 1 and text.startswith(name):
                 return person
-    return ROOM if _TO_THE_ROOM(text) else ""
+    return EVERYONE if _TO_THE_ROOM(text) else ""
 
 
 def _marked_name(text: str) -> str:
@@ -93,7 +96,7 @@ def _closing_name(text: str, people: People) -> str:
         return ""
     name = found[2].lower()
     set_off = found[1] != " "
-    known = name in people and (set_off or len(name) > 2)
+    known = name in people and (set_off or len(name) > 2 or found[2].istitle())
     looks_like_one = set_off and (found[2].istitle() or OPENERS.get(name) == "room") and _may_be_name(name)
     return found[2] if (known and name not in _NOT_NAMES) or looks_like_one else ""
 

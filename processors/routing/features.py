@@ -4,9 +4,10 @@ Each feature is a small whole number. Times count in about whole minutes, which 
 """
 
 from bisect import bisect
+from itertools import pairwise
 
 from reticent.processors.routing import partners
-from reticent.processors.routing.addressee import People, addressee
+from reticent.processors.routing.addressee import EVERYONE, People, addressee
 from reticent.processors.routing.words import (
     OPENER_KINDS,
     OPENERS,
@@ -49,7 +50,8 @@ def aim(line: Line, lines: list[Line], people: People) -> str | None:
             if parent.id == line.reply_to:
                 return BOT if parent.own else parent.author if parent.author != line.author else None
         return line.reply_to
-    return addressee(line.text, people) or None
+    named = addressee(line.text, people)
+    return None if not named or (line.own and named == EVERYONE) else named
 
 
 def features(talk: Talk, key: int, lines: list[Line], people: People, message: Message, now: float) -> bytes:
@@ -62,7 +64,7 @@ def features(talk: Talk, key: int, lines: list[Line], people: People, message: M
     other_at, hailed_at = _others(lines, message)
     other = lines[other_at] if other_at < _NEVER else _NO_LINE
     partner = partners.find(talk, key)
-    turns = list(zip(voices, voices[1:], strict=False))
+    turns = list(pairwise(voices))
     counts = (
         *(bot_at, own_at, other_at, hailed_at, talk.keys.index(key) if key in talk.keys else _NEVER),
         *(partner.told, partner.called, voices.count(BOT), voices.count(author)),

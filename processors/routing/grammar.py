@@ -1,6 +1,7 @@
 """What the words on either side of a name say about its role, in English, Russian and Chinese.
 
 Every pattern reads lower-case text with ё as е, and one clause with no punctuation but a final question mark.
+Repeats are bounded or possessive, so that no text can make a pattern backtrack for long.
 """
 
 import re
@@ -23,10 +24,11 @@ def either(words: str) -> str:
 
 def _english() -> Grammar:
     lead_in = either(
-        """hey+ hi+ hello+ hiya heya howdy yo oi dear morning evening night good gm gn bye goodbye welcome back ok okay
-        k so and but now well oh+ ah+ hm+ um+ uh+ lol haha wow yes yeah yep yup no nope sure right alright cool great
-        nice one job work perfect please pls plz thanks thank_you thankyou thx thanx thnx tnx ty np hehe or cheers many a_lot sorry btw also
-        anyway then actually wait look listen come_on c'?mon excuse_me there again quick question @\\w+"""
+        """hey+ hi+ hello+ hiya heya howdy yo oi dear morning evening night good gm gn bye goodbye welcome back ok
+        okay k so and but now well oh+ ah+ hm+ um+ uh+ lol haha wow yes yeah yep yup no nope sure right alright cool
+        great nice one job work perfect please pls plz thanks thank_you thankyou thx thanx thnx tnx ty np hehe or
+        cheers many a_lot sorry btw also anyway then actually wait look listen come_on c'?mon excuse_me there again
+        quick question @\\w+"""
     )
     subject = either("i you u we they he she it this that there these those my our your any\\w* some\\w+")
     auxiliary = either("is was has had does did can could will would should might must may wo ca cannot") + "(?:n'?t)?"
@@ -36,7 +38,8 @@ def _english() -> Grammar:
         came left became began ran spoke understood misunderstood meant hung froze beat caught gone
         (?!need|feed|speed|proceed|embed)\\w{2,}ed"""
     )
-    present = rf"(?!{either('does was has thanks cheers yes pls its lets thats whats hows wheres whos theres guys')}\b)\w+[^\Wsui]s"
+    no_verb = either("does was has thanks cheers yes pls its lets thats whats hows wheres whos theres thoughts ideas")
+    present = rf"(?!{no_verb}\b)\w+[^\Wsui]s"
     state = either(f"\\w+(?:ed|en|ing) {adverb} a an not so too very down up dead back on off out slow wrong right be")
     asked = rf"{subject}\b(?! again| ?$)|(?!{state}\b)\w+ .*\?"
     asking = either("how what why where when who which whats hows")
@@ -54,15 +57,16 @@ def _english() -> Grammar:
     )
     request = either(f"{asking} can could would will do does is are any please help tell show explain thanks thank")
     return Grammar(
-        lead_in=re.compile(rf"(?:{lead_in}\b ?)*"),
+        lead_in=re.compile(rf"(?:{lead_in}\b ?)*+"),
         complete=re.compile(
             rf"(?<!\bis )(?<!\bwho )\b{objectless}$(?<!\bi know)(?<!\bi mean)(?<!\byou know)"
-            rf"|^(?:{lead_in} )*{request}\b.* (?!{verb_slot} )\S+ (?!{governor}$)\S+$"
+            rf"|^(?:{lead_in} ){{,3}}{request}\b.* (?!{verb_slot} )\S+ (?!{governor}$)\S+$"
         ),
         governs=re.compile(rf"\b{governor}$|\b{verb_slot} \S+$"),
         predicate=re.compile(
-            rf"(?:{adverb} )*(?:{auxiliary}\b(?! (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
-            rf"|(?:and|or|vs) (?:the |his |its )?\w+(?: are| were| have| both| keep|\??$)|(?:down|dead|broken|offline)(?: again)?\??$)"
+            rf"(?:{adverb} ){{,5}}(?:{auxiliary}\b(?! (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
+            rf"|(?:and|or|vs) (?:the |his |its )?\w+(?: are| were| have| both| keep|\??$)"
+            r"|(?:down|dead|broken|offline)(?: again)?\??$)"
         ),
         appeal=re.compile(rf"(?:{asking}|i|you|u|please|but|about|thanks|that|it|{auxiliary}|do|are)\b"),
         plain_call=re.compile(""),  # an English imperative has no mark of its own
@@ -83,59 +87,62 @@ def _russian() -> Grammar:
         такая очень постоянно иногда часто реально явно ничего это так что_ли бот хорошо плохо долго быстро \\w+ьно"""
     )
     third_person = either(
-        """(?!привет|совет|ответ\\b|может(?!_\\w+ть\\b)|файл|канал|сигнал|терминал|интернет)\\w+(?:[аеиоуыя]л[аи]?|ет|ит)(?:ся|сь)?
-        \\w+(?<!как)(?:ый|ая) завис\\w* сдох\\w* умер\\w* лег\\w? помог помогла мог прав права неправ тупой плохой крутой
-        лучший хороший сломан\\w? бот нет"""
+        """(?!привет|совет|ответ\\b|может(?!_\\w+ть\\b)|канал|интернет)\\w+(?:[аеиоуыя]л[аи]?|ет|ит)(?:ся|сь)?
+        \\w+(?<!как)(?:ый|ая) завис\\w* сдох\\w* умер\\w* лег\\w? помог помогла мог"""
     )
+    described = either("прав права неправ тупой плохой крутой лучший хороший сломан\\w? бот нет")
     imperative = either(
         """помоги (?:под|рас|пере)?скажи покажи объясни поясни напиши найди ответь проверь глянь посмотри переведи
         напомни пришли удали вычисли сделай дай \\w+(?:йте|ите|ьте|ись|йся|[аяуо]й) \\w{2,}[бвгджзкмнпрстчш]и
         \\w+[вднрс]ь"""
     )
     takes_object = either(
-        """у к с со о об про от для без на за в из по над чем как и или наш\\w* этот эта это спроси\\w* позови\\w* попроси
-        знаешь любишь помнишь видишь используешь \\w+(?:ть|л[аи]?)"""
+        """у к с со о об про от для без на за в из по над чем как и или наш\\w* этот эта это спроси\\w* позови\\w*
+        попроси знаешь любишь помнишь видишь используешь \\w+(?:ть|л[аи]?)"""
     )
     closing = either("ты думаешь считаешь скажешь дела помоги подскажи скажи расскажи пожалуйста спасибо тебе")
     return Grammar(
-        lead_in=re.compile(rf"(?:{lead_in}\b ?)*"),
+        lead_in=re.compile(rf"(?:{lead_in}\b ?)*+"),
         complete=re.compile(
-            rf"\b{closing}$|^(?:{lead_in} )*{asking} .*\b(?:это|мне|делать)\b(?: \w+ть)?$"
-            rf"|(?:\b{you}|^(?:{lead_in} )*(?:{asking} \w+ть|{imperative}))\b.* (?!{takes_object}$)\S+$"
+            rf"\b{closing}$|^(?:{lead_in} ){{,3}}{asking} .*\b(?:это|мне|делать)\b(?: \w+ть)?$"
+            rf"|(?:\b{you}|^(?:{lead_in} ){{,3}}(?:{asking} \w+ть|{imperative}))\b.* (?!{takes_object}$)\S+$"
         ),
         governs=re.compile(""),  # with free word order, anything may
         predicate=re.compile(
-            rf"(?:{asking} (?=опять|снова|всегда))?(?:{adverb} )*(?!{imperative}\b|{asking}\b){third_person}\b(?!.*\bты\b)"
-            r"|(?:и|или) \w+ \w+(?:ли|ют|ят)"
+            rf"(?:{asking} (?=опять|снова|всегда))?(?:{adverb} ){{,5}}"
+            rf"(?:{described}|(?!{imperative}\b|{asking}\b){third_person})\b(?!.*\bты\b)|(?:и|или) \w+ \w+(?:ли|ют|ят)"
         ),
-        appeal=re.compile(rf"(?:{lead_in} )*(?:{you}|{asking}|{imperative}|я)\b"),
-        plain_call=re.compile(rf"(?:{lead_in}|у меня|мне|нуж\w+|есть|хочу|не могу)\b|.*(?:\b{you}\b|\?$)"),
+        appeal=re.compile(rf"(?:{lead_in} ){{,3}}(?:{you}|{asking}|{imperative}|я)\b"),
+        plain_call=re.compile(
+            rf"(?:{lead_in}|у меня|мне|нуж\w+|есть|хочу)\b|.*(?:\b(?:{closing}|{you}|не могу|что делать)\b|\?$)"
+        ),
     )
 
 
 def _chinese() -> Grammar:
     lead_in = either(
-        "你好 您好 嘿 嗨 喂 哈喽 哎 诶 请问 请 麻烦 谢谢你? 多谢 感谢 早上好 早安? 晚上好 晚安 好的 那么? 对了 亲爱的 hi hey"
+        """你好 您好 嘿 嗨 喂 哈喽 哎 诶 请问 请教 请 我?想请?问(?:一下|问)? 麻烦 谢谢你? 多谢 感谢 早上好 早安?
+        晚上好 晚安 好的 那么? 对了 亲爱的 hi hey"""
     )
     adverb = either(
-        "今天 昨天 最近 刚才 刚刚? 现在 好像 似乎 是不是 怎么 为什么 为啥 又 也 都 还是? 已经 总是 老是 一直 可能 应该 其实 根本 这个?机器人"
+        """今天 昨天 最近 刚才 刚刚? 现在 好像 似乎 是不是 怎么 为什么 为啥 又 也 都 还是? 已经 总是 老是 一直 可能
+        应该 其实 根本 这个?机器人"""
     )
     state = either(
-        """的 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点) 说(?![说一个下话]) 告诉(?:过|我们?[了说])
-        回[答复](?:得|的|错|了) 答错 不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用) 很 真(?!的) 太 挺 好[笨傻蠢烦用] 比
-        是(?:个|一个|机器人|谁) 就是 只是 被 [和跟与] 帮(?:了|过|不) 给(?:的|了) 变"""
+        """的 了 过 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点)
+        说(?![说一个下话]) 告诉(?:过|我们?[了说]) 回[答复](?:得|的|错|了) 答错
+        不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用) 很 真(?!的) 太 挺 好[笨傻蠢烦用]
+        比 是(?:个|一个|机器人|谁) 就是 只是 被 [和跟与] 帮(?:了|过|不) 给(?:的|了) 变"""
     )
     return Grammar(
-        lead_in=re.compile(rf"(?:{lead_in} ?)*"),
+        lead_in=re.compile(rf"(?:{lead_in} ?)*+"),
         complete=re.compile(
             r"(?:[吗呢吧啊呀嘛]|怎么[看办样做弄]|是什么|(?<![问叫])一下|看看|谢谢你?|谢了|辛苦了|帮帮我)$"
         ),
         governs=re.compile(""),
-        predicate=re.compile(rf"(?:他|她|它|{adverb})*{state}|又.*了$"),
+        predicate=re.compile(rf"(?:他|她|它|{adverb}){{,5}}{state}|又.*了$"),
         appeal=re.compile(r"[你您]|请|帮我"),
-        plain_call=re.compile(
-            r"[来讲写查画找说给看算发快在早晚能教救]|.*(?:[你您我请帮吗呢吧啥哪几谁?]|怎|什么|如何|多少|一下|可以|是否|(.)[不没]\1|谢|翻译|解释|推荐|介绍|总结)"
-        ),
+        plain_call=re.compile(r"(?!.*(?:很|不在|[了过的]$))|.*(?:[你您我请帮谢吗呢吧啥哪几谁怎?]|什么|如何|多少|一下)"),
     )
 
 

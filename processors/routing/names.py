@@ -21,8 +21,8 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _COMMAND = re.compile(r"\s*(/\w+)@(\w+)", re.ASCII)
 _VERBATIM = re.compile(r"```.*?(?:```|\Z)|``.+?``|`[^`\n]+`|(?:://|\bwww\.)[!-~\u0400-\u04ff]+|^> [^\n]*", re.S | re.M)
 # A neighbour that makes the name part of an address, a path, a tag or a compound word.
-_JOINED_BEFORE = re.compile(rf"(?:{_LETTER}[-@+]|[a-z0-9]\.|[/\\#$=])\Z")
-_JOINED_AFTER = re.compile(rf"[-@/\\=]{_LETTER}|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
+_JOINED_BEFORE = re.compile(rf"(?:{_LETTER}[-@+]|[a-z0-9]\.|[/\\#$=])[^@]\Z|(?:\.[a-z]+/|=)@\Z")
+_JOINED_AFTER = re.compile(rf"[-+@/\\=]{_LETTER}|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
 _SEPARATORS = " \t\n,:;，：、"
 _REASONS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
 
@@ -87,7 +87,7 @@ class Names:
         verbatim = [*message.verbatim, *(found.span() for found in _VERBATIM.finditer(text))]
         for found in islice(self._find(text), MAX_OCCURRENCES):
             start, end = found.span()
-            joined = _JOINED_BEFORE.search(text, max(start - 2, 0), start) or _JOINED_AFTER.match(text, end)
+            joined = _JOINED_BEFORE.search(text, max(start - 12, 0), start + 1) or _JOINED_AFTER.match(text, end)
             if not joined and not any(left < end and start < right for left, right in verbatim):
                 yield start, end
 

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from reticent.processors.routing import partners
-from reticent.processors.routing.addressee import ROOM, addressee, people_in, resembles
+from reticent.processors.routing.addressee import EVERYONE, addressee, people_in, resembles
 from reticent.processors.routing.features import aim, features, is_command
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
@@ -86,7 +86,7 @@ class Router:
     def spoke(self, talk: Talk, recent: Recent, line: Line) -> Talk:
         """`line` is the bot's new one, whose author is the person answered if that is known."""
         person = line.author or aim(line, [], people_in(recent))
-        if person and person != ROOM:
+        if person:
             talk = partners.told(talk, partners.partner_key(person, line.thread), line.ts)
             if line.author or not is_command(line.text):
                 return talk
@@ -94,7 +94,7 @@ class Router:
 
     def is_for_another(self, recent: Recent, message: Message) -> bool:
         """Whether a message that does not call the bot replies to, mentions or names someone else."""
-        return _points_away(recent, message) or addressee(message.text, people_in(recent)) not in ("", ROOM)
+        return _points_away(recent, message) or addressee(message.text, people_in(recent)) not in ("", EVERYONE)
 
     def _features(
         self, talk: Talk, key: int, is_partner: bool, recent: Recent, message: Message, call: Call, now: float

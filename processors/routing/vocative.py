@@ -57,7 +57,7 @@ def role(before: str, after: str) -> Role:
     ends = _TAG.fullmatch(right)
     if not ends and following.predicate.match(right):
         return Role.SPOKEN_OF
-    heads = leading.lead_in.fullmatch(left) or (_KANA(left) and not ends)
+    heads = leading.lead_in.fullmatch(left) or _KANA(left)  # in Japanese the particle after a name tells
     fits = ends or following.appeal.match(right) or (heads and following.plain_call.match(right))
     if fits and (heads or leading.complete.search(left)):
         return Role.CALL

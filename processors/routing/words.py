@@ -25,8 +25,8 @@ _OPENERS = {
     "you": "you u youre your try use ты тебе вы попробуй 你 您 试试",
     "pointer": "it its that thats this there they these those the это этот там оно он она они 这 这个 那个 它",
     "greeting": "hi hello hey hiya yo morning greetings howdy bye question привет здравствуйте эй вопрос 请问 你好",
-    "room": """guys folks all everyone everybody anyone anybody someone people team всем ребят ребята народ коллеги друзья
-        парни девочки 大家 各位 你们 有人 兄弟们 朋友们""",
+    "room": """guys folks all everyone everybody anyone anybody someone people team всем ребят ребята народ коллеги
+        друзья парни девочки 大家 各位 你们 有人 兄弟们 朋友们""",
 }
 OPENER_KINDS = tuple(_OPENERS)
 OPENERS = {word: kind for kind, listed in _OPENERS.items() for word in listed.split()}

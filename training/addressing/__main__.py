@@ -19,7 +19,7 @@ SEED = 0
 SCHEDULE = fitting.Schedule(epochs=10, rate=0.004, pull=0.1)
 SCORED_MESSAGES = 10  # whoever has so many annotated messages plays the bot when a model is scored
 _LEAD_IN_MESSAGES = 60
-_QUIET_COPIES = 3
+_QUIET_COPIES = 6
 
 
 def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
@@ -28,13 +28,13 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
     for log in read_logs(folder):
         first = next(position for position, message in enumerate(log.messages) if message.id in log.parents)
         log = log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :])
-        regulars = log.players(SCORED_MESSAGES)
+        scored = log.players(SCORED_MESSAGES)
         for player in log.players(3):
-            yield log, player, 2 if player in regulars else 1
+            yield log, player, 2 if player in scored else 1
         for _ in range(_QUIET_COPIES):
-            quiet = variants.quiet(log, random)
-            for player in quiet.players(4):
-                yield variants.with_buttons(quiet, player, random) if random.random() < 0.3 else quiet, player, 1
+            small = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
+            for player in small.players(3):
+                yield variants.with_buttons(small, player, random) if random.random() < 0.4 else small, player, 1
 
 
 def fit(folder: Path) -> AddressingModel:

@@ -1,4 +1,4 @@
-"""Reads the IRC disentanglement corpus of Kummerfeld et al. (2019): a log, and the pairs of its lines that are linked."""
+"""Reads the IRC disentanglement corpus of Kummerfeld et al. (2019): logs, and which of their lines are linked."""
 
 import re
 from collections import Counter, defaultdict

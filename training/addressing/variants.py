@@ -11,7 +11,7 @@ from training.addressing.irc import Log
 
 def quiet(log: Log, random: Random) -> Log:
     """A small group: only some of the conversations, and fewer names, since a quick answer there needs none."""
-    share, careless = random.uniform(0.15, 0.5), random.uniform(0.2, 0.8)
+    share, careless = random.choice((0.05, 0.1, 0.2, 0.35, 0.5)), random.uniform(0.2, 0.8)
     stays: dict[str, bool] = {}
     kept: list[Message] = []
     for message in log.messages:
@@ -24,6 +24,48 @@ def quiet(log: Log, random: Random) -> Log:
             obvious = parents and any(earlier.id == parents[0].id for earlier in kept[-2:])
             kept.append(_unnamed(message, parents[0].author) if obvious and random.random() < careless else message)
     return Log(kept, {message.id: log.parents[message.id] for message in kept})
+
+
+def with_regulars(log: Log, random: Random) -> Log:
+    """A group whose members stay, so that someone who has had their answer goes on to talk of other things.
+
+    On a help channel each subject brings a new person. Here the latest to have left often takes the newcomer's part.
+    """
+    last_words = {message.author: message.id for message in log.messages}
+    cast: dict[Author, Author] = {}
+    idle: list[Author] = []
+    recast: dict[str, Message] = {}
+    for message in log.messages:
+        if message.author not in cast:
+            cast[message.author] = idle.pop() if idle and random.random() < 0.8 else message.author
+        text = message.text
+        for parent in log.parents[message.id]:
+            if parent.author in cast:
+                text = re.sub(re.escape(parent.author.name), "\0", text, count=1, flags=re.IGNORECASE)
+                text = text.replace("\0", cast[parent.author].name)
+        recast[message.id] = replace(message, author=cast[message.author], text=text)
+        if last_words[message.author] == message.id:
+            idle.append(cast[message.author])
+    parents = {child: [recast.get(parent.id, parent) for parent in found] for child, found in log.parents.items()}
+    return Log(list(recast.values()), parents)
+
+
+def slowed(log: Log, random: Random) -> Log:
+    """The same talk in a chat that often lies still: minutes pass before a new subject comes up."""
+    position = {message.id: number for number, message in enumerate(log.messages)}
+    # No pause may fall between a message and its answer.
+    bridged = {
+        number
+        for child, parents in log.parents.items()
+        for parent in parents
+        for number in range(position.get(parent.id, position[child]) + 1, position[child] + 1)
+    }
+    delay, messages = 0, []
+    for number, message in enumerate(log.messages):
+        if number not in bridged and random.random() < 0.5:
+            delay += 60 * random.randint(1, 15)
+        messages.append(replace(message, ts=message.ts + delay))
+    return Log(messages, log.parents)
 
 
 def with_buttons(log: Log, player: Author, random: Random) -> Log:

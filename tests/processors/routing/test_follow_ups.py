@@ -1,0 +1,152 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reticent.schemas.codec import encode_state
+from reticent.schemas.reasons import Reason
+from tests.support.chat import Chat
+
+EXCHANGES = {
+    "en": ("Johnny, how do I delete a branch?", "Run git branch -d name.", "and how do I undo that?"),
+    "ru": ("Джонни, как удалить ветку?", "Выполни git branch -d имя.", "а как это отменить?"),
+    "zh": ("Johnny，怎么删除分支？", "运行 git branch -d 名字。", "那怎么撤销呢？"),
+}
+FOLLOW_UP = EXCHANGES["en"][2]
+
+
+def answered(language="en", known=False, **fields):
+    """A chat in which the bot has just answered Ada."""
+    question, answer, _ = EXCHANGES[language]
+    chat = Chat({"cooldown.seconds": 0})
+    asked = chat.say("Ada", question, **fields)
+    assert asked.action == "answer"
+    if known:
+        chat.bot_says(answer, reply_to=asked.message, **fields)
+    return chat
+
+
+def cases(listed):
+    return pytest.mark.parametrize(
+        "text", [case.strip() for line in listed.split("\n") for case in line.split(" ¦ ") if case.strip()]
+    )
+
+
+@pytest.mark.parametrize("language", EXCHANGES)
+@pytest.mark.parametrize("known", [False, True])
+@pytest.mark.parametrize("seconds", [5, 29, 31, 60, 90])
+@pytest.mark.parametrize("chatter", [0, 2])
+def test_the_next_turn_needs_no_mention(language, known, seconds, chatter):
+    chat = answered(language, known)
+    for who, text in [("Bo", "the train is late again"), ("Cy", "same here")][:chatter]:
+        chat.say(who, text)
+    decision = chat.say("Ada", EXCHANGES[language][2], after=seconds)
+    assert (decision.action, decision.reason) == ("answer", Reason.FOLLOW_UP)
+
+
+@cases("""
+    ok, and on Windows? ¦ Thanks, but it says permission denied ¦ Hmm, that didn't work ¦ what if it is not merged?
+    Worked, but how do I push it? ¦ Unfortunately, it fails ¦ error: branch not found ¦ can you show an example?
+    does that delete the remote one too? ¦ Got it, and how do I list them? ¦ Cool, is that safe? ¦ why -d and not -D?
+    ок, но не работает ¦ Попробовал, пишет ошибку ¦ Понятно, а если она не слита? ¦ а на винде?
+    Слушай, а это безопасно?
+    好的，那远程分支呢？ ¦ 不行，还是报错 ¦ 报错了，怎么办？ ¦ 可以举个例子吗？ ¦ 谢谢，但是没有权限怎么办
+""")
+def test_other_wordings_of_a_next_turn(text):
+    assert answered().say("Ada", text, after=20).reason is Reason.FOLLOW_UP
+
+
+@cases("""
+    Bo, lunch? ¦ bo: lunch? ¦ hey Bo, lunch? ¦ lunch, Bo? ¦ @bo lunch? ¦ are you coming @bo? ¦ Bo Smith, lunch?
+    Emily, did you see that? ¦ John, lunch? ¦ @johnny_bot2 hi ¦ guys, lunch? ¦ anyone up for lunch? ¦ ok Bo, your turn
+    does anyone want coffee? ¦ Боря, обедать? ¦ Борь, ты идёшь? ¦ идём обедать, Боря? ¦ Михаил, а ты как думаешь?
+    ребята, кто на обед? ¦ кто-нибудь идёт обедать? ¦ 小波，吃饭吗？ ¦ 老王，你怎么看 ¦ Bo，吃饭吗 ¦ 大家中午吃什么？
+    I think Johnny is broken today ¦ I hate Johnny ¦ Джонни опять сломался ¦ /status@other_bot
+""")
+@pytest.mark.parametrize("known", [False, True])
+def test_turning_to_someone_else_is_no_follow_up(text, known):
+    decision = answered(known=known).say("Ada", text, after=20)
+    assert (decision.action, decision.addressed) == ("silent", False)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("Bo Smith", "bo lunch?"), ("Bo", "are you coming Bo?"), ("Боря", "боря ты идёшь?"), ("小波", "小波吃饭吗")],
+)
+def test_someone_who_has_written_is_known_without_a_comma(name, text):
+    chat = answered()
+    chat.say(name, "hi")
+    assert not chat.say("Ada", text, after=10).addressed
+
+
+@pytest.mark.parametrize(
+    "fields", [{"mentions": ["bo"]}, {"reply_to": "old"}, {"reply_to": "old", "reply_to_author": "bo"}, {"thread": "t"}]
+)
+def test_a_reply_a_mention_or_another_thread_rules_it_out(fields):
+    assert not answered().say("Ada", FOLLOW_UP, after=20, **fields).addressed
+
+
+def test_a_thread_is_a_conversation_of_its_own():
+    chat = answered(thread="git")
+    for number in range(10):
+        chat.say("Bo", f"point {number}", thread="lunch")
+    assert not chat.say("Ada", FOLLOW_UP).addressed
+    assert chat.say("Ada", FOLLOW_UP, thread="git").reason is Reason.FOLLOW_UP
+
+
+def test_a_bystander_does_not_inherit_the_exchange():
+    assert not answered().say("Bo", FOLLOW_UP, after=20).addressed
+
+
+def test_once_she_has_turned_away_her_next_line_is_not_for_the_bot():
+    chat = answered()
+    chat.say("Ada", "Bo, lunch?", after=20)
+    chat.say("Bo", "sure, when?", after=5)
+    assert chat.say("Ada", "how about noon?", after=5).action == "silent"
+
+
+@pytest.mark.parametrize("minutes", [10, 30, 600])
+def test_an_exchange_fades(minutes):
+    assert answered().say("Ada", "what time is the standup?", after=60 * minutes).action == "silent"
+
+
+def test_the_setting_decides_whether_an_inferred_address_is_spoken_to():
+    chat = answered()
+    chat.event("settings", set={"routing.confidence": 1.0})
+    decision = chat.say("Ada", FOLLOW_UP, after=20)
+    assert (decision.action, decision.reason, decision.addressed) == ("silent", Reason.UNSURE, True)
+
+
+def test_a_recorded_line_of_the_bot_names_its_partner():
+    chat = Chat(speech="shadow")
+    chat.say("Ada", "how do I delete a branch?")
+    chat.bot_says("ada: git branch -d")
+    assert not chat.say("Bo", "what about tags?").addressed
+    assert chat.say("Ada", FOLLOW_UP).addressed
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"reply_to": "x", "reply_to_author": "bot"}, Reason.REPLY),
+        ({"mentions": ["bo", "bot"]}, Reason.MENTION),
+        ({"private": True}, Reason.PRIVATE),
+        ({"private": True, "forwarded": True}, Reason.PRIVATE),
+        ({"mentions": ["bot"], "forwarded": True}, Reason.FORWARDED),
+        ({}, Reason.ABOUT_BOT),
+    ],
+)
+def test_platform_signals_outrank_the_words(fields, reason):
+    assert Chat().say("Ada", "why is Johnny so slow?", **fields).reason is reason
+
+
+IDS = st.text(min_size=1, max_size=128)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(IDS, st.none() | IDS, st.booleans(), st.text(max_size=60)), min_size=12, max_size=30))
+def test_what_routing_remembers_stays_small_whatever_is_said(lines):
+    chat = Chat({"cooldown.seconds": 0})
+    for person, thread, calls, text in lines:
+        chat.say("Ada", f"Johnny, {text}?" if calls else text, author={"id": person, "name": text}, thread=thread)
+        chat.say("Ada", text, author={"id": person}, thread=thread)
+    assert len(encode_state(chat.state.talk)) < 400
