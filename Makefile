@@ -8,6 +8,7 @@ demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
 
 test: .venv/.testing lint
+	tests/support/install.sh
 	$(BIN)/pytest
 
 lint: .venv/.testing
