@@ -37,7 +37,8 @@ def tell(remark: str) -> None:
 
 
 def show(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line.rstrip()}\n" for line in lines)
+    for line in lines:
+        sys.stdout.write(f"{line.rstrip()}\n")
 
 
 def moment_of(ts: float) -> str:
