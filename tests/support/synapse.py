@@ -1,7 +1,6 @@
 """A real Synapse on loopback, its users, and a proxy in front of it that can lose an answer."""
 
 import json
-import socket
 import subprocess
 import sys
 import uuid
@@ -14,6 +13,7 @@ import yarl
 from aiohttp import web
 
 from tests.support.fake_server import FakeServer
+from tests.support.kafka import free_ports
 from tests.support.waiting import wait_until
 
 _UNLIMITED = {"per_second": 1000, "burst_count": 1000}
@@ -22,9 +22,7 @@ _UNLIMITED = {"per_second": 1000, "burst_count": 1000}
 @contextmanager
 def run_synapse(folder):
     """Yields its URL. It has no federation, so it talks to nobody but the tests."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    [port] = free_ports(1)
     listener = {"port": port, "bind_addresses": ["127.0.0.1"], "type": "http", "resources": [{"names": ["client"]}]}
     settings = {
         "server_name": "localhost",

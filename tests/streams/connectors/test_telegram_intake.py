@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import socket
 from itertools import count
 
 import aiohttp
@@ -12,6 +11,7 @@ from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
 from reticent.streams.connectors.telegram import inbox
 from tests.support.fake_telegram import ADA, GROUP, too_many_requests
+from tests.support.kafka import free_ports
 from tests.support.platform_rigs import Listener
 
 
@@ -114,9 +114,7 @@ async def test_polling_a_bot_that_has_a_webhook_says_what_to_do(venue, connector
 
 
 async def test_the_webhook_takes_only_telegrams_updates_and_confirms_only_stored_ones(venue, monkeypatch, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    [port] = free_ports(1)
     venue.settings |= {"telegram.webhook_url": "https://example.org/hook", "telegram.webhook_port": port}
     connector, listener = venue.connector(monkeypatch), Listener(tmp_path)
     await connector.open()
