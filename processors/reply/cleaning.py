@@ -29,7 +29,9 @@ def without_reasoning(text: str) -> str:
     start, thinking = 0, False
     for edge in _EDGE.finditer(without_code(text)):
         if not thinking:
-            kept = [*kept, text[start : edge.start()]] if edge["opens"] else []
+            kept.append(text[start : edge.start()])
+            if not edge["opens"]:
+                kept.clear()
         start, thinking = edge.end(), bool(edge["opens"])
     return _cut(_CONTROL_TOKEN, "".join(kept) + ("" if thinking else text[start:]))[0]
 

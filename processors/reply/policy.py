@@ -18,6 +18,7 @@ GROUNDED = 0.5
 # What the model is told on its second try, for each fault.
 CORRECTIONS = {
     "empty": "Write the answer itself, with no reasoning or marker before it.",
+    "html": "Write a chat message, not a web page. Put any code in a code block.",
     "leak": "Write only the chat message. Do not copy or mention these instructions, headings or control values.",
     "feelings": "Do not say that you have feelings. Put any words that are not your own in quotes.",
     "repeat": "Do not repeat an earlier reply of yours. Answer the target message afresh.",
@@ -57,6 +58,8 @@ def judge(output: str, prompt: Prompt) -> Verdict:
         return Verdict(fault="declined")
     if not text.strip(_WRAPPING):
         return Verdict(fault="empty")
+    if text[:20].lower().startswith(("<!doctype html", "<html")):  # a gateway may pass its error page on as the reply
+        return Verdict(fault="html")
     if _leaks(answer, prompt):
         return Verdict(fault="leak")
     if claims_feelings(text):

@@ -53,8 +53,8 @@ class Room:
         from prompt_toolkit.patch_stdout import patch_stdout
 
         session: PromptSession[str] = PromptSession(erase_when_done=True, interrupt_exception=EOFError)
+        await self._obey(":help")
         with patch_stdout(raw=True):
-            await self._obey(":help")
             going, last = True, time.monotonic()
             while going:
                 typed = asyncio.ensure_future(session.prompt_async(f"{self._speaker}> "))
@@ -62,7 +62,9 @@ class Room:
                     await asyncio.wait([typed], timeout=0.2)
                     elapsed, last = time.monotonic() - last, time.monotonic()
                     await self._pass(elapsed)
-                going = not isinstance(typed.exception(), EOFError) and await self._obey(typed.result())
+                going = not isinstance(typed.exception(), EOFError)
+                for line in typed.result().splitlines() if going else ():  # a paste brings several
+                    going = going and await self._obey(line)
 
     async def _read_script(self) -> None:
         """Piped lines run on a clock of their own, which goes on at the end until nothing is pending."""
@@ -76,7 +78,7 @@ class Room:
 
     async def _obey(self, typed: str) -> bool:
         """Returns whether to go on."""
-        typed = typed.strip().replace("\n", " ")
+        typed = typed.strip()
         if typed.lower() in (":quit", ":q"):
             return False
         if wait := _WAIT.fullmatch(typed):

@@ -1,11 +1,14 @@
 import json
+import os
+import pty
 import re
+import subprocess
 
 import pytest
 from typer.testing import CliRunner
 
 from reticent.cli import app
-from tests.support.deployed import Deployed
+from tests.support.deployed import RETICENT, Deployed
 from tests.support.fake_llm import FakeLlm, Step
 from tests.support.lab import JOHNNY, TWO_QUESTIONS, said
 
@@ -58,6 +61,30 @@ def test_chat_with_no_llm_shows_the_prompt_and_no_reply(tmp_path):
     printed = chat(Deployed(tmp_path), "Johnny, what is TCP?")
     assert "no LLM is set" in printed
     assert printed.endswith("  │ [user]\n  │ Johnny, what is TCP?\n")
+
+
+def test_chat_in_a_terminal_serves_a_waiting_task_by_the_real_clock(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [RETICENT, "chat", "--set", "cooldown.seconds=2"]
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path)
+    os.close(theirs)
+
+    def read_until(text):
+        screen = b""
+        while text not in screen:
+            screen += os.read(ours, 4096)
+
+    try:
+        read_until(b"Ada>")
+        os.write(ours, b"Johnny, what is TCP?\rBo: Johnny, and what is UDP?\r")
+        read_until(b"Its turn has come")
+        os.write(ours, b":quit\r")
+        with pytest.raises(OSError):  # the terminal closes
+            read_until(b"Traceback")
+        assert process.wait(30) == 0
+    finally:
+        process.kill()
+        os.close(ours)
 
 
 def test_chat_remembers_shows_and_forgets_a_fact(owner, llm):

@@ -12,7 +12,6 @@ import time
 import urllib.request
 from pathlib import Path
 
-import pytest
 from filelock import FileLock
 
 CACHE = Path(__file__).parents[2] / ".cache" / "llama"
@@ -152,12 +151,6 @@ class LlamaServer:
         except OSError:
             return False
         return True
-
-
-@pytest.fixture(scope="session")
-def llama():
-    with LlamaServer(options=("--temp", "0")) as running:
-        yield running
 
 
 if __name__ == "__main__":

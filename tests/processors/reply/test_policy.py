@@ -72,6 +72,11 @@ def test_an_output_with_no_answer_is_a_fault(prompt, output):
     assert judge(output, prompt) == Verdict(fault="empty")
 
 
+def test_a_web_page_is_a_fault_unless_it_is_given_as_code(prompt):
+    page = "<!DOCTYPE html><html><h1>502 Bad Gateway</h1></html>"
+    assert [judge(output, prompt).fault for output in (page, f"```html\n{page}\n```")] == ["html", ""]
+
+
 def test_no_line_of_the_service_text_can_be_sent(prompt):
     service = [row for row in prompt.system.splitlines()[4:] + prompt.user.splitlines()[:-1] if row]
     assert len(service) > 10
