@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
@@ -21,6 +22,7 @@ from reticent.schemas import events
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.outputs import Decision
 from reticent.streams.connectors.telegram.updates import to_events
+from reticent.streams.log import Log
 from reticent.streams.tasks import stop
 
 __all__ = ["ReticentMiddleware"]
@@ -28,6 +30,7 @@ __all__ = ["ReticentMiddleware"]
 Handler = Callable[[Any, dict[str, Any]], Awaitable[Any]]
 
 _HELD, _ALIAS = "aiogram:held:", "aiogram:alias:"
+_HELD_SECONDS = 7 * 86_400  # a crash may leave a message behind, and its text must not stay for ever
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +79,10 @@ class ReticentMiddleware:
             finally:
                 await self._reticent.close()
 
+    @property
+    def _log(self) -> Log:
+        return self._reticent._host.log
+
     async def _on_startup(self, **context: Any) -> None:
         self._context = {name: value for name, value in context.items() if name not in ("bot", "router")}
         await self._start(*filter(None, context.get("bots") or [context.get("bot")]))
@@ -96,9 +103,13 @@ class ReticentMiddleware:
             self._follower = self._follower or asyncio.create_task(self._follow())
 
     async def _recover(self) -> None:
-        for name, raw in (await self._reticent._host.log.notes(_HELD)).items():
-            self._held[name] = Update.model_validate_json(raw)
-        for name, first_id in (await self._reticent._host.log.notes(_ALIAS)).items():
+        for name, raw in (await self._log.notes(_HELD)).items():
+            update = Update.model_validate_json(raw)
+            if update.message and time.time() - update.message.date.timestamp() < _HELD_SECONDS:
+                self._held[name] = update
+            else:
+                await self._log.note(name, None)
+        for name, first_id in (await self._log.notes(_ALIAS)).items():
             self._aliases[name.removeprefix(_ALIAS)] = first_id.decode()
 
     async def _on_message(self, handler: Handler, message: Any, data: dict[str, Any]) -> Any:
@@ -161,7 +172,7 @@ class ReticentMiddleware:
             return None
         if message.migrate_to_chat_id or message.migrate_from_chat_id:
             chat = str(message.migrate_to_chat_id or message.chat.id)
-            await self._reticent._host.log.note(_ALIAS + chat, self._aliases[chat].encode())
+            await self._log.note(_ALIAS + chat, self._aliases[chat].encode())
         return next((event for event in found if isinstance(event, events.Message)), None)
 
     async def _decide(self, event: events.Message, update: Update) -> Decision | None:
@@ -180,7 +191,7 @@ class ReticentMiddleware:
 
     async def _hold(self, name: str, update: Update) -> None:
         self._held[name] = update
-        await self._reticent._host.log.note(name, update.model_dump_json(by_alias=True, exclude_unset=True).encode())
+        await self._log.note(name, update.model_dump_json(by_alias=True, exclude_unset=True).encode())
 
     async def _answer(self, handler: Handler, message: Message, data: dict[str, Any], decision: Decision) -> Any:
         answer = _Answer(decision.key)
@@ -219,8 +230,9 @@ class ReticentMiddleware:
         name = _held_name(decision.key, decision.message)
         update, bot = self._held.pop(name, None), self._bots.get(decision.source)
         try:
-            await self._reticent._host.log.note(name, None)
-            if decision.action == "answer" and update and bot:
+            await self._log.note(name, None)
+            is_due = decision.action == "answer" and time.time() < self._reticent.prompt(decision).deadline
+            if is_due and update and bot:
                 await self._dispatcher.feed_update(bot, update, **self._context, reticent_due=decision)
             elif decision.action == "answer":
                 await self._reticent.report(decision, status="expired")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from reticent.processors.aspects.answers import Agent, Extraction, Quadruple
+from reticent.processors.aspects.answers import Agent, Extraction, Link, Links, Quadruple
 from reticent.processors.aspects.spans import speaker
 from reticent.schemas.codec import encode
 from reticent.schemas.state import Line
@@ -43,8 +43,8 @@ _CORRECT = "That is not complete JSON of the requested shape. Answer again, brie
 
 _QUESTIONS: dict[Agent, tuple[str, str, str]] = {
     "oe": ("Which entity does each of these opinions judge?", "opinion", "entity"),
-    "om": ("Which mention (such as a pronoun) does each of these opinions judge?", "opinion", "mention"),
-    "em": ("Which mentions (such as pronouns) stand for each of these entities?", "entity", "mention"),
+    "om": ("Which mention, if any, does each of these opinions judge?", "opinion", "mention"),
+    "em": ("Which mentions, if any, stand for each of these entities?", "entity", "mention"),
 }
 
 _ENGLISH = _Example(
@@ -83,20 +83,27 @@ def correction(asked: Sequence[Turn], malformed: str) -> list[Turn]:
 
 def question(agent: Agent, lines: Sequence[Line], result: Sequence[Quadruple]) -> list[Turn]:
     """A narrow agent's input. It sees one side of each pair, and never the main agent's answer for the other."""
-    ask, given, wanted = _QUESTIONS[agent]
-    spans = list(dict.fromkeys(getattr(quadruple, given) for quadruple in result))
-    shape = f'{{"links":[{{"given":"<{given}>","answer":"<{wanted}>"}}]}}'
-    return _conversation(lines, f"{ask} {_json(spans)}\nAnswer as {shape}, with null where there is no {wanted}.")
+    return _conversation(lines, _question(agent, result))
+
+
+def _question(agent: Agent, result: Sequence[Quadruple]) -> str:
+    ask, given, _ = _QUESTIONS[agent]
+    return f"{ask} {_json(list(dict.fromkeys(getattr(quadruple, given) for quadruple in result)))}"
 
 
 def _conversation(lines: Sequence[Line], task: str) -> list[Turn]:
+    """Every question is shown once with its answer: given only a template, a small model copies the template."""
     example = _example_for(" ".join(line.text for line in lines))
-    return [
+    turns = [
         Turn("system", _INSTRUCTIONS),
         Turn("user", f"{_dialogue(example.lines)}\n{_EXTRACT}"),
         Turn("assistant", _json(Extraction(example.quadruples))),
-        Turn("user", f"{_dialogue([(speaker(line), line.text) for line in lines])}\n{task}"),
     ]
+    for agent, (_, given, wanted) in _QUESTIONS.items():
+        links = {getattr(quadruple, given): getattr(quadruple, wanted) for quadruple in example.quadruples}
+        answer = Links(tuple(Link(*link) for link in links.items()))
+        turns += [Turn("user", _question(agent, example.quadruples)), Turn("assistant", _json(answer))]
+    return [*turns, Turn("user", f"{_dialogue([(speaker(line), line.text) for line in lines])}\n{task}")]
 
 
 def _example_for(text: str) -> _Example:

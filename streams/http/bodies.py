@@ -17,7 +17,7 @@ class Decided(Struct):
 
 
 class Draft(Struct):
-    prompt: Prompt
+    prompt: Prompt  # as the stream gave it
     output: str  # of the caller's model
 
 

@@ -60,6 +60,7 @@ def description() -> Schema:
     refs, schemas = components(kinds, "#/components/schemas/{name}")
     for topic, kind in (("decisions", "Decision"), ("prompts", "Prompt"), ("responses", "Response")):
         schemas["Page"]["properties"][topic]["items"] = refs[kind]  # passed on as they are stored, undecoded
+    schemas["Prompt"]["required"].remove("type")  # in a draft, nothing else could stand there
 
     def operation(name: str, summary: str, query: str, answer: str, *problems: str) -> Schema:
         responses = {"200": {"description": summary, **_content(refs[answer])}}

@@ -56,8 +56,9 @@ def existing_bot(handled):
 
 
 @asynccontextmanager
-async def running(telegram, cooldown=0, store=None):
-    handled, reticent = [], Reticent({"cooldown.seconds": cooldown}, store=store, reports=True)
+async def running(telegram, cooldown=0, store=None, deadline=180):
+    settings = {"cooldown.seconds": cooldown, "pacing.deadline_seconds": deadline}
+    handled, reticent = [], Reticent(settings, store=store, reports=True)
     dispatcher = existing_bot(handled)
     ReticentMiddleware(reticent, passes=lambda message: message.text == "Menu").install(dispatcher)
     async with polling(dispatcher, telegram, database="db"):
@@ -122,7 +123,26 @@ async def test_a_due_task_enters_the_handler_with_its_edited_message_even_after_
         assert telegram.sent[1]["reply_to"] == waiting["message_id"]
 
 
-async def test_a_due_task_does_not_land_in_a_dialogue_that_has_begun_since(telegram, tmp_path):
+async def test_a_task_past_its_deadline_is_not_answered_late(telegram):
+    async with running(telegram, cooldown=2, deadline=0) as (handled, status):
+        telegram.say(QUESTION)
+        telegram.say(ANOTHER, user=BO)
+        await status(messages=2, pending=(), answering=())
+        assert len(handled) == 1
+
+
+async def test_a_group_that_becomes_a_supergroup_keeps_its_state(telegram):
+    async with running(telegram, cooldown=2) as (handled, _):
+        telegram.say(QUESTION, chat=-5)
+        await until(lambda: telegram.sent)
+        telegram.migrate(-5, GROUP)
+        await until(lambda: not telegram.updates)
+        telegram.say(ANOTHER, user=BO)
+        await until(lambda: len(telegram.sent) == 2)
+        assert "Answer 1." in handled[1][1]
+
+
+async def test_a_due_task_does_not_land_in_a_dialogue_that_has_begun_since(telegram):
     async with running(telegram) as (handled, status):
         telegram.fail("sendMessage", "hang")
         telegram.say(QUESTION)

@@ -1,7 +1,10 @@
 """The examples as they stand, each with its real SDK against a fake platform and a fake model."""
 
 import asyncio
+import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,3 +57,9 @@ async def test_the_discord_example_answers_reacts_and_keeps_a_promise(monkeypatc
             await stop(running)
     assert [reply["reply_to"] for reply in discord.sent] == [message["id"] for message in asked]
     assert [reply["content"] for reply in discord.sent] == ["Reload it.", "It uses 5432."]
+
+
+def test_the_manuals_first_program_prints_what_the_manual_says():
+    manual = (EXAMPLES.parent / "docs" / "python.md").read_text()
+    program, printed = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == printed

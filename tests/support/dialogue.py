@@ -26,7 +26,8 @@ class Agents:
 
     def __call__(self, body):
         task = body["messages"][-1]["content"]
-        if sides := re.search(r'"given":"<(\w+)>","answer":"<(\w+)>"', task):
-            links = [Link(*(getattr(quadruple, side) for side in sides.groups())) for quadruple in self.truth]
+        if asked := re.search(r"Which (entity|mention).* each of these (opinion|entit)", task):
+            given = "opinion" if asked[2] == "opinion" else "entity"
+            links = [Link(getattr(quadruple, given), getattr(quadruple, asked[1])) for quadruple in self.truth]
             return encode(Links(links)).decode()
         return encode(Extraction(self.reflected if "looks wrong" in task else self.first)).decode()

@@ -14,7 +14,7 @@ from tests.support.dialogue import dialogue
     [("Ada: Poetry is slow", "^[a-z ]+$"), ("Аня: Kubernetes тормозит", "[а-я]"), ("小王: Kubernetes太卡", "[一-鿿]")],
 )
 def test_the_worked_example_is_in_the_dialogues_language_and_keeps_its_own_rules(said, script):
-    _, asked, answered, _ = prompts.extraction(dialogue(said))
+    _, asked, answered, *_ = prompts.extraction(dialogue(said))
     quadruples = msgspec.json.decode(answered.content, type=Extraction).quadruples
     assert len(quadruples) == 2
     for quadruple in quadruples:

@@ -86,7 +86,8 @@ def test_in_a_live_run_an_insight_reaches_the_next_prompt_and_replay_calls_nothi
             wait_until(lambda: bot.events("insight"))
             caller.say("Ada", "Johnny, is it any good?")
             assert caller.wait_for("responses", 1)[0]["text"] == "Try uv."
-        asked = llm.bodies[-1]["messages"][-1]["content"]
-        assert ("dislikes Poetry" in asked, '"it" meant "Poetry"' in asked) == (True, True)
+        asked = "\n".join(message["content"] for message in llm.bodies[-1]["messages"])
+        assert "dislikes Poetry" in asked
+        assert '"it" meant "Poetry"' in asked
         bot.assert_replays_exactly()
         assert len(llm.requests) == 5
