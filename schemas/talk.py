@@ -3,19 +3,20 @@
 from msgspec import Struct
 
 MAX_PARTNERS = 10
+NEVER = -1e9  # long before any timestamp
 
 
 class Partner(Struct, frozen=True, array_like=True, gc=False):
-    """One person's exchange with the bot, in one thread. A time of 0 means never."""
+    """One person's exchange with the bot, in one thread."""
 
-    told_ts: float = 0.0  # when the bot last spoke to them
+    told_ts: float = NEVER  # when the bot last spoke to them
     told: int = 0  # how often, up to a cap
-    called_ts: float = 0.0  # when they last called the bot
+    called_ts: float = NEVER  # when they last called the bot
     called: int = 0
 
 
 class Talk(Struct, frozen=True, array_like=True, gc=False):
     keys: tuple[int, ...] = ()  # a checksum of each partner's id and thread, the latest first
     partners: tuple[Partner, ...] = ()
-    spoke_ts: float = 0.0
-    open_ts: float = 0.0  # when the bot last said something that anyone might answer
+    spoke_ts: float = NEVER
+    open_ts: float = NEVER  # when the bot last said something that anyone might answer

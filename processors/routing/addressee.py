@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 
-from reticent.processors.routing.words import OPENERS, READ_CHARS, word_set
+from reticent.processors.routing.words import HAN_START, OPENERS, READ_CHARS, word_set
 from reticent.schemas.state import Line
 
 People = Mapping[str, str]  # ids by the lower-case first word of the display name
@@ -12,7 +12,7 @@ People = Mapping[str, str]  # ids by the lower-case first word of the display na
 _NAME = r"[^\s,:，：、!?！？。()\"]{2,32}"
 _HAIL = r"(?i:hey|hi|hello|yo|ok|oh|so|and|btw|thanks|эй|привет|слушай|кстати|а|嘿|喂|对了)[,，]? ?(?<![a-zа-я])"
 _LABEL = re.compile(rf"(?:{_HAIL})?({_NAME})(?: (?=[A-ZА-Я])\w+)? ?([,，、]|[:：](?!//|\)))").match
-_LAST_WORD = re.compile(r"([,，] ?| )([^\s,，]+?)[\s?!.？！。:;()]*$").search
+_TRAILING = " \n?!.？！。:;()"
 _HANDLE = re.compile(r"(?<![!-'*-+\--~])@([^\W\d][\w.-]*)").search
 _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another bot tell Bo
 
@@ -30,10 +30,10 @@ _NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room")
     во-первых во-вторых сначала потом итак да-да нет-нет"""
 )
 _INFLECTED = re.compile(
-    r"[^a-zа-я\u3400-\u9fff]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
+    r"[\W\d_]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
     r"|(?!михаил|даниил|самуил|людмил|камил)\w{4,}[аяеиыу]л(?:а|ся|ась)?$|[а-я]{3,}(?:[нлшк]о|ть|ется|ось|ешь|ишь)$"
-    # A Chinese name has at most three characters, and none that does a job in a sentence.
-    r"|(?=.*[\u3400-\u9fff]).{4}|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
+    # A Chinese name has no character that does a job in a sentence.
+    r"|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
     r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
 ).match
 _TO_THE_ROOM = re.compile(
@@ -45,18 +45,18 @@ EVERYONE = "*"
 
 
 def people_in(lines: Iterable[Line]) -> People:
-    return {(line.name or line.author).partition(" ")[0].lower(): line.author for line in lines if not line.own}
+    names = {line.author: line.name for line in lines if not line.own}
+    return {(name or person).partition(" ")[0].lower(): person for person, name in names.items()}
 
 
-def _label(text: str) -> str:
+def label(text: str) -> str:
     """The name that heads the text, set off by a comma or a colon, whoever it is."""
     found = _LABEL(text)
     return found[1].removeprefix("@") if found and _may_be_name(found[1].lower()) else ""
 
 
-def resembles(text: str, names: Iterable[str]) -> bool:
-    """Whether the text is headed by one of these lower-case names, cut short or with a slip of the finger."""
-    word = "" if text.startswith("@") else _label(text).lower()
+def resembles(word: str, names: Iterable[str]) -> bool:
+    """Whether the word is one of these names, cut short or with a slip of the finger. All are in lower case."""
     for name in names:
         if len(word) < 3 or word[0] not in name[:2] or name in word:
             continue
@@ -75,12 +75,12 @@ def addressee(text: str, people: People) -> str:
     first = text.partition(" ")[0].rstrip(",:?!").lower()
     if first in people and first not in _NOT_NAMES and (len(first) > 1 or text[1:2] in ",:"):
         return people[first]
-    name = _label(text) or _marked_name(text) or _closing_name(text, people)
+    name = label(text) or _marked_name(text) or _closing_name(text, people)
     if name:
         return EVERYONE if OPENERS.get(name.lower()) == "room" else people.get(name.lower(), name)
     if not text.isascii():  # no space need follow a Chinese name
         for name, person in people.items():
-            if name >= "\u3400" and len(name) > 1 and text.startswith(name):
+            if name >= HAN_START and len(name) > 1 and text.startswith(name):
                 return person
     return EVERYONE if _TO_THE_ROOM(text) else ""
 
@@ -91,16 +91,14 @@ def _marked_name(text: str) -> str:
 
 
 def _closing_name(text: str, people: People) -> str:
-    found = _LAST_WORD(text[-40:])
-    if not found:
-        return ""
-    name = found[2].lower()
-    set_off = found[1] != " "
-    known = name in people and (set_off or len(name) > 2 or found[2].istitle())
-    looks_like_one = set_off and (found[2].istitle() or OPENERS.get(name) == "room") and _may_be_name(name)
-    return found[2] if (known and name not in _NOT_NAMES) or looks_like_one else ""
+    rest, _, word = text.rstrip(_TRAILING).replace("，", ", ").rpartition(" ")
+    name, set_off = word.lower(), rest.endswith(",")
+    known = name in people and (set_off or len(name) > 2 or word.istitle())
+    looks_like_one = set_off and (word.istitle() or OPENERS.get(name) == "room") and _may_be_name(name)
+    return word if (known and name not in _NOT_NAMES) or looks_like_one else ""
 
 
 def _may_be_name(word: str) -> bool:
     word = word.replace("ё", "е")
-    return word not in _NOT_NAMES and not _INFLECTED(word)
+    too_long = len(word) > 3 and not word.isascii() and max(word) >= HAN_START
+    return not (word in _NOT_NAMES or too_long or _INFLECTED(word))

@@ -11,7 +11,7 @@ from reticent.processors.routing.router import LIKELY, Route, Router
 from reticent.schemas.events import Author, Message
 from reticent.schemas.settings import Bot
 from reticent.schemas.state import RECENT_LINES, Line
-from reticent.schemas.talk import Talk
+from reticent.schemas.talk import NEVER, Talk
 
 
 class Example(NamedTuple):
@@ -61,10 +61,10 @@ def examples_for(
             talk = router.spoke(talk, recent, line)
         else:
             call = router.spot(message)
-            if talk.spoke_ts and message.id in answered:
-                bare = replace(message, reply_to=None, reply_to_author=None) if message.reply_to else message
+            if talk.spoke_ts != NEVER and message.id in answered:
+                bare = replace(message, reply_to=None, reply_to_author=None)
                 evidence = router.evidence(talk, recent, bare, call, now, False)
                 yield Example(message, evidence, player.id in answered[message.id])
-            if route := router.explicit(message, call, message.reply_to_author == player.id):
+            if route := router.ruled(message, call, message.reply_to_author == player.id):
                 talk = router.heard(talk, message, route, now)
         recent = (*recent[1 - RECENT_LINES :], line)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from reticent.processors.routing import partners
 from reticent.processors.routing.addressee import EVERYONE, People, addressee
 from reticent.processors.routing.words import (
+    HAN_START,
     OPENER_KINDS,
     OPENERS,
     POINTERS,
@@ -23,18 +24,18 @@ from reticent.processors.routing.words import (
 )
 from reticent.schemas.events import Message
 from reticent.schemas.state import RECENT_LINES, Line
-from reticent.schemas.talk import Talk
+from reticent.schemas.talk import NEVER, Talk
 
 COUNT = 80
 BOT = ""  # stands for the bot among people's ids, none of which is empty
 
 _AGES = (30, 90, 150, 210, 330, 510, 750, 1230, 2430)
 _SIZES = (3, 6, 12, 25, 50, 100, 200)
-_NEVER = 99
+_NOWHERE = 99
 _STEPS = bytes(bisect((1, 2, 3, 4, 5, 7, 10, 14, 19, RECENT_LINES), count) for count in range(256))
 _OPENER_FLAGS = {word: bytes(kind == other for other in OPENER_KINDS) for word, kind in OPENERS.items()}
 _NO_OPENER = bytes(len(OPENER_KINDS))
-_NO_LINE = Line("", 0.0, "", "", "", 0)
+_NO_LINE = Line("", NEVER, "", "", "", 0)
 
 
 def is_command(text: str) -> bool:
@@ -59,14 +60,14 @@ def features(talk: Talk, key: int, lines: list[Line], people: People, message: M
     author, text = message.author.id, message.text
     voices = [BOT if line.own else line.author for line in lines]
     bot_at, own_at = _position(voices, BOT), _position(voices, author)
-    bots = lines[bot_at] if bot_at < _NEVER else _NO_LINE
-    own = lines[own_at] if own_at < _NEVER else _NO_LINE
+    bots = lines[bot_at] if bot_at < _NOWHERE else _NO_LINE
+    own = lines[own_at] if own_at < _NOWHERE else _NO_LINE
     other_at, hailed_at = _others(lines, message)
-    other = lines[other_at] if other_at < _NEVER else _NO_LINE
+    other = lines[other_at] if other_at < _NOWHERE else _NO_LINE
     partner = partners.find(talk, key)
     turns = list(pairwise(voices))
     counts = (
-        *(bot_at, own_at, other_at, hailed_at, talk.keys.index(key) if key in talk.keys else _NEVER),
+        *(bot_at, own_at, other_at, hailed_at, talk.keys.index(key) if key in talk.keys else _NOWHERE),
         *(partner.told, partner.called, voices.count(BOT), voices.count(author)),
         *(voices[:bot_at].count(author), voices[:own_at].count(BOT)),
         *(len({author, *voices[:bot_at]}), len({*voices[:8]}), len({*voices})),
@@ -101,7 +102,7 @@ def features(talk: Talk, key: int, lines: list[Line], people: People, message: M
 
 
 def _position(voices: list[str], voice: str) -> int:
-    return voices.index(voice) if voice in voices else _NEVER
+    return voices.index(voice) if voice in voices else _NOWHERE
 
 
 def _others(lines: list[Line], message: Message) -> tuple[int, int]:
@@ -111,14 +112,14 @@ def _others(lines: list[Line], message: Message) -> tuple[int, int]:
     if len(name) < 3:  # it would be found inside other words
         name += ","
     authors_lines = {line.id for line in lines if line.author == author and not line.own}
-    other_at = _NEVER
+    other_at = _NOWHERE
     for position, line in enumerate(lines):
         if not line.own and line.author != author:
-            if other_at == _NEVER:
+            if other_at == _NOWHERE:
                 other_at = position
             if line.reply_to in authors_lines or name in line.text.lower():
                 return other_at, position
-    return other_at, _NEVER
+    return other_at, _NOWHERE
 
 
 def _echoes(subject: set[str], lines: list[Line], author: str, bots: Line, own: Line) -> bytes:
@@ -139,7 +140,7 @@ def _shape(text: str, its_words: list[str], people: People) -> bytes:
     marks = (
         *("?" in text or "？" in text, is_command(text), "://" in text, not its_words),
         # A Chinese character says about as much as its three bytes do in English.
-        bisect(_SIZES, len(text) if text < "\u3400" else 3 * len(text)),
+        bisect(_SIZES, len(text) if text < HAN_START else 3 * len(text)),
         *[not vocabulary.isdisjoint(kind) for kind in (YOU, SELF, POINTERS, THIRD, ROOM, THANKS, people)],
     )
     return bytes(marks) + (_OPENER_FLAGS.get(its_words[0], _NO_OPENER) if its_words else _NO_OPENER)

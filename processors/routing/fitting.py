@@ -1,7 +1,7 @@
 """The model as real numbers: gradient descent on it, and the way to integers and back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reticent.processors.routing.features import COUNT
 from reticent.processors.routing.model import FORMAT, HIDDEN, STEPS, AddressingModel
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 _BATCH = 256
 _INT16 = 32_000

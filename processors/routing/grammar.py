@@ -5,6 +5,7 @@ Repeats are bounded or possessive, so that no text can make a pattern backtrack 
 """
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 
@@ -22,7 +23,8 @@ def either(words: str) -> str:
     return "(?:" + "|".join(words.split()).replace("_", " ") + ")"
 
 
-def _english() -> Grammar:
+@cache
+def english() -> Grammar:
     lead_in = either(
         """hey+ hi+ hello+ hiya heya howdy yo oi dear morning evening night good gm gn bye goodbye welcome back ok
         okay k so and but now well oh+ ah+ hm+ um+ uh+ lol haha wow yes yeah yep yup no nope sure right alright cool
@@ -73,7 +75,8 @@ def _english() -> Grammar:
     )
 
 
-def _russian() -> Grammar:
+@cache
+def russian() -> Grammar:
     lead_in = either(
         """эй хей привет\\w* здравствуй(?:те)? здорово добр\\w+ утро день вечер ночи спокойной пока слушай слышь смотри
         кстати а и но ну так ок окей ладно да нет ага о ой ох эх хм+ спасибо спс благодарю большое пожалуйста плиз
@@ -119,7 +122,8 @@ def _russian() -> Grammar:
     )
 
 
-def _chinese() -> Grammar:
+@cache
+def chinese() -> Grammar:
     lead_in = either(
         """你好 您好 嘿 嗨 喂 哈喽 哎 诶 请问 请教 请 我?想请?问(?:一下|问)? 麻烦 谢谢你? 多谢 感谢 早上好 早安?
         晚上好 晚安 好的 那么? 对了 亲爱的 hi hey"""
@@ -144,6 +148,3 @@ def _chinese() -> Grammar:
         appeal=re.compile(r"[你您]|请|帮我"),
         plain_call=re.compile(r"(?!.*(?:很|不在|[了过的]$))|.*(?:[你您我请帮谢吗呢吧啥哪几谁怎?]|什么|如何|多少|一下)"),
     )
-
-
-ENGLISH, RUSSIAN, CHINESE = _english(), _russian(), _chinese()

@@ -17,7 +17,7 @@ FORMAT = 1
 HIDDEN = 64
 STEPS = 1000
 
-_LAYOUT = {
+_LAYOUT: dict[str, tuple[tuple[int, ...], Any]] = {
     "hidden": ((COUNT, HIDDEN), np.int16),
     "hidden_bias": ((HIDDEN,), np.int32),
     "output": ((HIDDEN,), np.int16),

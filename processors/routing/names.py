@@ -1,7 +1,6 @@
 """Finds the bot's names and handle in a message, and tells a call from a passing reference."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from msgspec import Struct
@@ -11,20 +10,20 @@ from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
 
-MAX_OCCURRENCES = 16  # judged in one message, so that a wall of names costs no more than a sentence
+MAX_OCCURRENCES = 64  # judged in one message, so that a wall of names stays cheap
 CONTEXT_CHARS = 120
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a name runs straight into its neighbours or its particle.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_LETTER = rf"[^\W{UNSPACED}]"
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _COMMAND = re.compile(r"\s*(/\w+)@(\w+)", re.ASCII)
 _VERBATIM = re.compile(r"```.*?(?:```|\Z)|``.+?``|`[^`\n]+`|(?:://|\bwww\.)[!-~\u0400-\u04ff]+|^> [^\n]*", re.S | re.M)
-# A neighbour that makes the name part of an address, a path, a tag or a compound word.
-_JOINED_BEFORE = re.compile(rf"(?:{_LETTER}[-@+]|[a-z0-9]\.|[/\\#$=])[^@]\Z|(?:\.[a-z]+/|=)@\Z")
-_JOINED_AFTER = re.compile(rf"[-+@/\\=]{_LETTER}|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
+# What makes a name part of a longer word, an address, a path or a tag. The first takes in the name's first character.
+_JOINED_BEFORE = re.compile(r"\w[\w@]\Z|(?:\w[-@+]|[a-z0-9]\.|[/\\#$=])[^@]\Z|(?:\.[a-z]+/|=)@\Z")
+_JOINED_AFTER = re.compile(r"(?<=\w)\w|[-+@/\\=]\w|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
 _SEPARATORS = " \t\n,:;，：、"
-_REASONS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
+_CALLS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
+
+Spans = tuple[tuple[int, int], ...]
 
 
 class Call(Struct, frozen=True, gc=False):
@@ -40,10 +39,7 @@ def fold_case(text: str) -> str:
 
 
 def _pattern(name: str) -> str:
-    body = r"\s+".join(re.sub("[её]", "[её]", re.escape(word), flags=re.I) for word in name.split())
-    left = "" if _IS_UNSPACED(name[0]) else f"(?-i:(?<!{_LETTER}))"
-    right = "" if _IS_UNSPACED(name[-1]) else f"(?-i:(?!{_LETTER}))"
-    return f"{left}@?{body}{right}"
+    return r"\s+".join(re.sub("[еЕёЁ]", "[её]", re.escape(word)) for word in name.split())
 
 
 class Names:
@@ -52,7 +48,7 @@ class Names:
         names = {name.strip().removeprefix("@") for name in (*bot.names, bot.username)} - {""}
         # The longest comes first, so that «Маша» is not read as «Маш» and a tail.
         ordered = sorted(names, key=lambda name: (-len(name), name))
-        self._find = re.compile("|".join(map(_pattern, ordered)), re.I).finditer
+        self._find = re.compile(f"@?(?:{'|'.join(map(_pattern, ordered))})", re.I).finditer
         words = {fold_case(name.split()[0]) for name in names}
         self._clues = tuple(sorted(w for w in words if not any(other in w for other in words - {w})))
 
@@ -68,28 +64,34 @@ class Names:
         return Call(text)
 
     def _judge(self, message: Message) -> Call:
-        text = message.text
-        roles, calls = set(), []
-        for start, end in self._occurrences(message):
+        text = left = message.text
+        highest = None
+        for start, end in reversed(self._occurrences(text, message.verbatim)):
             before, after = text[max(start - CONTEXT_CHARS, 0) : start], text[end : end + CONTEXT_CHARS]
             found = Role.HANDLE if text[start] == "@" else role(fold_case(before), fold_case(after))
-            roles.add(found)
-            if found >= Role.CALL:
-                calls.append((start, end))
-        if not roles:
+            if found in _CALLS:
+                left = _without(left, start, end)
+            highest = found if highest is None else max(highest, found)
+        if highest is None:
             return Call(text)
-        for start, end in reversed(calls):
-            text = _without(text, start, end)
-        return Call(text, _REASONS.get(max(roles), Reason.ABOUT_BOT), max(roles) is Role.UNCLEAR)
+        return Call(left, _CALLS.get(highest, Reason.ABOUT_BOT), highest is Role.UNCLEAR)
 
-    def _occurrences(self, message: Message) -> Iterator[tuple[int, int]]:
-        text = message.text
-        verbatim = [*message.verbatim, *(found.span() for found in _VERBATIM.finditer(text))]
+    def _occurrences(self, text: str, verbatim: Spans) -> list[tuple[int, int]]:
+        """Where a name stands as a word of its own, in the author's own prose."""
+        spaced = text if text.isascii() else _UNSPACED.sub(" ", text)
+        spans = []
         for found in islice(self._find(text), MAX_OCCURRENCES):
             start, end = found.span()
-            joined = _JOINED_BEFORE.search(text, max(start - 12, 0), start + 1) or _JOINED_AFTER.match(text, end)
-            if not joined and not any(left < end and start < right for left, right in verbatim):
-                yield start, end
+            joined = start and _JOINED_BEFORE.search(spaced, max(start - 12, 0), start + 1)
+            if not (joined or _JOINED_AFTER.match(spaced, end)):
+                spans.append((start, end))
+        if spans and spans[-1][0]:  # markup cannot enclose the very first word
+            verbatim += tuple(found.span() for found in _VERBATIM.finditer(text))
+        return [span for span in spans if not _overlaps(span, verbatim)] if verbatim else spans
+
+
+def _overlaps(span: tuple[int, int], others: Spans) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 def _without(text: str, start: int, end: int) -> str:

@@ -7,7 +7,7 @@ after it takes it as a subject. Punctuation settles most cases, and `grammar` th
 import re
 from enum import IntEnum
 
-from reticent.processors.routing.grammar import CHINESE, ENGLISH, RUSSIAN, Grammar, either
+from reticent.processors.routing.grammar import Grammar, chinese, either, english, russian
 
 # A clause is a run of words. Anything else ends it: punctuation, a dash, an emoji, a line break.
 _CLAUSE = re.compile(r"(?:[\w@' ]|(?<=\w)[-./](?=\w))*[?？]?")
@@ -72,5 +72,5 @@ def _clause(text: str) -> str:
 def _grammar(clause: str) -> Grammar:
     """English also stands in for the languages that have no grammar here: a name at the head is then a call."""
     if _HAN(clause) and not _KANA(clause):
-        return CHINESE
-    return RUSSIAN if _CYRILLIC(clause) else ENGLISH
+        return chinese()
+    return russian() if _CYRILLIC(clause) else english()

@@ -50,9 +50,10 @@ _COMMON = word_set(
 
 READ_CHARS = 200
 _MAX_STEMS = 10
-_HAN = "\u3400-\u9fff"
-_HAN_OPENERS = sorted((word for word in OPENERS if word >= "\u3400"), key=lambda word: (-len(word), word))
-_WORDS = re.compile("|".join([f"[^\\W_{_HAN}]+", *_HAN_OPENERS, f"[{_HAN}]"])).findall
+HAN_START = "\u3400"
+_HAN = f"{HAN_START}-\u9fff"
+_HAN_OPENERS = sorted((word for word in OPENERS if word >= HAN_START), key=lambda word: (-len(word), word))
+_WORDS = re.compile("|".join([f"[^\\W_{_HAN}]+", *_HAN_OPENERS, "[^\\W_]"])).findall
 _HAN_PAIRS = re.compile(f"[{_HAN}]{{2}}").findall
 _ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from reticent.schemas.codec import encode_state
 from reticent.schemas.reasons import Reason
+from tests.processors.routing.cases import cases
 from tests.support.chat import Chat
 
 EXCHANGES = {
@@ -23,12 +24,6 @@ def answered(language="en", known=False, **fields):
     if known:
         chat.bot_says(answer, reply_to=asked.message, **fields)
     return chat
-
-
-def cases(listed):
-    return pytest.mark.parametrize(
-        "text", [case.strip() for line in listed.split("\n") for case in line.split(" ¦ ") if case.strip()]
-    )
 
 
 @pytest.mark.parametrize("language", EXCHANGES)
@@ -150,3 +145,11 @@ def test_what_routing_remembers_stays_small_whatever_is_said(lines):
         chat.say("Ada", f"Johnny, {text}?" if calls else text, author={"id": person, "name": text}, thread=thread)
         chat.say("Ada", text, author={"id": person}, thread=thread)
     assert len(encode_state(chat.state.talk)) < 400
+
+
+def test_a_log_may_start_at_time_zero():
+    chat = Chat({"cooldown.seconds": 0})
+    chat.now = 0
+    chat.say("Ada", EXCHANGES["en"][0], after=0)
+    assert not chat.say("Bo", FOLLOW_UP, after=5).addressed
+    assert chat.say("Ada", FOLLOW_UP, after=5).reason is Reason.FOLLOW_UP

@@ -4,6 +4,7 @@ from reticent.processors.routing.names import Names
 from reticent.schemas.events import Author, Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
+from tests.processors.routing.cases import cases
 
 BOT = Bot(
     username="johnny_bot", names=("Johnny", "Джонни", "Маша", "Маш", "Алёна", "Петя", "小明", "ジョニー", "Mr Robot")
@@ -13,12 +14,6 @@ NAMES = Names(BOT)
 
 def spot(text, names=NAMES, **fields):
     return names.spot(Message(chat="c", id="1", ts=0, author=Author("ada"), text=text, **fields))
-
-
-def cases(listed):
-    return pytest.mark.parametrize(
-        "text", [case.strip() for line in listed.split("\n") for case in line.split(" ¦ ") if case.strip()]
-    )
 
 
 @cases("""
