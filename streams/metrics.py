@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter as Tally
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
+from random import randrange
 from typing import TypeVar, get_args
 
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram
@@ -20,6 +21,7 @@ from reticent.streams.log import INPUT_OF
 T = TypeVar("T")
 
 SAMPLES_PER_BATCH = 16
+LEAST_STRIDE = 16
 
 
 class WeightedHistogram(Collector):
@@ -121,10 +123,13 @@ def observe_fold(events: Sequence[Event], outputs: Sequence[Output], now: Callab
             decision_seconds.observe(max(0.0, now() - event.received_ts), weight)
     for outcome in [event for event in events if type(event) is Outcome]:
         outcomes.labels(outcome.kind, outcome.status).inc()
-    if len(decided) < len(outputs):
-        dead_letters.labels("events").inc(sum(type(output) is DeadLetter for output in outputs))
+    if len(decided) < len(outputs) and (dead := sum(type(output) is DeadLetter for output in outputs)):
+        dead_letters.labels("events").inc(dead)
 
 
 def _sample(items: Sequence[T]) -> list[tuple[T, float]]:
-    chosen = items[:: len(items) // SAMPLES_PER_BATCH + 1]
+    if not items:
+        return []
+    stride = min(len(items), max(LEAST_STRIDE, len(items) // SAMPLES_PER_BATCH + 1))
+    chosen = items[randrange(stride) :: stride]
     return [(item, len(items) / len(chosen)) for item in chosen]

@@ -15,6 +15,8 @@ def back_up(folder: Path, target: Path) -> None:
     """The copy is one consistent moment, and appears whole or not at all."""
     if target.exists():
         raise ReticentError(f"{target} exists already; name a new file")
+    if not target.parent.is_dir():
+        raise ReticentError(f"there is no folder {target.parent}")
     with closing(Store(folder, create=False)) as store:
         _copy(store.reader, target)
 
