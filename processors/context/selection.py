@@ -43,7 +43,7 @@ def background(
 
 
 def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line]) -> tuple[str, ...]:
-    """The task's own images; else the nearest that it replies to; else one that its author has just posted."""
+    """The task's own images; else the nearest that it replies to; else its author's last, if fresh and unanswered."""
     # An album's caption may be on any of its photos, and those before it are no part of the task.
     album = [line for line in recent if line.album and line.album == asked[0].album]
     if own := list(dict.fromkeys(line.image for line in (*album, *asked) if line.image)):
@@ -58,4 +58,5 @@ def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line])
         and line.id != first.id
         and 0 <= first.ts - line.ts <= JUST_POSTED_SECONDS
     ]
-    return (earlier[-1].image,) if earlier and earlier[-1].image else ()
+    answered = {line.reply_to for line in recent if line.own}
+    return tuple(line.image for line in earlier[-1:] if line.image and line.id not in answered)

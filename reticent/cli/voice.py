@@ -17,6 +17,7 @@ def chat(
     """Play several people in a terminal group chat, and see each decision and the state."""
     import asyncio
 
+    from reticent.lab.bench import batch_job
     from reticent.lab.room import Room
     from reticent.lab.voice import open_voice
     from reticent.processors.engine import Engine
@@ -37,7 +38,8 @@ def chat(
         async with open_voice(file.deployment.llm) as voice:
             await Room(engine, voice, private).run()
 
-    asyncio.run(play())
+    with batch_job():
+        asyncio.run(play())
 
 
 def preview(

@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections import deque
+from io import TextIOWrapper
 from typing import Any
 
 from msgspec.structs import asdict
@@ -68,8 +69,8 @@ class Room:
 
     async def _read_script(self) -> None:
         """Piped lines run on a clock of their own, which goes on at the end until nothing is pending."""
-        for raw in sys.stdin.buffer:
-            if line := raw.decode("utf-8-sig", errors="replace").strip():
+        for line in TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace"):
+            if line.strip():
                 await self._pass(PIPED_LINE_SECONDS)
                 if not await self._obey(line):
                     return

@@ -184,6 +184,7 @@ def test_the_prompt_gets_the_right_image():
     assert images_for("Ada", "how big does it grow?", reply_to=chat.events[-1].sent[0]) == ("new",)
     assert images_for("Bo", "Johnny, where was this taken?", reply_to=old.message) == ("old",)
     assert images_for("Bo", "Johnny, what is this?", reply_to="lost", reply_to_image="ancient") == ("ancient",)
+    assert images_for("Cy", "Johnny, is this mushroom safe?", image="newest") == ("newest",)
     assert images_for("Cy", "Johnny, what is a socket?") == ()
 
 
