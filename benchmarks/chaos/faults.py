@@ -94,7 +94,7 @@ def broker_restart(world):
 def stop_without_broker(world):
     world.broker.stop()
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda worker: world.retire(worker, drained=False), world.workers.values()))
+        list(pool.map(world.retire, world.workers.values()))
     world.broker.start()
     world.workers = {role: world.start(role) for role in world.roles}
     world.faults["SIGTERM with the broker down"] += len(world.roles)

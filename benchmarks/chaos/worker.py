@@ -135,11 +135,11 @@ class Worker:
         self.process.kill()
         self.process.join()
 
-    def terminate(self, drained=True):
+    def terminate(self):
         """How long the drain took."""
         started = time.monotonic()
         self.process.terminate()
         self.process.join(10)
         assert self.process.exitcode == 0, f"no clean exit within ten seconds of SIGTERM; see {self.output}"
-        assert not drained or "Stopped before" not in self.output.read_text(), f"it did not drain; see {self.output}"
+        assert "Stopped before" not in self.output.read_text(), f"it did not drain; see {self.output}"
         return time.monotonic() - started

@@ -75,8 +75,8 @@ class World(ExitStack):
             self._started.append(Worker(self, role, self._sabotage))
             return self._started[-1]
 
-    def retire(self, worker, drained=True):
-        self.slowest_drain = max(self.slowest_drain, worker.terminate(drained))
+    def retire(self, worker):
+        self.slowest_drain = max(self.slowest_drain, worker.terminate())
 
     def wait_until_ready(self, *workers):
         wait_until(lambda: all(worker.ready() for worker in workers or self.workers.values()), 120)

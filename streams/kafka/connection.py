@@ -1,5 +1,6 @@
 """How every client reaches the brokers, and what to tell someone whose client cannot."""
 
+import asyncio
 import os
 import ssl
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from reticent.schemas.deployment import Kafka
 from reticent.schemas.errors import BadSettings, ReticentError
 
 PASSWORD_VARIABLE = "RETICENT_KAFKA_PASSWORD"
+SHUT_SECONDS = 1.0
 
 
 class BrokerError(ReticentError):
@@ -54,6 +56,17 @@ def _tls_context(settings: Kafka) -> ssl.SSLContext | None:
     except OSError as error:
         raise BadSettings(f"kafka.ca_file or kafka.cert_file is not a readable PEM file: {error.strerror}") from None
     return context
+
+
+async def shut(client: Any) -> None:
+    """Stop an aiokafka client. Its own `stop` may hang without brokers, swallow a cancellation, or raise one."""
+    stopping = asyncio.create_task(client.stop())
+    stopping.add_done_callback(lambda task: task.cancelled() or task.exception())
+    try:
+        await asyncio.wait([stopping], timeout=SHUT_SECONDS)
+    finally:
+        stopping.cancel()
+        await (getattr(client, "client", None) or client._client).close()
 
 
 @contextmanager

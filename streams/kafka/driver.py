@@ -7,8 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import Self
 
-from aiokafka.errors import KafkaError
-
 from reticent.schemas.deployment import Deployment
 from reticent.streams.kafka.faust_app import Batch, Member
 from reticent.streams.kafka.holding import Feed, Holding
@@ -52,6 +50,7 @@ class Worker:
         self._log, self._settings, self._role, self._build = log, log.settings, role, build
         self._group, self._topic = full_name(log.settings, role), full_name(log.settings, INPUT_OF[role])
         self._holdings: dict[int, Holding] = {}
+        self._ends: dict[int, int] = {}
         self._generation: int | None = None
         self._rebalancing = True
         self._stopping = False
@@ -62,7 +61,7 @@ class Worker:
         return not self._rebalancing and all(holding.feed for holding in self._holdings.values())
 
     def lag(self) -> int:
-        return sum(feed.lag(self._member.end_offset(number)) for number, feed in self._feeds().items())
+        return sum(feed.lag(self._ends[number]) for number, feed in self._feeds().items())
 
     def _feeds(self) -> dict[int, Feed]:
         return {number: holding.feed for number, holding in list(self._holdings.items()) if holding.feed}
@@ -93,10 +92,14 @@ class Worker:
         while True:
             await asyncio.sleep(REPORT_SECONDS)
             positions = {number: feed.position for number, feed in self._feeds().items()}
-            if positions and positions != reported and not self._rebalancing:
-                with suppress(KafkaError, RuntimeError):  # only outside tools read them
-                    await self._member.report(positions)
-                    reported = positions
+            if not positions or self._rebalancing:
+                continue
+            with suppress(Exception):  # only the monitoring needs these, and the member may be starting anew
+                async with asyncio.timeout(CONFIRM_SECONDS):
+                    self._ends |= await self._member.ends(positions)
+                    if positions != reported:
+                        await self._member.report(positions)
+                        reported = positions
 
     def wanted(self) -> Mapping[int, int | None]:
         return {number: holding.feed.wanted if holding.feed else None for number, holding in self._holdings.items()}
@@ -135,6 +138,7 @@ class Worker:
         # A worker that wakes after a takeover must not fence the partition's rightful holder.
         async with asyncio.timeout(CONFIRM_SECONDS):
             await self._member.confirm(number)
+            self._ends |= await self._member.ends([number])
         partition = KafkaPartition(self._settings, self._role, number, self._log.largest_value)
         try:
             await partition.claim()

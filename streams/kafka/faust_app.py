@@ -6,25 +6,25 @@ batch, and each fetch starts where the `Listener` asks, so a batch that Faust dr
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine, Mapping
+from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka as transport
 from faust.types import TP, ConsumerMessage
 
 from reticent.schemas.deployment import Kafka
-from reticent.streams.kafka.connection import client_options
+from reticent.streams.kafka.connection import client_options, shut
 
 T = TypeVar("T")
 
 FETCH_BYTES = 1024 * 1024
 FETCH_WAIT_MS = 200
-LEAVE_SECONDS = 1.0
 
 _faust_logger = logging.getLogger("faust")  # a subclass would log Faust's own chatter as ours
 
@@ -95,11 +95,10 @@ class Member(faust.App):
         cluster = await self._thread.call(self._thread.client._client.fetch_all_metadata())
         return len(cluster.partitions_for_topic(self.source) or ())
 
-    def end_offset(self, partition: int) -> int | None:
-        """Where the committed records ended at the last fetch."""
-        with suppress(AssertionError):  # not assigned any more
-            return self._thread._consumer.last_stable_offset(TopicPartition(self.source, partition))  # type: ignore
-        return None
+    async def ends(self, partitions: Iterable[int]) -> dict[int, int]:
+        """Where the committed records end. A fetch would not tell for a partition that presses back."""
+        ends = self._thread.client.end_offsets([TopicPartition(self.source, number) for number in partitions])
+        return {tp.partition: end for tp, end in (await self._thread.call(ends)).items()}
 
     async def report(self, positions: Mapping[int, int]) -> None:
         """Show positions to outside lag tools."""
@@ -136,6 +135,7 @@ class _Batches(faust.Schema):  # type: ignore[type-arg]
 
 class _Thread(transport.AIOKafkaConsumerThread):
     app: Member
+    _consumer: AIOKafkaConsumer | None
     logger = _faust_logger
 
     @property
@@ -159,15 +159,21 @@ class _Thread(transport.AIOKafkaConsumerThread):
         )
 
     async def on_thread_stop(self) -> None:
-        with suppress(Exception):  # the brokers may be away
-            async with asyncio.timeout(LEAVE_SECONDS):
-                await super().on_thread_stop()
-        if self._consumer:
-            await self._consumer._client.close()
+        client, self._consumer = self._consumer, None
+        await super().on_thread_stop()
+        if client:
+            await shut(client)
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T:
         """Not by Faust's queue, where it would wait behind a long poll."""
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.thread_loop))
+        result = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.thread_loop))
+        try:
+            await asyncio.wait([result])
+        finally:
+            result.cancel()
+        if result.cancelled():  # by aiokafka; passed on as it is, it would end the caller in silence
+            raise KafkaError("the request was abandoned")
+        return result.result()
 
     async def fetch(self, wanted: Mapping[int, int], seconds: float) -> list[Batch]:
         client, topic = self.client, self.app.source

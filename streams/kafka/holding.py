@@ -56,9 +56,9 @@ class Feed:
         waiting = self._sorting or self._inbox
         return self._taken[0] if self._taken else waiting[0].offset if waiting else self._fetched
 
-    def lag(self, end: int | None) -> int:
+    def lag(self, end: int) -> int:
         self._drop_committed()
-        return len(self._taken) + len(self._sorting) + len(self._inbox) + max(0, (end or 0) - self._fetched)
+        return len(self._taken) + len(self._sorting) + len(self._inbox) + max(0, end - self._fetched)
 
     def _drop_committed(self) -> None:
         committed, taken = self._partition.position, self._taken

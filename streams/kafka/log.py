@@ -170,7 +170,8 @@ class KafkaLog:
         await asyncio.to_thread(self._close)
 
     def _close(self) -> None:
-        self._producer.close(timeout=0)  # whatever was awaited is durable, and nothing else was promised
+        with suppress(KafkaTimeoutError):  # whatever was awaited is durable, and nothing else was promised
+            self._producer.close(timeout=0)
         with self._following:
             self._follower.close(timeout_ms=PATIENCE_MS)
 

@@ -7,7 +7,6 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
@@ -16,7 +15,7 @@ from aiokafka.errors import ProducerFenced
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
 from reticent.streams import metrics
-from reticent.streams.kafka.connection import client_options
+from reticent.streams.kafka.connection import client_options, shut
 from reticent.streams.kafka.table import Table
 from reticent.streams.kafka.topics import TOPIC_BYTES, full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, entry
@@ -24,7 +23,6 @@ from reticent.streams.log import Entry, Fenced, Role, entry
 POSITION_ROW = "@position"
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made
 TRANSACTION_SECONDS = 30
-CLOSE_SECONDS = 0.5
 SPILL_SECONDS = 300
 RECOVERY_ROWS = 20_000  # in memory at once
 
@@ -81,7 +79,7 @@ class KafkaPartition:
                 if self._table.rows_in_memory > RECOVERY_ROWS:
                     await self._table.spill()
         finally:
-            await consumer.stop()
+            await shut(consumer)
 
     async def spill(self) -> None:
         """Let idle chats leave memory, until cancelled."""
@@ -193,7 +191,4 @@ class KafkaPartition:
     async def close(self) -> None:
         """A transaction left open is aborted by the next holder's fence."""
         self._table.close()
-        with suppress(Exception):
-            async with asyncio.timeout(CLOSE_SECONDS):
-                await self._producer.stop()
-        await self._producer.client.close()
+        await shut(self._producer)

@@ -75,15 +75,16 @@ async def test_a_stuck_partition_presses_back_and_holds_up_neither_others_nor_a_
     for count in (1, 2, 3):
         await log.append([Entry("prompts", other, b"{}")])
         await records(log, "decisions", count)
-    await until(lambda: driver.lag() == {"llm": 200})
+    await log.append(numbered([200], chats=1, topic="prompts"))
+    await until(lambda: driver.lag() == {"llm": 201})
     held = [holding.feed for holding in driver._workers["llm"]._holdings.values()]
     assert sum(len(feed._inbox) + len(feed._taken) for feed in held) < 50
     second, _ = start(llm=Stuck)
     await asyncio.sleep(0)
     await until(second.ready, seconds=25)  # the group would wait 30 for a member that is held
     free.set()
-    await records(log, "decisions", 203)
-    await assert_counted(log, 200, chats=1)
+    await records(log, "decisions", 204)
+    await assert_counted(log, 201, chats=1)
 
 
 async def test_outside_lag_tools_see_the_position(log, start, broker):

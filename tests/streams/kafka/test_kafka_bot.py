@@ -1,0 +1,52 @@
+"""The whole bot on Kafka, through the real command."""
+
+import pytest
+
+from tests.support.chatter import chatter, write_lines
+from tests.support.deployed import Deployed, fetch
+from tests.support.fake_telegram import BO, FakeTelegram
+from tests.support.llama import LlamaServer
+from tests.support.waiting import wait_until
+
+
+@pytest.fixture
+def on_kafka(deployment):
+    return {f"kafka.{name}": getattr(deployment.kafka, name) for name in ("brokers", "prefix", "partitions")}
+
+
+def by_chat(result):
+    return sorted(result.stdout.splitlines(), key=lambda line: line.partition('"message"')[0])
+
+
+def test_an_imported_log_is_decided_as_a_replay_decides_it(tmp_path, on_kafka):
+    irc = tmp_path / "room.log"
+    irc.write_text("".join(f"[12:{n // 6:02}] <{m['author']['id']}> {m['text']}\n" for n, m in enumerate(chatter(300))))
+    files = irc, write_lines(tmp_path / "chats.jsonl", chatter(600, chats=8))
+    bot = Deployed(tmp_path / "bot", settings={"bot.names": ["Johnny"], **on_kafka})
+    expected = bot.command("replay", *files, "--json")
+    bot.command("import", *files)
+    with bot.running():
+        wait_until(lambda: len(bot.decisions()) >= len(expected.records))
+    assert by_chat(bot.command("export", "decisions")) == by_chat(expected)
+    assert {"answer", "pending", "silent"} <= {decision["action"] for decision in expected.records}
+    assert bot.events("outcome") == []
+    bot.assert_replays_exactly()
+
+
+def test_each_question_gets_one_reply_from_a_real_model_and_the_log_replays_exactly(tmp_path, on_kafka):
+    with FakeTelegram() as telegram, LlamaServer(options=("--temp", "0")) as llama:
+        settings = {"cooldown.seconds": 2, "llm.max_tokens": 24, "llm.timeout_seconds": 150, **on_kafka}
+        bot = Deployed(tmp_path, telegram, llama, settings)
+        metrics = f"{bot.serve_metrics()}/metrics"
+        with bot.running():
+            telegram.say("the weather is fine", chat=-77)
+            asked = [
+                telegram.say("@johnny_bot what is the capital of France?"),
+                telegram.say("@johnny_bot what colour is a ripe banana?", user=BO),
+            ]
+            wait_until(lambda: len(bot.events("outcome")) == 2, 240)
+            assert 'reticent_decisions_total{action="pending",layer="pacing",reason="cooldown"} 1' in fetch(metrics)
+    assert [reply["reply_to"] for reply in telegram.sent] == [question["message_id"] for question in asked]
+    assert [outcome["output_tokens"] > 0 for outcome in bot.events("outcome")] == [True, True]
+    assert bot.events("tick")
+    bot.assert_replays_exactly()
