@@ -24,7 +24,7 @@ def redact(text: str) -> str:
     return _URL_CREDENTIALS.sub("", text)
 
 
-def one_line(text: str) -> str:
+def _one_line(text: str) -> str:
     """Control characters spelled out, so that text can neither forge a line nor steer a terminal."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
@@ -52,7 +52,7 @@ class Formatter(logging.Formatter):
         if self._as_json:
             line = {"time": time, "level": level, "logger": record.name, "message": message}
             return orjson.dumps(line | fields).decode()
-        return one_line(" ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())]))
+        return _one_line(" ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())]))
 
 
 class _Unrepeated(logging.Filter):

@@ -10,11 +10,11 @@ import typer
 
 from reticent.cli.deployment import on_log
 from reticent.cli.options import AsJson, Config
+from reticent.lab.terminal import plain
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.streams.dead_letters import open_letters, send_again
 from reticent.streams.log import Log
-from reticent.streams.logs import one_line
 
 dead = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List dead letters, and send them again.")
 
@@ -28,7 +28,7 @@ def list_letters(config: Config = None, as_json: AsJson = False) -> None:
             sys.stdout.buffer.write(encode({"id": id} | msgspec.to_builtins(content)) + b"\n")
         else:
             origin = ", ".join(filter(None, [content.topic, content.where]))
-            print(one_line(f"{id}  {content.cause} ({origin})"), one_line(content.record[:200]), sep="\n    ")
+            print(plain(f"{id}  {content.cause} ({origin})"), plain(content.record, 200), sep="\n    ")
     if not letters and not as_json:
         print("There are no dead letters.")
 
@@ -50,13 +50,13 @@ def retry(
     async def send(log: Log) -> int:
         letters = {letter.id: letter for letter in await open_letters(log)}
         if unknown := [id for id in ids or () if id not in letters]:
-            raise ReticentError(f"there is no open dead letter {one_line(unknown[0])}")
+            raise ReticentError(f"there is no open dead letter {plain(unknown[0])}")
         chosen, refused = dict.fromkeys(ids or letters), 0
         for id in chosen:
             try:
                 await send_again(log, letters[id], corrected)
             except BadRecord as error:
-                print(one_line(f"{id}: {error}; correct it with --record FILE"), file=sys.stderr)
+                print(plain(f"{id}: {error}; correct it with --record FILE"), file=sys.stderr)
                 refused += 1
         print(f"Sent {len(chosen) - refused} of {len(chosen)} again.")
         return refused

@@ -46,3 +46,13 @@ def test_a_stopped_bots_backlog_stays_whole_but_a_first_rehearsal_goes_past_a_hu
     with bot.running("--dry-run"):
         wait_until(lambda: len(telegram.called("getUpdates")) > polls + 2)
     assert len(telegram.updates) == 130
+
+
+def test_on_kafka_it_follows_the_events_and_writes_to_no_topic(bot, telegram, broker):
+    bot.configure({"kafka.brokers": [broker.address], "kafka.prefix": broker.settings().prefix, "kafka.partitions": 1})
+    with bot.running("--role", "intake"), bot.running("--dry-run") as dry:
+        dry.wait_for("left to the live bot")
+        telegram.say(QUESTION)
+        dry.wait_for("[dry run] answer")
+    assert [event["type"] for event in bot.events()] == ["configuration", "message"]
+    assert (bot.decisions(), telegram.sent) == ([], [])

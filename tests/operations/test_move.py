@@ -1,7 +1,7 @@
 from collections import defaultdict
 
 from tests.support.chatter import chatter, write_lines
-from tests.support.deployed import Deployed
+from tests.support.deployed import Deployed, fetch
 from tests.support.fake_llm import Step
 from tests.support.fake_telegram import BO
 from tests.support.waiting import wait_until
@@ -47,11 +47,14 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
         assert by_chat(target.decisions()) == by_chat(bot.decisions())
     assert "has moved to" in bot.command("import", tmp_path / "log.jsonl", status=2).stderr
 
+    address = three.serve_metrics()
     with three.running():
         assert "stop them all" in three.command("rebuild", status=2).stderr
         telegram.push(message=delivered)
         renumbered = telegram.say(QUESTION, chat=-1005000000000)
         wait_until(lambda: len(three.events("outcome")) == 5, 120)
+        wait_until(lambda: 'reticent_lag_records{role="fold"} 0.0' in fetch(f"{address}/metrics"))
+        assert fetch(f"{address}/readyz") == "ready\n"
     asked = (delivered, in_doubt, unwritten, pending, renumbered)
     assert sorted((reply["chat"], reply["reply_to"]) for reply in telegram.sent) == sorted(
         (message["chat"]["id"], message["message_id"]) for message in asked

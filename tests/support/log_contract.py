@@ -85,9 +85,10 @@ class LogContract:
         async with opened(deployment) as log:
             await log.append([*events("a", b"1", b"2"), *events("чат\tб", b"\xff\x00"), Entry("dead", "a", b"x")])
         async with opened(deployment) as log:
-            first = list(log.read("events"))
+            first, ends = list(log.read("events")), await log.ends("events")
             await log.append(events("a", b"3"))
             assert (values(first, "a"), values(first, "чат\tб")) == ([b"1", b"2"], [b"\xff\x00"])
+            assert values(log.read("events", ends)) == [b"3"]
             assert values(log.read("dead")) == [b"x"]
             assert values(log.read("events", {stored.partition: stored.offset for stored in first})) == [b"3"]
 
