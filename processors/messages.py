@@ -82,7 +82,7 @@ def _in_context(step: Step, message: Message, route: Route) -> tuple[Reason, flo
     implicit = route.reason in _OPEN_TO_CONTINUATION and not step.rules.router.is_for_another(state.recent, message)
     if not implicit and route.reason not in _ADDRESSED:
         return route.reason, route.confidence, None
-    continued = turns.continued_task(step, message, called=not implicit and not message.private)
+    continued = turns.continued_task(step, message, follows=message.private or route.reason is Reason.FOLLOW_UP)
     summoned = turns.follows_summons(state, message)
     if state.summons and (summoned or state.clock - state.summons[2] > turns.SUMMONS_SECONDS):
         state.summons = None

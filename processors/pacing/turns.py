@@ -102,8 +102,8 @@ def follows_summons(state: ChatState, message: Message) -> bool:
     return (author, thread) == (message.author.id, message.thread) and state.clock - ts <= SUMMONS_SECONDS
 
 
-def continued_task(step: Step, message: Message, called: bool) -> Task | None:
-    """The waiting turn that the message is a further part of. `called`: the message calls the bot by itself."""
+def continued_task(step: Step, message: Message, follows: bool) -> Task | None:
+    """The waiting turn that the message is a further part of. `follows`: it is for the bot, without a new call."""
     now = step.state.clock
     for task in reversed(step.state.tasks):
         last = task.parts[-1]
@@ -113,7 +113,7 @@ def continued_task(step: Step, message: Message, called: bool) -> Task | None:
             belongs = message.album == last.album
         else:
             unfinished = task.ready > now and not task.over_share
-            belongs = unfinished or (not called and now - last.ts <= step.settings.pacing.fragment_seconds)
+            belongs = unfinished or (follows and now - last.ts <= step.settings.pacing.fragment_seconds)
         has_room = len(task.parts) < MAX_PARTS and sum(len(part.text) for part in task.parts) < TASK_CHARS
         return task if belongs and (has_room or message.album) and len(task.parts) < MAX_PARTS else None
     return None
