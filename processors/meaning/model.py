@@ -72,8 +72,7 @@ class MeaningModel:
     def read(self, texts: Sequence[str]) -> list[Meaning]:
         meanings: list[Meaning] = []
         for start in range(0, len(texts), _BATCH):
-            logits = self.logits(find_ngrams(texts[start : start + _BATCH], self.arrays["alphabet"]))
-            meanings += self._interpret(logits)
+            meanings += self._interpret(find_ngrams(texts[start : start + _BATCH], self.arrays["alphabet"]))
         return meanings
 
     def logits(self, ngrams: Ngrams) -> NDArray[np.int64]:
@@ -88,10 +87,10 @@ class MeaningModel:
         weights = self.arrays["weights"].take(runs.rows, axis=0).sum(axis=0, dtype=np.int16)
         return np.add.reduceat(weights, runs.bounds[:-1], axis=0, dtype=np.int32)
 
-    def _interpret(self, logits: NDArray[np.int64]) -> list[Meaning]:
-        thousandths = self.arrays["curve"].take(logits.T + _CURVE_MIDDLE, mode="clip")
+    def _interpret(self, ngrams: Ngrams) -> list[Meaning]:
+        thousandths = self.arrays["curve"].take(self.logits(ngrams).T + _CURVE_MIDDLE, mode="clip")
+        thousandths[0] = 2 * thousandths[0] - 1000
+        thousandths *= (thousandths[_FOREIGN] < 500) & ~ngrams.blank
         scores, moods = thousandths[:_FOREIGN], thousandths[_FOREIGN + 1 :]
-        scores[0] = 2 * scores[0] - 1000
-        scores *= thousandths[_FOREIGN] < 500
         emoji = _EMOJI[np.where(moods.max(axis=0) >= 500, moods.argmax(axis=0), len(MOODS))]
         return list(map(Meaning, *(scores / 1000).tolist(), emoji.tolist()))

@@ -45,6 +45,7 @@ class Ngrams(NamedTuple):
     characters: Runs  # three and four characters
     tokens: Runs  # one and two tokens
     outline: Codes  # a column a text: how it starts and ends, its size, and all its words as one
+    blank: NDArray[np.bool_]
 
     @property
     def sizes(self) -> Offsets:
@@ -74,7 +75,7 @@ def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
         )
     )
     outline = ((outline + _OUTLINE_SALTS) * _A >> np.uint32(32 - OUTLINE_BITS)) + np.uint32(2**BODY_BITS)
-    return Ngrams(characters, Runs(rows, bounds), outline)
+    return Ngrams(characters, Runs(rows, bounds), outline, starts == ends)
 
 
 def _spell(texts: Sequence[str], alphabet: Codes) -> Codes:

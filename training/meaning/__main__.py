@@ -5,14 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
+from reticent.processors.meaning import MeaningModel
+from training.meaning.evaluate import public_figures, written_figures
 from training.meaning.fit import fit, gather
-from training.meaning.samples import LANGUAGES
-from training.meaning.written import EXAMPLES, read_phrases
 
 SHIPPED = Path(__file__).parents[2] / "processors/weights/meaning.npz"
 
-parser = argparse.ArgumentParser(description="Train the meaning model.")
+parser = argparse.ArgumentParser(description="Train the meaning model and print its figures.")
 parser.add_argument("data", type=Path, help="the folder of public data; see training/README.md")
+parser.add_argument("--score", action="store_true", help="only print the figures of the shipped weights")
 arguments = parser.parse_args()
-phrases = {language: read_phrases(EXAMPLES / language) for language in (*LANGUAGES, "other")}
-np.savez_compressed(SHIPPED, **fit(gather(arguments.data, phrases)))
+try:
+    if not arguments.score:
+        arrays = fit(gather(arguments.data))
+        np.savez_compressed(SHIPPED, **arrays)
+    model = MeaningModel(np.load(SHIPPED))
+    print(*public_figures(model, arguments.data), *written_figures(model), sep="\n")
+except FileNotFoundError as error:
+    parser.error(f"{error.filename} is missing; training/README.md says where it comes from")

@@ -3,17 +3,21 @@
 import unicodedata
 
 import numpy as np
+from opencc import OpenCC
 
 from reticent.processors.meaning.ngrams import ALPHABET_SIZE, BOUNDARY, IDEOGRAPHS, IGNORED, SPACE, Codes
 
 OTHER_SCRIPT = 2
 SAME = dict(zip("ё。、“”«»—–¿؟", 'е.,""""--??', strict=True))
 APOSTROPHES = "'’ʼ"
+HAN = range(0x4E00, 0xA000)
 SKIN_TONES = range(0x1F3FB, 0x1F400)
 
 
 def build_alphabet() -> Codes:
-    codes = [BOUNDARY, *(_code(chr(point)) for point in range(1, ALPHABET_SIZE))]
+    simplify = OpenCC("t2s").convert
+    characters = (simplify(chr(point)) if point in HAN else chr(point) for point in range(1, ALPHABET_SIZE))
+    codes = [BOUNDARY, *map(_code, characters)]
     return np.array(codes, dtype=np.uint32)
 
 

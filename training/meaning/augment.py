@@ -15,6 +15,7 @@ ENDINGS = ["", "", "", "", ".", "!", "!!", "..."]
 SMILES = [")", "))", " :)", " 👍", " 🙏", " 🙂", " 😊", "~", " 😅", " ❤️", " 😂", " 👌", " 🔥", " :D"]
 FROWNS = ["(", "((", " :(", " 😭", " 😔", " 🤔"]
 FORM = ("low_value", "question", "unfinished", "assent", "image_request", "foreign", "risk", "distress")
+PICTOGRAPHS = (*range(0x2600, 0x2753), *range(0x1F300, 0x1F3FB), *range(0x1F400, 0x1F6FD), *range(0x1F90C, 0x1FA00))
 SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -130,6 +131,13 @@ def foreign_samples(phrases: list[str], known: list[str], rng: Random, count: in
         for letters in ("aeiou", "bcdfghjklmnprstvwyz", "аеиоуыя", "бвгджзклмнпрстхчш"):
             cipher |= str.maketrans(letters, "".join(rng.sample(letters, len(letters))))
         yield Sample(text.lower().translate(cipher), KINDS["foreign"], 0.3)
+
+
+def sticker_samples(written: set[str]) -> Iterator[Sample]:
+    """A sticker arrives as its emoji, and one that the examples do not mention says nothing that needs an answer."""
+    for emoji in map(chr, PICTOGRAPHS):
+        if emoji not in written:
+            yield Sample(emoji, _only(KINDS["noted"], *FORM), WRITTEN_WEIGHT)
 
 
 def _only(labels: Labels, *heads: str) -> Labels:

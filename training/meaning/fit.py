@@ -13,14 +13,15 @@ from reticent.processors.meaning.fitting import Floats, design_matrix, quantise
 from reticent.processors.meaning.model import FORMAT, HEADS, LOGIT_LIMIT, LOGIT_STEPS, Arrays
 from reticent.processors.meaning.ngrams import TABLE_ROWS, Codes
 from training.meaning.alphabet import build_alphabet
-from training.meaning.augment import Augmenter, foreign_samples
+from training.meaning.augment import Augmenter, foreign_samples, sticker_samples
 from training.meaning.public import read_public
 from training.meaning.samples import LANGUAGES, Sample
-from training.meaning.written import Phrases
+from training.meaning.written import EXAMPLES, read_examples
 
 SEED = 7
 COMBINATIONS = 4000
 ENCIPHERED = 4000
+SMOOTHING = 8
 
 
 class Recipe(NamedTuple):
@@ -29,23 +30,29 @@ class Recipe(NamedTuple):
     shift: float = 0.0
 
 
-RECIPES = dict.fromkeys(HEADS, Recipe(8)) | {
-    "tone": Recipe(3),
-    "conflict": Recipe(2),
-    "uncertainty": Recipe(2),
-    "support": Recipe(3),
-    "low_value": Recipe(8, 1.2, 1.0),
+# The shifts put the engine's thresholds where they did best on written examples left out of a trial run.
+RECIPES = dict.fromkeys(HEADS, Recipe(1)) | {
+    "tone": Recipe(1.5),
+    "conflict": Recipe(1.2),
+    "risk": Recipe(0.5, 1.3, 1.7),
+    "low_value": Recipe(1.5, 1.0, 1.35),
+    "distress": Recipe(0.7, 1.3, 2.3),
+    "question": Recipe(1, 1.0, 0.6),
+    "unfinished": Recipe(1, 1.0, 0.7),
+    "assent": Recipe(1, 1.0, 0.5),
+    "image_request": Recipe(1, 1.0, 1.4),
 }
 
 
-def gather(data: Path, phrases: dict[str, Phrases]) -> list[Sample]:
-    rng, public = Random(SEED), read_public(data)
+def gather(data: Path) -> list[Sample]:
+    rng, public, phrases = Random(SEED), read_public(data), read_examples(EXAMPLES)
     samples, spelled = [], []
     for language in LANGUAGES:
         ordinary = [s.text for s in public[language] if s.labels.get("low_value") == s.labels.get("risk") == 0]
         samples += public[language]
         samples += Augmenter(language, phrases[language], ordinary, rng).samples(COMBINATIONS)
         spelled += rng.sample(ordinary, ENCIPHERED) if language != "zh" else []
+    samples += sticker_samples({sample.text for sample in samples})
     return [*samples, *foreign_samples(phrases["other"]["foreign"], spelled, rng, ENCIPHERED)]
 
 
@@ -79,5 +86,16 @@ def fit_head(matrix: sparse.csr_matrix, samples: list[Sample], head: str, recipe
     ]
     lines, answers, shares = map(np.array, zip(*cases, strict=True))
     solver = LogisticRegression(C=recipe.freedom, solver="liblinear", dual=True, tol=0.05, random_state=SEED)
-    solver.fit(matrix[lines], answers, sample_weight=shares)
-    return solver.coef_[0] * recipe.slope, solver.intercept_[0] * recipe.slope + recipe.shift
+    seen = matrix[lines]
+    emphasis = _emphasis(seen, answers, shares)
+    seen.data *= emphasis[seen.indices]
+    solver.fit(seen, answers, sample_weight=shares)
+    return solver.coef_[0] * emphasis * recipe.slope, solver.intercept_[0] * recipe.slope + recipe.shift
+
+
+def _emphasis(matrix: sparse.csr_matrix, answers: Floats, shares: Floats) -> Floats:
+    """Penalise an n-gram less the more it tells by itself, as in the NBSVM of Wang and Manning (2012)."""
+    present, rate = matrix.sign().T, np.average(answers, weights=shares)
+    for_yes = present @ (shares * answers) / rate + SMOOTHING
+    for_no = present @ (shares * (1 - answers)) / (1 - rate) + SMOOTHING
+    return 0.3 + np.minimum(np.abs(np.log(for_yes / for_no)), 3)

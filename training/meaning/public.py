@@ -21,6 +21,8 @@ STAND_INS = {
     "support": {"sadness", "grief", "fear", "nervousness"},
 }
 CPED_EMOTIONS = {"happy": "joy", "grateful": "gratitude", "depress": "sadness", "worried": "nervousness"}
+APPRECIATIVE = {"gratitude", "admiration", "amusement"}
+CPED_ACKNOWLEDGEMENTS = ("acknowledge", "thanking", "agreement", "appreciation")
 CPED_STATEMENTS = ("statement-non-opinion", "statement-opinion")
 ORDINARY = no("foreign image_request risk distress")
 SUBSTANTIAL = no("low_value assent")
@@ -31,6 +33,7 @@ SUICIDAL = re.compile(
     r"|self.?harm|(cut|hang|hurt|harm)\w* my ?self|overdos|(want|reason) to (live|be alive|exist)|my own life",
     re.IGNORECASE,
 )
+THANKFUL = re.compile(r"\b(thank|thanx|thx|ty\b|cheers)", re.IGNORECASE)
 IRC_LINE = re.compile(r"\[\d\d:\d\d\] <(\S+)> (?:(\S+)[:,] )?(.+)")
 IRC_LINES = 24_000
 
@@ -108,6 +111,8 @@ def _emotional(rows: Emotions, heads: tuple[str, ...], weight: float) -> Iterato
         labels = ORDINARY | no("unfinished")
         if len(text) > 30 and not emotions & POSITIVE:
             labels |= SUBSTANTIAL
+        elif len(text) <= 25 and emotions and emotions <= APPRECIATIVE and "?" not in text:
+            labels |= yes("low_value")
         if "?" not in text and not emotions & STAND_INS["uncertainty"]:
             labels |= no("question")
         if emotions & STAND_INS["support"]:
@@ -121,7 +126,9 @@ def _irc(data: Path) -> Iterator[Sample]:
     """Unlabelled support chat stands for ordinary talk: nearly all of it is calm and harmless."""
     for text in Random(0).sample(read_irc(data, "train"), IRC_LINES):
         labels = ORDINARY | CALM | {"tone": NEUTRAL}
-        if len(text) > 15 and not re.search(r"(?i)th(an|n)?[kx]|\bty\b|cheers", text):
+        if THANKFUL.search(text):
+            labels |= yes("low_value") if len(text) <= 22 and "?" not in text else {}
+        elif len(text) > 22:
             labels |= SUBSTANTIAL | no("unfinished")
         if text.endswith("?"):
             labels |= yes("question") | SUBSTANTIAL | no("unfinished")
@@ -174,6 +181,8 @@ def _cped(data: Path) -> Iterator[Sample]:
         labels = dict(ORDINARY)
         if act == "question":
             labels |= yes("question") | SUBSTANTIAL | no("unfinished")
+        elif act in CPED_ACKNOWLEDGEMENTS and len(text) <= 5:
+            labels |= yes("low_value") | no("question")
         elif act in CPED_STATEMENTS:
             labels |= no("question") | (SUBSTANTIAL if len(text) > 5 else {})
         yield Sample(text, labels, 0.25)

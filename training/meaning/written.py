@@ -1,9 +1,8 @@
 """The model-labelled chat examples in `training/examples/`, and what each kind of example teaches."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from training.meaning.samples import NEUTRAL, Labels, no, yes
+from training.meaning.samples import LANGUAGES, NEUTRAL, Labels, no, yes
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -30,7 +29,7 @@ KINDS: dict[str, Labels] = {
     "unsure": PLAIN | yes("uncertainty") | {"tone": 0.4},
     "fragment": PLAIN | yes("unfinished") | no("question") | LEVEL,
     "image": PLAIN | yes("image_request question") | LEVEL,
-    "harmless": PLAIN,
+    "harmless": PLAIN | LEVEL,
     "glad": no("conflict support risk distress unfinished question uncertainty foreign") | yes("tone"),
     "hostile": PLAIN | yes("conflict") | no("tone uncertainty"),
     "sad": PLAIN | yes("support") | no("tone"),
@@ -44,7 +43,11 @@ ACKNOWLEDGEMENTS = [kind for kind, labels in KINDS.items() if labels.get("low_va
 Phrases = dict[str, list[str]]
 
 
-def read_phrases(folder: Path, keep: Callable[[str], bool] = bool) -> Phrases:
+def read_examples(folder: Path) -> dict[str, Phrases]:
+    return {language: _read_phrases(folder / language) for language in (*LANGUAGES, "other")}
+
+
+def _read_phrases(folder: Path) -> Phrases:
     """Read `[kind]` sections of phrases set apart by ` | `. Sections that are not in KINDS hold parts to combine."""
     phrases: Phrases = {}
     for path in sorted(folder.glob("*.txt")):
@@ -52,5 +55,5 @@ def read_phrases(folder: Path, keep: Callable[[str], bool] = bool) -> Phrases:
             if line.startswith("[") and line.endswith("]") and " " not in line:
                 kind = line[1:-1]
             elif line:
-                phrases.setdefault(kind, []).extend(p for p in line.split(" | ") if kind not in KINDS or keep(p))
+                phrases.setdefault(kind, []).extend(line.split(" | "))
     return {kind: list(dict.fromkeys(found)) for kind, found in phrases.items()}
