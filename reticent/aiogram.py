@@ -141,9 +141,11 @@ class ReticentMiddleware:
                 await self._hold(name, Update(update_id=self._held[name].update_id, message=message))
         return await handler(message, data)
 
-    async def _on_request(self, send: NextRequestMiddlewareType[Any], bot: Bot, method: TelegramMethod[Any]) -> Any:
+    async def _on_request(
+        self, make_request: NextRequestMiddlewareType[Any], bot: Bot, method: TelegramMethod[Any]
+    ) -> Any:
         """Every message that the bot sends or edits comes back as the call's result."""
-        result: Any = await send(bot, method)
+        result: Any = await make_request(bot, method)
         for sent in result if isinstance(result, list) else [result]:
             if isinstance(sent, Message) and _source(bot) in self._bots:
                 try:
