@@ -4,7 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Self
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
@@ -21,6 +21,7 @@ from reticent.streams.log import Entry, Stored, Topic
 LAYOUT_NOTE = "layout"
 PATIENCE_MS = 1000  # no thread blocks for longer, so that a stop is prompt while the brokers are away
 READ_PATIENCE_MS = 60_000
+IDLE_READERS = 4
 DELIVERY_MS = 24 * 3_600_000
 
 Outgoing = tuple[str, int, str, bytes | None]  # topic, partition, key, value
@@ -49,6 +50,7 @@ class KafkaLog:
             self._follower = self._consumer(fetch_max_wait_ms=10)
         self._notes: dict[str, bytes | None] = {}
         self._notes_end = 0
+        self._idle_readers: list[KafkaConsumer] = []
         self._following = threading.Lock()
 
     @classmethod
@@ -135,7 +137,7 @@ class KafkaLog:
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         count = self.settings.partitions
         partitions = [TopicPartition(full_name(self.settings, topic), number) for number in range(count)]
-        with explained(self.settings), closing(self._consumer(fetch_max_wait_ms=10)) as consumer:
+        with explained(self.settings), self._reader() as consumer:
             ends = consumer.end_offsets(partitions, timeout_ms=READ_PATIENCE_MS)
             for number, partition in enumerate(partitions):
                 start = (after or {}).get(number, -1) + 1
@@ -156,6 +158,20 @@ class KafkaLog:
 
         return await asyncio.to_thread(ask)
 
+    @contextmanager
+    def _reader(self) -> Iterator[KafkaConsumer]:
+        """One that has read to the end is used again: the HTTP API reads often, and connecting costs the most."""
+        try:
+            consumer = self._idle_readers.pop()
+        except IndexError:
+            consumer = self._consumer(fetch_max_wait_ms=10)
+        with ExitStack() as unless_kept:
+            unless_kept.callback(consumer.close)
+            yield consumer
+            if len(self._idle_readers) < IDLE_READERS:
+                self._idle_readers.append(consumer)
+                unless_kept.pop_all()
+
     def _consumer(self, **options: Any) -> KafkaConsumer:
         return KafkaConsumer(
             **self._options,
@@ -172,6 +188,8 @@ class KafkaLog:
     def _close(self) -> None:
         with suppress(KafkaTimeoutError):  # whatever was awaited is durable, and nothing else was promised
             self._producer.close(timeout=0)
+        while self._idle_readers:
+            self._idle_readers.pop().close(timeout_ms=PATIENCE_MS)
         with self._following:
             self._follower.close(timeout_ms=PATIENCE_MS)
 
