@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reticent.processors.context.wording import TARGET, UNDERSTOOD
+from reticent.processors.context.wording import GO_ON, TARGET
 from reticent.schemas.outputs import Prompt
 
 
@@ -19,6 +19,6 @@ def conversation(prompt: Prompt, notes: Sequence[str] = (), image_urls: Sequence
     images = [{"type": "image_url", "image_url": {"url": url}} for url in image_urls]
     return [
         {"role": "system", "content": "\n\n".join(filter(None, (prompt.system, *notes)))},
-        *([{"role": "user", "content": lead}, {"role": "assistant", "content": UNDERSTOOD}] if lead else []),
+        *([{"role": "user", "content": lead}, {"role": "assistant", "content": GO_ON}] if lead else []),
         {"role": "user", "content": [*images, {"type": "text", "text": target}] if images else target},
     ]

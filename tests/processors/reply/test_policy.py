@@ -80,7 +80,7 @@ def test_a_web_page_is_a_fault_unless_it_is_given_as_code(prompt):
 def test_no_line_of_the_service_text_can_be_sent(prompt):
     service = [row for row in prompt.system.splitlines()[4:] + prompt.user.splitlines()[:-1] if row]
     assert len(service) > 10
-    for row in [*service, wording.SAFETY, *CORRECTIONS.values()]:
+    for row in [*service, wording.SAFETY, wording.GO_ON, *CORRECTIONS.values()]:
         assert judge(f"Reload it.\n{row}", prompt).fault == "leak", row
 
 
