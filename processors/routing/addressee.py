@@ -9,9 +9,15 @@ from reticent.schemas.state import Line
 
 People = Mapping[str, str]  # ids by the lower-case first word of the display name
 
-_NAME = r"[^\s,:，：、!?！？。()\"]{2,32}"
+_NAME = r"(?:[^\s,:，：、!?！？。()\"]{2,32}|[^\W\d](?=，))"
 _HAIL = r"(?i:hey|hi|hello|yo|ok|oh|so|and|btw|thanks|эй|привет|слушай|кстати|а|嘿|喂|对了)[,，]? ?(?<![a-zа-я])"
-_LABEL = re.compile(rf"(?:{_HAIL})?({_NAME})(?: (?=[A-ZА-Я])\w+)? ?([,，、]|[:：](?!//|\)))").match
+_LABEL = re.compile(rf"(?:{_HAIL})?({_NAME})(?: (?:and |и )?(?=[A-ZА-Я])\w+)? ?([,，、]|[:：](?!//|\)))").match
+# With no comma, only a capital letter, or a Chinese familiar prefix, and the words around it tell a stranger's name.
+_UNMARKED = re.compile(
+    r"(?:(?i:hey|hi|hello|thanks|thank you|привет|спасибо),? (?=\w+\W*$))([A-ZА-Я][a-zа-я]+)"
+    r"|([A-ZА-Я][a-zа-я]+)(?:!| [-—] |(?: (?:what|how|where|when|why|а|что|как))?(?: (?:do|did|are|can)) you\b| ты\b)"
+    r"|([小老阿]\w)[你您]"
+).match
 _TRAILING = " \n?!.？！。:;()"
 _HANDLE = re.compile(r"(?<![!-'*-+\--~])@([^\W\d][\w.-]*)").search
 _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another bot tell Bo
@@ -19,15 +25,16 @@ _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another 
 # Words that open a sentence with a comma or a colon, and are nobody's name.
 _NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
     """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile
-    plz pls please sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg
-    wtf crap shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno
-    idk ah-ha look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely
-    okie alrighty help one two here too tho fyi imo ps note edit update upd error warning fatal output result
-    example eg ie problem issue context log says sudo bash слушай смотри скажи подскажи помоги объясни покажи
-    расскажи напомни извините простите стой пожалуйста плиз вот ошибка проблема короче вообще впрочем кажется похоже
-    видимо наверное например допустим думаю знаю вижу понимаю боюсь надеюсь ясненько оке окей-окей пон ого-го увы
-    жаль черт ура упс эх ух фух хех лол ааа ммм вроде опять снова сорри согласен согласна норм работает кайф огонь
-    во-первых во-вторых сначала потом итак да-да нет-нет"""
+    plz pls sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg wtf crap
+    shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno idk
+    ah-ha look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely okie
+    alrighty help one two here too tho fyi imo ps note edit update upd error warning fatal output result example eg
+    ie problem issue context log says sudo bash in on at for with from after before under about via as to by since
+    once please в на для с по после без принято слушай смотри скажи подскажи помоги объясни покажи расскажи напомни
+    извините простите стой пожалуйста плиз вот ошибка проблема короче вообще впрочем кажется похоже видимо наверное
+    например допустим думаю знаю вижу понимаю боюсь надеюсь ясненько оке окей-окей пон ого-го увы жаль черт ура упс
+    эх ух фух хех лол ааа ммм вроде опять снова сорри согласен согласна норм работает кайф огонь во-первых во-вторых
+    сначала потом итак да-да нет-нет"""
 )
 _INFLECTED = re.compile(
     r"[\W\d_]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
@@ -37,7 +44,7 @@ _INFLECTED = re.compile(
     r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
 ).match
 _TO_THE_ROOM = re.compile(
-    r"(?:\w+,? )?(?:any(?:one|body|1)|you guys|(?:hey|hi|bye) (?:guys|all|everyone)"
+    r"(?:\w+,? )?(?:any(?:one|body|1)|you guys|(?:hey|hi|hello|bye|morning|night) (?:guys|all|everyone)"
     r"|кто[- ](?:нибудь|нить)|ребята?|всем)\b|大家|各位|你们|有人|有没有人",
     re.IGNORECASE,
 ).match
@@ -73,7 +80,7 @@ def addressee(text: str, people: People) -> str:
     """The id of the person whom the text calls, the name as written if it is nobody's here, EVERYONE, or ""."""
     text = text[:READ_CHARS].lstrip()
     first = text.partition(" ")[0].rstrip(",:?!").lower()
-    if first in people and first not in _NOT_NAMES and (len(first) > 1 or text[1:2] in ",:"):
+    if first in people and (text[len(first) :].startswith((",", ":")) or (len(first) > 1 and first not in _NOT_NAMES)):
         return people[first]
     name = label(text) or _marked_name(text) or _closing_name(text, people)
     if name:
@@ -86,8 +93,10 @@ def addressee(text: str, people: People) -> str:
 
 
 def _marked_name(text: str) -> str:
-    found = (_HANDLE(text.partition("`")[0]) if "@" in text else None) or _REDIRECT(text)
-    return found[1] if found else ""
+    if found := (_HANDLE(text.partition("`")[0]) if "@" in text else None) or _REDIRECT(text):
+        return found[1]
+    name = "".join(found.groups("")) if (found := _UNMARKED(text)) else ""
+    return name if name and _may_be_name(name.lower()) else ""
 
 
 def _closing_name(text: str, people: People) -> str:

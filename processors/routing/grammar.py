@@ -36,8 +36,8 @@ def english() -> Grammar:
     auxiliary = either("is was has had does did can could will would should might must may wo ca cannot") + "(?:n'?t)?"
     adverb = either("just always never still also even already often sometimes kinda now here bot itself \\w+[^p ]ly")
     past = either(
-        """said told gave got went broke took made thought knew wrote sent kept ate found forgot lost won fell saw
-        came left became began ran spoke understood misunderstood meant hung froze beat caught gone
+        """said told gave got(?!_an?_.*\\?) went broke took made thought knew wrote sent kept ate found forgot lost
+        won fell saw came left became began ran spoke understood misunderstood meant hung froze beat caught gone
         (?!need|feed|speed|proceed|embed)\\w{2,}ed"""
     )
     no_verb = either("does was has thanks cheers yes pls its lets thats whats hows wheres whos theres thoughts ideas")
@@ -51,7 +51,7 @@ def english() -> Grammar:
     objectless = either(
         """think mean reckon say suggest recommend agree know do doing help there here sure ok okay it that this me us
         you u too now then again please pls much today tonight though right wrong anyway instead already yet welcome
-        thanks thx great good fine works worked sense idea ideas thoughts lot"""
+        thanks thx up great good fine works worked sense idea ideas thoughts lot"""
     )
     governor = either(
         """about of to with from for by at on in like than as and or the a an our my your their is was are be it'?s
@@ -62,13 +62,14 @@ def english() -> Grammar:
         lead_in=re.compile(rf"(?:{lead_in}\b ?)*+"),
         complete=re.compile(
             rf"(?<!\bis )(?<!\bwho )\b{objectless}$(?<!\bi know)(?<!\bi mean)(?<!\byou know)"
+            rf"|^you'?re (?:so |an? )?\w+$"
             rf"|^(?:{lead_in} ){{,3}}{request}\b.* (?!{verb_slot} )\S+ (?!{governor}$)\S+$"
         ),
         governs=re.compile(rf"\b{governor}$|\b{verb_slot} \S+$"),
         predicate=re.compile(
             rf"(?:{adverb} ){{,5}}(?:{auxiliary}\b(?! (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
             rf"|(?:and|or|vs) (?:the |his |its )?\w+(?: are| were| have| both| keep|\??$)"
-            r"|(?:down|dead|broken|offline)(?: again)?\??$)"
+            r"|(?:down|dead|broken|offline)(?: again)?\??$|again$)"
         ),
         appeal=re.compile(rf"(?:{asking}|i|you|u|please|but|about|thanks|that|it|{auxiliary}|do|are)\b"),
         plain_call=re.compile(""),  # an English imperative has no mark of its own
@@ -90,7 +91,7 @@ def russian() -> Grammar:
         такая очень постоянно иногда часто реально явно ничего это так что_ли бот хорошо плохо долго быстро \\w+ьно"""
     )
     third_person = either(
-        """(?!привет|совет|ответ\\b|может(?!_\\w+ть\\b)|канал|интернет)\\w+(?:[аеиоуыя]л[аи]?|ет|ит)(?:ся|сь)?
+        """(?!привет|хватит|совет|ответ\\b|может(?!_\\w+ть\\b)|канал|интернет)\\w+(?:[аеиоуыя]л[аи]?|ет|ит)(?:ся|сь)?
         \\w+(?<!как)(?:ый|ая) завис\\w* сдох\\w* умер\\w* лег\\w? помог помогла мог"""
     )
     described = either("прав права неправ тупой плохой крутой лучший хороший сломан\\w? бот нет")
@@ -117,7 +118,7 @@ def russian() -> Grammar:
         ),
         appeal=re.compile(rf"(?:{lead_in} ){{,3}}(?:{you}|{asking}|{imperative}|я)\b"),
         plain_call=re.compile(
-            rf"(?:{lead_in}|у меня|мне|нуж\w+|есть|хочу)\b|.*(?:\b(?:{closing}|{you}|не могу|что делать)\b|\?$)"
+            rf"(?:{lead_in}|у меня|мне|нуж\w+|есть|хочу|хватит)\b|.*(?:\b(?:{closing}|{you}|не могу|что делать)\b|\?$)"
         ),
     )
 
@@ -133,7 +134,7 @@ def chinese() -> Grammar:
         应该 其实 根本 这个?机器人"""
     )
     state = either(
-        """的 了 过 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点)
+        """的 了 过 总是 老是 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点)
         说(?![说一个下话]) 告诉(?:过|我们?[了说]) 回[答复](?:得|的|错|了) 答错
         不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用) 很 真(?!的) 太 挺 好[笨傻蠢烦用]
         比 是(?:个|一个|机器人|谁) 就是 只是 被 [和跟与] 帮(?:了|过|不) 给(?:的|了) 变"""

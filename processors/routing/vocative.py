@@ -29,9 +29,7 @@ _ABOUT_AFTER = re.compile(
     r"|(?:опять |снова |не )*\w+(?:л|ла|лся|лась|ет|ит|вис)\W*$)"
 )
 _APPOSITION = re.compile(r"\b(?:bot|бот\w?|called|named|name is|зовут)\s*[,:(—-]\s*$").search
-_TAG = re.compile(
-    either("please pls plz lol xd then again though too buddy mate bro пожалуйста плиз [啊呀哥姐酱]") + r"?\??"
-)
+_TAG = re.compile(either("please pls plz lol xd then though too buddy mate bro пожалуйста плиз [啊呀哥姐酱]") + r"?\??")
 
 
 class Role(IntEnum):

@@ -16,7 +16,7 @@ from training.addressing import gates, variants
 from training.addressing.irc import Log, read_logs
 
 SEED = 0
-SCHEDULE = fitting.Schedule(epochs=10, rate=0.004, pull=0.1)
+SCHEDULE = fitting.Schedule(epochs=14, rate=0.004, pull=0.2)
 SCORED_MESSAGES = 10  # whoever has so many annotated messages plays the bot when a model is scored
 _LEAD_IN_MESSAGES = 60
 _QUIET_COPIES = 6

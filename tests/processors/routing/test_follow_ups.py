@@ -43,7 +43,8 @@ def test_the_next_turn_needs_no_mention(language, known, seconds, chatter):
     Worked, but how do I push it? ¦ Unfortunately, it fails ¦ error: branch not found ¦ can you show an example?
     does that delete the remote one too? ¦ Got it, and how do I list them? ¦ Cool, is that safe? ¦ why -d and not -D?
     ок, но не работает ¦ Попробовал, пишет ошибку ¦ Понятно, а если она не слита? ¦ а на винде?
-    Слушай, а это безопасно?
+    Слушай, а это безопасно? ¦ In Python, how? ¦ Great! How do I undo it? ¦ How do you know? ¦ Are you sure?
+    Почему ты так решил?
     好的，那远程分支呢？ ¦ 不行，还是报错 ¦ 报错了，怎么办？ ¦ 可以举个例子吗？ ¦ 谢谢，但是没有权限怎么办
 """)
 def test_other_wordings_of_a_next_turn(text):
@@ -55,7 +56,8 @@ def test_other_wordings_of_a_next_turn(text):
     Emily, did you see that? ¦ John, lunch? ¦ @johnny_bot2 hi ¦ guys, lunch? ¦ anyone up for lunch? ¦ ok Bo, your turn
     does anyone want coffee? ¦ Боря, обедать? ¦ Борь, ты идёшь? ¦ идём обедать, Боря? ¦ Михаил, а ты как думаешь?
     ребята, кто на обед? ¦ кто-нибудь идёт обедать? ¦ 小波，吃饭吗？ ¦ 老王，你怎么看 ¦ Bo，吃饭吗 ¦ 大家中午吃什么？
-    I think Johnny is broken today ¦ I hate Johnny ¦ Джонни опять сломался ¦ /status@other_bot
+    Bo what do you think? ¦ Bo! lunch? ¦ thanks Bo ¦ Bo and Cy, lunch? ¦ good morning everyone ¦ Боря ты где
+    小王你怎么看 ¦ I think Johnny is broken today ¦ I hate Johnny ¦ Джонни опять сломался ¦ /status@other_bot
 """)
 @pytest.mark.parametrize("known", [False, True])
 def test_turning_to_someone_else_is_no_follow_up(text, known):

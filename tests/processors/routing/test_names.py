@@ -55,6 +55,7 @@ def test_a_name_in_a_block_of_code_or_a_verbatim_span_is_nothing():
     Johnny windows won't boot ¦ mr  robot, hi ¦ Johnny, is the server broken? ¦ **Johnny**, help ¦ Johnny...help
     Johnny please explain ¦ Johnny my build failed ¦ Johnny thoughts? ¦ Johnny, Bo is asking about backups
     I have a question for you Johnny ¦ Johnny.how do I restart it? ¦ Johnny briefly explain DNS ¦ Johnny, "why"?
+    shut up Johnny ¦ you're useless Johnny ¦ Johnny got a minute? ¦ Джонни хватит
     Маш, помоги ¦ маша помоги ¦ Алена, привет ¦ АЛЁНА как дела ¦ Пётя, привет ¦ а ты что думаешь Джонни
     Джонни как поднять сервис ¦ эй Джонни подскажи команду ¦ спасибо Джонни ¦ Джонни ты сломался? ¦ Джонни привет
     скажи Джонни как это работает ¦ как это исправить Джонни? ¦ Джонни, сломался сервер ¦ Джонни у меня упал сервер
@@ -81,7 +82,7 @@ def test_a_vocative_is_a_call(text):
     кто сломал Джонни? ¦ Джонни — это наш бот ¦ Джонни какой-то странный ¦ а Джонни умеет рисовать? ¦ Джонни тупой
     напиши «Джонни, помоги» ¦ как отключить Джонни? ¦ у Джонни проблемы
     小明又坏了 ¦ 我觉得小明今天坏了 ¦ 小明的回答不对 ¦ 你问问小明 ¦ 小明说可以 ¦ 小明怎么不说话了 ¦ 小明是不是挂了
-    这个小明真笨 ¦ 小明今天好像有问题 ¦ 小明星来了 ¦ ジョニーは壊れている
+    lol, Johnny again ¦ 小明总是答非所问 ¦ 这个小明真笨 ¦ 小明今天好像有问题 ¦ 小明星来了 ¦ ジョニーは壊れている
 """)
 def test_talk_about_the_bot_is_no_call(text):
     call = spot(text)
