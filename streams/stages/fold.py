@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from reticent.processors.engine import Engine, Models
 from reticent.schemas.codec import dead_letter, decode, decode_event, decode_state, encode, encode_state
-from reticent.schemas.errors import BadRecord
+from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
@@ -106,7 +106,7 @@ class FoldStage:
         now = self._now()
         for key in keys:
             if key not in self._chats and (stored := self._partition.get(f"chat:{key}")):
-                self._chats[key] = decode_state(stored)
+                self._chats[key] = _state(key, stored)
             self._last_used[key] = now
             self._last_used.move_to_end(key)
         return keys
@@ -169,6 +169,14 @@ class FoldStage:
         wakes = self._timers.wakes.values()
         oldest = min((wake.oldest_ts for wake in wakes if wake.oldest_ts is not None), default=None)
         metrics.track_pending(self._partition.number, sum(wake.tasks for wake in wakes), oldest)
+
+
+def _state(key: str, stored: bytes) -> ChatState:
+    try:
+        return decode_state(stored)
+    except ValueError as error:
+        advice = "it is damaged or from a newer Reticent; `reticent rebuild` makes it again from the log"
+        raise ReticentError(f"cannot read the state of chat {key!r} ({error}): {advice}") from None
 
 
 def _decode(batch: Sequence[Stored]) -> tuple[list[Event], list[Output]]:

@@ -3,7 +3,8 @@
 set -euo pipefail
 
 missing=()
-for need in java:default-jre-headless mvn:maven promtool:prometheus chromium:chromium openssl:openssl; do
+for need in java:default-jre-headless mvn:maven promtool:prometheus chromium:chromium openssl:openssl \
+    systemd-analyze:systemd; do
     command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
 

@@ -3,6 +3,7 @@
 import pytest
 
 from reticent.schemas.codec import decode, encode, to_event
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Receipt
 from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
@@ -90,6 +91,13 @@ async def test_an_unreadable_record_is_a_dead_letter_and_the_rest_goes_on(rig):
     await rig.say("ada", "hello")
     assert [letter.record for letter in rig.read("dead", DeadLetter)] == ["{oops", '{"type":"poke"}']
     assert rig.reasons[1:] == ["not_addressed"]
+
+
+async def test_a_damaged_state_stops_the_stage_with_advice(rig):
+    await EmbeddedPartition(rig.log.store, "fold").commit([], {"chat:c": b"\xc1"})
+    rig.restart()
+    with pytest.raises(ReticentError, match="reticent rebuild"):
+        await rig.say("ada", "hello")
 
 
 async def test_a_repeated_event_gets_its_first_receipt_again(rig):
