@@ -20,7 +20,7 @@ from reticent.streams import metrics
 from reticent.streams.log import Entry, Partition, Stored, Topic, entry
 from reticent.streams.stages.timers import Timers, Wake
 
-HOT_CHATS = 100_000  # decoded states in one process; the others are read from the table when they speak
+HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak
 IDLE_SECONDS = 600
 RECEIPTS = 20_000  # how many posted events a partition can answer a second time
 
