@@ -1,6 +1,7 @@
 """Fills a fresh set of topics, and times a contestant on them in a process of its own."""
 
 import asyncio
+import logging
 import multiprocessing
 import time
 from collections import defaultdict
@@ -27,6 +28,7 @@ _processes = multiprocessing.get_context("spawn")
 class Timing(NamedTuple):
     per_cpu_second: float
     per_second: float
+    warm_up_per_cpu_second: float
     start_seconds: float  # from the start of the driver until its first event
 
 
@@ -35,7 +37,9 @@ class Arena:
         self.deployment = Deployment(kafka=broker.settings(partitions=PARTITIONS))
         self.log = KafkaLog(self.deployment.kafka)
         self._broker, self._prefix = broker, self.deployment.kafka.prefix
-        self.producer = Producer({"bootstrap.servers": broker.address, "queue.buffering.max.messages": 0})
+        self.producer = Producer(
+            {"bootstrap.servers": broker.address, "queue.buffering.max.messages": 0, "log_level": 0}
+        )
         asyncio.run(self.log.configure(load.CONFIGURATION))
 
     def __enter__(self):
@@ -63,9 +67,7 @@ class Arena:
             writer = asyncio.create_task(partition.write())
             ours = [chat for chat in range(chats) if partition_of(f"c{chat}", PARTITIONS) == number]
             for start in range(0, len(ours), 2000):
-                states = (
-                    replace(full[f"c{chat % load.CHATS}"], chat=f"c{chat}") for chat in ours[start : start + 2000]
-                )
+                states = (replace(full[f"c{chat % len(full)}"], chat=f"c{chat}") for chat in ours[start : start + 2000])
                 await partition.commit([], {f"chat:{state.chat}": encode_state(state) for state in states})
             writer.cancel()
             await partition.close()
@@ -74,7 +76,7 @@ class Arena:
         for number in range(PARTITIONS):
             asyncio.run(write(number))
 
-    def time(self, contestant, events, workers=1, meanwhile=None):
+    def time(self, contestant, events, workers=1, meanwhile=None, warm_up=0):
         def settled():
             with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
                 (group,) = admin.describe_groups([f"{self._prefix}.fold"]).values()
@@ -85,7 +87,7 @@ class Arena:
             time.sleep(2)
 
         ready = wait_for_all if workers > 1 or meanwhile else None
-        return race(contestant, self.deployment, events + PARTITIONS, workers, ready, meanwhile)
+        return race(contestant, self.deployment, events + PARTITIONS, workers, ready, meanwhile, warm_up)
 
     def decisions(self):
         decided = defaultdict(list)
@@ -94,8 +96,8 @@ class Arena:
         return decided
 
 
-def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None):
-    meter = Meter(_processes, events)
+def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None, warm_up=0):
+    meter = Meter(_processes, events, warm_up)
     running = [_processes.Process(target=_enter, args=(contestant, deployment, meter)) for _ in range(workers)]
     try:
         for process in running:
@@ -112,10 +114,12 @@ def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None):
     finally:
         for process in running:
             process.kill()
-    cpu, wall, start = zip(*(meter.readings.get() for _ in running), strict=True)
-    return Timing(events / sum(cpu), events / max(wall), max(start))
+    cpu, wall, start, warmed, warm_up_cpu = zip(*(meter.readings.get() for _ in running), strict=True)
+    steady = (events - sum(warmed)) / (sum(cpu) - sum(warm_up_cpu))
+    return Timing(steady, events / max(wall), sum(warmed) / (sum(warm_up_cpu) or 1), max(start))
 
 
 def _enter(contestant, deployment, meter):
+    logging.disable(logging.ERROR)
     meter.launch()
     contestant(deployment, meter)

@@ -12,7 +12,7 @@ from reticent.schemas.outputs import Decision
 from reticent.streams.models import load_models
 
 CHATS = 1000
-FULL_TURNS = 30  # enough to fill a chat's window
+FULL_TURNS = 300  # enough to fill a chat's window, and its list of the messages already decided
 CONFIGURATION = Configuration(settings={"bot.id": "johnny", "bot.names": ["Johnny"]})
 # In the future, so that the wall clock adds no tick that the peers would not see.
 START = float(int(time.time()) + 86_400)
@@ -56,7 +56,7 @@ def fold_all(engine, events, batch=1000):
 @cache
 def full_states():
     engine = new_engine()
-    fold_all(engine, list(messages(FULL_TURNS * CHATS)))
+    fold_all(engine, list(messages(FULL_TURNS * 100, 100)))
     return engine.chats
 
 

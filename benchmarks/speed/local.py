@@ -73,15 +73,18 @@ def memory(_size, _folder):
     table, rows = Table(), [encode_state(state) for state in states.values()]
     tracemalloc.start()
     table.update({f"chat:{key}": bytes(bytearray(row)) for key, row in zip(states, rows, strict=True)})
+    row = tracemalloc.get_traced_memory()[0] / len(states)
     decoded = {key: decode_state(table.get(f"chat:{key}")) for key in states}
-    active = tracemalloc.get_traced_memory()[0] / len(states)
+    state = tracemalloc.get_traced_memory()[0] / len(states) - row
     decoded.clear()
     asyncio.run(table.spill())
     idle = tracemalloc.get_traced_memory()[0] / len(states)
     tracemalloc.stop()
-    yield figure("A chat's stored state", f"{mean(map(len, rows)) / 1000:.1f} KB")
-    yield figure("Memory of an active chat, decoded and as a row", f"{active / 1000:.1f} KB")
-    yield at_most("The same, message text aside", (active - text - stored_text) / 1000, 10, unit=" KB")
+    yield figure("A chat's stored state, with its text", f"{mean(map(len, rows)) / 1000:.1f} KB")
+    yield figure("Memory of an active chat on Kafka, with its text", f"{(state + row) / 1000:.1f} KB")
+    yield at_most("Memory of an active chat, text aside, embedded", (state - text) / 1000, 10, unit=" KB")
+    on_kafka = state - text + row - stored_text
+    yield at_most("The same on Kafka, which holds its latest row too", on_kafka / 1000, 10, unit=" KB")
     yield at_most("Memory of an idle chat", idle / 1000, 1, unit=" KB")
 
 

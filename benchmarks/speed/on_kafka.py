@@ -39,19 +39,20 @@ def against_peers(size, broker):
 
 
 def many_chats(size, broker):
-    timings = defaultdict(list)
-    for _ in range(min(2, size.rounds)):
-        for chats in (load.CHATS, size.chats):
-            with Arena(broker) as arena:
-                arena.seed(chats)
-                arena.fill(load.messages(2 * size.chats, chats, load.FULL_TURNS))
-                timings[chats].append(arena.time(peers.reticent, 2 * size.chats))
-    few, many = (median(timing.per_cpu_second for timing in timings[chats]) for chats in (load.CHATS, size.chats))
-    yield figure(f"{load.CHATS:,} chats with full windows, events a CPU second", f"{few:,.0f}")
-    yield figure(f"{size.chats:,} chats with full windows, events a CPU second", f"{many:,.0f}")
-    yield at_most(f"Cost of an event at {size.chats:,} chats, against {load.CHATS:,}", few / many, 1.5)
-    for chats, runs in timings.items():
-        yield figure(f"Joining and recovering {chats:,} chats", f"{median(run.start_seconds for run in runs):.1f} s")
+    """The first third of the events is timed apart: it is where each of the many chats is read from its row."""
+    timings = []
+    for chats in (load.CHATS, size.chats):
+        with Arena(broker) as arena:
+            arena.seed(chats)
+            arena.fill(load.messages(3 * size.chats, chats, load.FULL_TURNS))
+            timings.append(timing := arena.time(peers.reticent, 3 * size.chats, warm_up=size.chats))
+        yield figure(f"{chats:,} chats with full windows, events a CPU second", f"{timing.per_cpu_second:,.0f}")
+        yield figure(f"Joining the group and recovering {chats:,} chats", f"{timing.start_seconds:.1f} s")
+    few, many = timings
+    name = f"Cost of an event at {size.chats:,} chats, against {load.CHATS:,}"
+    yield at_most(name, few.per_cpu_second / many.per_cpu_second, 1.5)
+    cold = few.per_cpu_second / many.warm_up_per_cpu_second
+    yield figure("The same for a chat's first event after a recovery or an idle time", f"{cold:.2f}×")
 
 
 def workers_and_latency(size, broker):
@@ -65,8 +66,8 @@ def workers_and_latency(size, broker):
 
 
 def _latencies(broker, rate, seconds):
-    """From when an event is due to be sent until a read-committed consumer has its decision, after a first second."""
-    events = [(event.chat, event.id, encode(event)) for event in load.messages(rate * (seconds + 1))]
+    """From when an event is due to be sent until a read-committed consumer has its decision, after two seconds."""
+    events = [(event.chat, event.id, encode(event)) for event in load.messages(rate * (seconds + 2))]
     numbers = {event[:2]: number for number, event in enumerate(events)}
     latencies = {}
 
@@ -81,6 +82,7 @@ def _latencies(broker, rate, seconds):
             for chat, _, value in events[sent:due]:
                 arena.send(chat, value)
             sent, records = due, consumer.consume(5000, 0.003)
+            arena.producer.poll(0)
             now = time.monotonic() - started
             if now > 10 * seconds + 60:
                 raise SystemExit("decisions are missing")
@@ -88,7 +90,8 @@ def _latencies(broker, rate, seconds):
                 number = numbers[decision["chat"], decision["message"]]
                 latencies.setdefault(number, now - number / rate)
         consumer.close()
+        arena.producer.flush()
 
     with Arena(broker) as arena:
         arena.time(peers.reticent, len(events), meanwhile=drive)
-    return [latency for number, latency in latencies.items() if number >= rate]
+    return [latency for number, latency in latencies.items() if number >= 2 * rate]

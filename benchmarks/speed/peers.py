@@ -4,7 +4,6 @@ Each reads `<prefix>.events` and writes `<prefix>.decisions`, and tells the `Met
 """
 
 import asyncio
-import logging
 import tempfile
 import time
 
@@ -19,7 +18,8 @@ from reticent.streams.tasks import stop
 class Meter:
     """From the first event until the last output has reached the broker. The count is shared between processes."""
 
-    def __init__(self, context, events):
+    def __init__(self, context, events, warm_up):
+        self._warm_up, self._warmed = warm_up, (0, 0.0)
         self._events, self._folded = events, context.Value("q", 0)
         self.go, self.readings = context.Event(), context.Queue()
         self._launched = self._started = None
@@ -33,6 +33,8 @@ class Meter:
     def add(self, events):
         with self._folded.get_lock():
             self._folded.value += events
+        if self._warm_up and self._folded.value >= self._warm_up:
+            self._warm_up, self._warmed = 0, (self._folded.value, time.process_time() - self._started[0])
 
     @property
     def done(self):
@@ -40,7 +42,7 @@ class Meter:
 
     def finish(self):
         cpu, wall = self._started
-        self.readings.put((time.process_time() - cpu, time.monotonic() - wall, wall - self._launched))
+        self.readings.put((time.process_time() - cpu, time.monotonic() - wall, wall - self._launched, *self._warmed))
 
 
 def reticent(deployment, meter):
@@ -104,7 +106,6 @@ def idiomatic_faust(deployment, meter):
         meter.finish()
         await app.stop()
 
-    logging.disable(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
         asyncio.run(run(folder))
 

@@ -12,4 +12,8 @@ def at_least(name, value, target):
 
 
 def at_most(name, value, target, unit="×"):
-    return figure(name, f"{value:.3g}{unit}", f"at most {target}{unit}: {'met' if value <= target else 'missed'}")
+    return figure(
+        name,
+        f"{value:,.{0 if value >= 100 else 2}f}{unit}",
+        f"at most {target}{unit}: {'met' if value <= target else 'missed'}",
+    )

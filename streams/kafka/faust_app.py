@@ -23,7 +23,7 @@ from reticent.streams.kafka.connection import client_options, shut
 
 T = TypeVar("T")
 
-FETCH_BYTES = 1024 * 1024
+FETCH_BYTES = 256 * 1024  # about 1,500 events, so that one partition's backlog delays the others little
 FETCH_WAIT_MS = 200
 
 _faust_logger = logging.getLogger("faust")  # a subclass would log Faust's own chatter as ours
