@@ -27,7 +27,7 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
     random = Random(SEED)
     for log in read_logs(folder):
         first = next(position for position, message in enumerate(log.messages) if message.id in log.parents)
-        log = log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :])
+        log = variants.with_afterthoughts(log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :]))
         scored = log.players(SCORED_MESSAGES)
         for player in log.players(3):
             yield log, player, 2 if player in scored else 1

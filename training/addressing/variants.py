@@ -9,6 +9,22 @@ from reticent.schemas.events import Author, Message
 from training.addressing.irc import Log
 
 
+def with_afterthoughts(log: Log) -> Log:
+    """Someone who adds to their own line, after a person has answered that line, speaks to that person too.
+
+    The annotation links such a message ("and how do I undo that?") only to its author's earlier one.
+    """
+    answers: dict[str, Message] = {}
+    parents = dict(log.parents)
+    for message in log.messages:
+        for parent in log.parents.get(message.id, ()):
+            if parent.author != message.author:
+                answers[parent.id] = message
+            elif parent.id in answers:
+                parents[message.id] = [*parents[message.id], answers[parent.id]]
+    return Log(log.messages, parents)
+
+
 def quiet(log: Log, random: Random) -> Log:
     """A small group: only some of the conversations, and fewer names, since a quick answer there needs none."""
     share, careless = random.choice((0.05, 0.1, 0.2, 0.35, 0.5)), random.uniform(0.2, 0.8)
