@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks.aspects import datasets
 from benchmarks.aspects.scoring import WITH_MENTIONS, WITHOUT_MENTIONS, f1
+from reticent.processors.aspects.spans import attributed
 from reticent.schemas.deployment import Deployment
 from reticent.streams.aspects import MALFORMED, AspectReader, Draft
 from reticent.streams.llm import LlmClient, LlmFailed, Meter
@@ -41,7 +42,8 @@ def table(
     rows = [["Variant", *(f"F1, {name}" for name in measures), "Calls", "Tokens"], ["---"] * (len(measures) + 3)]
     gold = [dialogue.gold for dialogue in dialogues]
     for variant, drafts in zip(VARIANTS, zip(*results, strict=True), strict=True):
-        found = [[(q.entity, q.mention, q.opinion, q.polarity) for q in draft.quadruples] for draft in drafts]
+        opinions = (attributed(draft.quadruples, d.lines) for draft, d in zip(drafts, dialogues, strict=True))
+        found = [[(o.entity, o.mention, o.opinion, o.polarity) for o in dialogue] for dialogue in opinions]
         calls, tokens = sum(draft.calls for draft in drafts), sum(draft.tokens for draft in drafts)
         scores = [f"{f1(found, gold, parts):.2f}" for parts in measures.values()]
         rows.append([variant, *scores, f"{calls / len(drafts):.1f}", f"{tokens / len(drafts):,.0f}"])

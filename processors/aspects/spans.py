@@ -11,6 +11,9 @@ MAX_SPAN = 100
 _EDGES = " \t\n\"'«»“”‘’`,.;:!?，。！？"
 # A letter or digit of a script that puts spaces between words. Chinese and Japanese have no such edges to respect.
 _SPACED = r"[^\W\u2e80-\u9fff\uf900-\ufaff]"
+_PRONOUNS = re.findall(
+    r"\w+", "it this that they them he she он она оно они его её их это 它 他 她 它们 这 那 这个 那个"
+)
 
 
 def canonical(span: str) -> str:
@@ -41,10 +44,15 @@ def grounded(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[Qu
 
 
 def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[Opinion, ...]:
-    """Grounded quadruples with their speakers. The voicing message comes first, then the one that names the entity."""
+    """Grounded quadruples with their speakers. The voicing message comes first, then the one that names the entity.
+
+    Small models give a pronoun or the speaker's own label as the entity, and neither says what is judged.
+    """
     opinions = []
     for quadruple in quadruples:
         voiced = lines[quadruple.line - 1]
+        if canonical(quadruple.entity) in (*_PRONOUNS, canonical(speaker(voiced))):
+            continue
         naming = [line.id for line in lines[: quadruple.line] if find(quadruple.entity, line.text)]
         opinions.append(
             Opinion(

@@ -54,3 +54,9 @@ def test_the_bot_may_be_judged_but_its_own_words_are_nobodys_opinion():
     lines = dialogue("Johnny: vim is great", "Ada: you are useless")
     useless = Quadruple(2, "Johnny", "you", "useless", "negative")
     assert grounded([Quadruple(1, "vim", None, "great", "positive"), useless], lines) == (useless,)
+
+
+@pytest.mark.parametrize("entity", ["it", "Bo"])
+def test_a_pronoun_or_the_speakers_own_label_is_no_entity(entity):
+    [quadruple] = grounded([Quadruple(2, entity, None, "slow", "negative")], LINES)
+    assert attributed([quadruple], LINES) == ()
