@@ -90,7 +90,7 @@ async def test_an_unreadable_record_is_a_dead_letter_and_the_rest_goes_on(rig):
     await rig.log.append([Entry("events", "c", b"{oops"), Entry("events", "c", encode({"type": "poke"}))])
     await rig.say("ada", "hello")
     assert [letter.record for letter in rig.read("dead", DeadLetter)] == ["{oops", '{"type":"poke"}']
-    assert rig.reasons[1:] == ["not_addressed"]
+    assert rig.read("decisions", Decision)[-1].message == "hello"
 
 
 async def test_a_damaged_state_stops_the_stage_with_advice(rig):
