@@ -26,7 +26,7 @@ from reticent.schemas.events import Message
 from reticent.schemas.state import RECENT_LINES, Line
 from reticent.schemas.talk import NEVER, Talk
 
-COUNT = 80
+COUNT = 81
 BOT = ""  # stands for the bot among people's ids, none of which is empty
 
 _AGES = (30, 90, 150, 210, 330, 510, 750, 1230, 2430)
@@ -81,6 +81,7 @@ def features(talk: Talk, key: int, lines: list[Line], people: People, message: M
     called_last = own is not _NO_LINE and (own_aim == BOT or (partner.called_ts >= own.ts and own_aim not in voices))
     bots_words = words(bots.text)
     context = (
+        bool(bots.author),  # the chat has reply buttons, so a message that uses none is less likely to be a reply
         *(hailed_at < bot_at, hailed_at < own_at, partner.told_ts >= bots.ts, partner.told_ts >= own.ts),
         *(bots_aim == author, bots_aim is None, called_last, own_aim is None, others_aim == author, others_aim is None),
         *(bots.question or "?" in bots.text, "?" in own.text or "？" in own.text, "?" in other.text),

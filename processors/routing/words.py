@@ -23,7 +23,7 @@ _OPENERS = {
     "inverted": "is are was do does did can could will would should have has можно можешь разве 能 可以 是不是 有没有",
     "self": "i im ive id my me we я у мне мой моя мы 我 我们",
     "you": "you u youre your try use ты тебе вы попробуй 你 您 试试",
-    "pointer": "it its that thats this there they these those the это этот там оно он она они 这 这个 那个 它",
+    "pointer": "it its that thats this there they these those это этот там оно он она они 这 这个 那个 它",
     "greeting": "hi hello hey hiya yo morning greetings howdy bye question привет здравствуйте эй вопрос 请问 你好",
     "room": """guys folks all everyone everybody anyone anybody someone people team всем ребят ребята народ коллеги
         друзья парни девочки 大家 各位 你们 有人 兄弟们 朋友们""",

@@ -19,7 +19,7 @@ SEED = 0
 SCHEDULE = fitting.Schedule(epochs=14, rate=0.004, pull=0.2)
 SCORED_MESSAGES = 10  # whoever has so many annotated messages plays the bot when a model is scored
 _LEAD_IN_MESSAGES = 60
-_QUIET_COPIES = 6
+_SMALL_COPIES = 8
 
 
 def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
@@ -27,14 +27,20 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
     random = Random(SEED)
     for log in read_logs(folder):
         first = next(position for position, message in enumerate(log.messages) if message.id in log.parents)
-        log = variants.with_afterthoughts(log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :]))
+        log = log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :])
+        openers = [message.text for message in log.messages if log.parents.get(message.id) == []]
+        remarks = [text for text in openers if "?" not in text] or openers  # a help channel opens mostly with questions
         scored = log.players(SCORED_MESSAGES)
         for player in log.players(3):
             yield log, player, 2 if player in scored else 1
-        for _ in range(_QUIET_COPIES):
+        for _ in range(_SMALL_COPIES):
             small = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
             for player in small.players(3):
-                yield variants.with_buttons(small, player, random) if random.random() < 0.4 else small, player, 1
+                if random.random() < 0.5:
+                    yield small, player, 1
+                else:
+                    chatty = variants.with_asides(variants.with_afterthoughts(small), player, remarks, random)
+                    yield variants.with_buttons(chatty, player, random), player, 1
 
 
 def fit(folder: Path) -> AddressingModel:

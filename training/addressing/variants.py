@@ -1,6 +1,7 @@
 """Other kinds of chat made from the one busy channel, so that the model does not learn that every room is like it."""
 
 import re
+from collections.abc import Sequence
 from random import Random
 
 from msgspec.structs import replace
@@ -82,6 +83,21 @@ def slowed(log: Log, random: Random) -> Log:
             delay += 60 * random.randint(1, 15)
         messages.append(replace(message, ts=message.ts + delay))
     return Log(messages, log.parents)
+
+
+def with_asides(log: Log, player: Author, remarks: Sequence[str], random: Random) -> Log:
+    """Someone whom the player has answered, and who has nothing more to say to it, often remarks on something else."""
+    taken_up = {parent.id for parents in log.parents.values() for parent in parents}
+    messages, parents = [], dict(log.parents)
+    for message in log.messages:
+        answered = [parent.author for parent in log.parents.get(message.id, ()) if parent.author != player]
+        messages.append(message)
+        if message.author == player and answered and message.id not in taken_up and random.random() < 0.4:
+            when = message.ts + 60 * random.randrange(15)
+            aside = replace(message, id=f"{message.id}+", ts=when, author=answered[0], text=random.choice(remarks))
+            messages.append(aside)
+            parents[aside.id] = []
+    return Log(sorted(messages, key=lambda message: message.ts), parents)
 
 
 def with_buttons(log: Log, player: Author, random: Random) -> Log:

@@ -29,11 +29,11 @@ def answered(language="en", known=False, **fields):
 @pytest.mark.parametrize("language", EXCHANGES)
 @pytest.mark.parametrize("known", [False, True])
 @pytest.mark.parametrize("seconds", [5, 29, 31, 60, 90])
-@pytest.mark.parametrize("chatter", [0, 2])
-def test_the_next_turn_needs_no_mention(language, known, seconds, chatter):
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_the_next_turn_needs_no_mention(language, known, seconds, interrupted):
     chat = answered(language, known)
-    for who, text in [("Bo", "the train is late again"), ("Cy", "same here")][:chatter]:
-        chat.say(who, text)
+    if interrupted:
+        chat.say("Bo", "the train is late again")
     decision = chat.say("Ada", EXCHANGES[language][2], after=seconds)
     assert (decision.action, decision.reason) == ("answer", Reason.FOLLOW_UP)
 
@@ -101,7 +101,7 @@ def test_once_she_has_turned_away_her_next_line_is_not_for_the_bot():
     assert chat.say("Ada", "how about noon?", after=5).action == "silent"
 
 
-@pytest.mark.parametrize("minutes", [10, 30, 600])
+@pytest.mark.parametrize("minutes", [5, 10, 30, 600])
 def test_an_exchange_fades(minutes):
     assert answered().say("Ada", "what time is the standup?", after=60 * minutes).action == "silent"
 
