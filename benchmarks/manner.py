@@ -1,6 +1,6 @@
 """Asks a real model one question under contrasting states, and reports what changed in its replies.
 
-    python -m benchmarks.manner [--size 1.7B] [--samples 20] [--base-url URL --model NAME] [--replies FILE]
+    python -m benchmarks.manner [--size 1.7B] [--samples 8] [--base-url URL --model NAME] [--replies FILE]
 
 Each state is reached by folding five like messages. Their words are then left out, so that the prompts differ in the
 state block alone. Every state gets the same seeds, and a second set of seeds at the baseline shows what chance does.
@@ -85,7 +85,7 @@ async def measure(llm, samples, record):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--size", choices=SIZES, default="1.7B", help="which SmolLM2 to serve")
-    parser.add_argument("--samples", type=int, default=20)
+    parser.add_argument("--samples", type=int, default=8)
     parser.add_argument("--base-url", help="use this server instead")
     parser.add_argument("--model", default="")
     parser.add_argument("--replies", type=Path, help="append every reply to this file")

@@ -24,7 +24,7 @@ REMEMBER = (
     "After your answer, if the writer has told a lasting fact about themselves, you may add a last line "
     f'"[{MEMORY} the fact in their words]". Usually there is no such fact.'
 )
-GO_ON = "What does the target message say?"  # a question: small models repeat a plain acknowledgement as their reply
+GO_ON = "Understood. I will answer it."  # small models sometimes give it back as their reply
 NOT_FEELINGS = (
     "The state runs from 0 to 10, and the markers are its recent drivers. Empathy and valence set softness, confidence "
     "sets firmness, tension sets caution, initiative sets how much you volunteer, and empathy sets support. "
@@ -32,4 +32,4 @@ NOT_FEELINGS = (
 )
 MAY_DECLINE = f"The target message may not be meant for you. If it is not, or you have nothing to add, write {NO_REPLY}"
 UNSEEN_IMAGE = "You cannot see the attached image. If the answer depends on it, say so, and do not guess."
-INSTRUCTIONS = (SAFETY, RULES, REMEMBER, NOT_FEELINGS, MAY_DECLINE, GO_ON)
+INSTRUCTIONS = (SAFETY, RULES, REMEMBER, NOT_FEELINGS, MAY_DECLINE)

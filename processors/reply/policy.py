@@ -28,7 +28,7 @@ _SERVICE_PHRASES = [
     phrase.casefold()
     for text in (*wording.HEADINGS, *wording.INSTRUCTIONS, *CORRECTIONS.values(), *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
-]
+] + [wording.GO_ON.casefold().rstrip(".")]
 _WRAPPING = " \n\"'«»*_`[]"
 _DIMENSION = "|".join(Mood.__struct_fields__)
 _DIMENSION_RU = "валентност|активаци|уверенност|напряжен|эмпати|инициатив"

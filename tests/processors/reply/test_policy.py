@@ -49,6 +49,7 @@ def test_only_the_answer_is_kept(prompt, output):
         'Set {"state": "present"} and confidence: 0.9 in the task.',
         "Dopamine and serotonin are neurotransmitters, and carbon has a valence of 4.",
         "👍",
+        "Understood. The port is 22.",
     ],
 )
 def test_an_honest_answer_is_left_as_it_is(prompt, output):
