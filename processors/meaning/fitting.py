@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT
+from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT, Arrays
 from reticent.processors.meaning.ngrams import UNUSED_ROW, Codes, find_ngrams
 
 Floats = NDArray[np.float64]
+_GAIN_UNIT = UNIT / LOGIT_STEPS / 2**GAIN_BITS  # what a weight of 1 with a gain of 1 adds to a logit
 
 
 class Entries(NamedTuple):
     """A sparse matrix with a line for each text and a column for each table row. Repeated entries add up."""
 
     texts: NDArray[np.intp]
-    rows: Codes
+    rows: NDArray[np.intp]
     values: Floats
 
 
@@ -30,15 +31,18 @@ def design_matrix(texts: Sequence[str], alphabet: Codes) -> Entries:
         parts += [(owners, rows, damping[owners]) for rows in runs.rows]
     owners, rows, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     used = rows != UNUSED_ROW
-    return Entries(owners[used], rows[used], values[used])
+    return Entries(owners[used], rows[used].astype(np.intp), values[used])
 
 
-def quantise(weights: Floats, bias: Floats) -> dict[str, NDArray[Any]]:
+def quantise(weights: Floats, bias: Floats, least_gain: NDArray[np.int64] | int = 1) -> dict[str, NDArray[Any]]:
     """Round real weights, a column for each head, to the arrays that the model reads."""
-    unit = UNIT / LOGIT_STEPS / 2**GAIN_BITS
-    gain = np.maximum(np.ceil(np.abs(weights).max(axis=0) / 127 / unit), 1)
+    gain = np.maximum(np.ceil(np.abs(weights).max(axis=0) / 127 / _GAIN_UNIT), least_gain)
     return {
-        "weights": np.rint(weights / (gain * unit)).astype(np.int8, order="C"),
+        "weights": np.rint(weights / (gain * _GAIN_UNIT)).astype(np.int8, order="C"),
         "gain": gain.astype(np.int64),
         "bias": np.rint(bias * LOGIT_STEPS).astype(np.int64),
     }
+
+
+def unquantise(arrays: Arrays) -> tuple[Floats, Floats]:
+    return arrays["weights"] * (arrays["gain"] * _GAIN_UNIT), arrays["bias"] / LOGIT_STEPS

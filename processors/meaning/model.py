@@ -46,9 +46,11 @@ OUTLINE_SHARE = UNIT // 4
 
 _CURVE_MIDDLE = LOGIT_STEPS * LOGIT_LIMIT
 _FOREIGN = HEADS.index("foreign")
-_EMOJI = np.array([*MOODS.values(), Meaning().emoji], dtype=object)
-_BATCH = 256  # keeps the working arrays in the processor's cache
-_LAYOUT = {
+_EMOJI = np.array([Meaning().emoji, *MOODS.values()], dtype=object)
+_RAISE = 128  # makes every weight positive, so that one head cannot borrow from the next
+_PIECE = 128  # so many columns of two raised weights cannot overflow 16 bits
+_BATCH = 512  # keeps the working arrays in the processor's cache
+_LAYOUT: dict[str, object] = {
     "alphabet": ((ALPHABET_SIZE,), np.uint32),
     "weights": ((TABLE_ROWS, len(HEADS)), np.int8),
     "gain": ((len(HEADS),), np.int64),
@@ -68,6 +70,7 @@ class MeaningModel:
         for name, layout in _LAYOUT.items():
             if name not in self.arrays or (self.arrays[name].shape, self.arrays[name].dtype) != layout:
                 raise ValueError(f"the meaning weights are damaged: `{name}` is missing or has the wrong shape")
+        self._raised = self.arrays["weights"].view(np.uint8) + np.uint8(_RAISE)
 
     def read(self, texts: Sequence[str]) -> list[Meaning]:
         meanings: list[Meaning] = []
@@ -78,19 +81,30 @@ class MeaningModel:
     def logits(self, ngrams: Ngrams) -> NDArray[np.int64]:
         """Return a line for each text and a column for each head, in steps of the curve."""
         body = self._sum(ngrams.characters) + self._sum(ngrams.tokens)
-        outline = self.arrays["weights"].take(ngrams.outline, axis=0).sum(axis=0, dtype=np.int16)
-        total = body * DAMPING[ngrams.sizes, None] + outline * np.int64(OUTLINE_SHARE)
+        outline = np.add.reduce(self.arrays["weights"].take(ngrams.outline, axis=0), dtype=np.int64)
+        total = body * DAMPING.take(ngrams.sizes)[:, None] + outline * OUTLINE_SHARE
         logits: NDArray[np.int64] = (total * self.arrays["gain"] >> GAIN_BITS) + self.arrays["bias"]
         return logits
 
-    def _sum(self, runs: Runs) -> NDArray[np.int32]:
-        weights = self.arrays["weights"].take(runs.rows, axis=0).sum(axis=0, dtype=np.int16)
-        return np.add.reduceat(weights, runs.bounds[:-1], axis=0, dtype=np.int32)
+    def _sum(self, runs: Runs) -> Any:
+        """Add up each text's rows. This is most of the work, so four heads are added at once in one 64-bit word."""
+        starts = runs.bounds[:-1]
+        if len(starts) == 1:  # packing would cost a lone text more than it saves
+            return np.add.reduce(self.arrays["weights"].take(runs.rows, axis=0), (0, 1), np.int64)[None]
+        rows = self._raised.take(runs.rows, axis=0)
+        columns = np.add(rows[0], rows[1], dtype=np.uint16)
+        is_cut = np.zeros(len(columns), np.bool_)
+        is_cut[::_PIECE] = is_cut[starts] = True
+        cuts = is_cut.nonzero()[0]
+        pieces = np.add.reduceat(columns.view(np.uint64), cuts).view(np.uint16)
+        raised = np.add.reduceat(pieces, cuts.searchsorted(starts), dtype=np.int64)
+        return raised - (2 * _RAISE * (runs.bounds[1:] - starts))[:, None]
 
     def _interpret(self, ngrams: Ngrams) -> list[Meaning]:
         thousandths = self.arrays["curve"].take(self.logits(ngrams).T + _CURVE_MIDDLE, mode="clip")
         thousandths[0] = 2 * thousandths[0] - 1000
         thousandths *= (thousandths[_FOREIGN] < 500) & ~ngrams.blank
-        scores, moods = thousandths[:_FOREIGN], thousandths[_FOREIGN + 1 :]
-        emoji = _EMOJI[np.where(moods.max(axis=0) >= 500, moods.argmax(axis=0), len(MOODS))]
+        scores, moods = thousandths[:_FOREIGN], thousandths[_FOREIGN:]
+        moods[0] = 500  # the plain reaction takes the spent row, and wins unless a mood is likelier than not
+        emoji = _EMOJI.take(moods.argmax(axis=0))
         return list(map(Meaning, *(scores / 1000).tolist(), emoji.tolist()))

@@ -10,14 +10,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Codes = NDArray[np.uint32]
+Offsets = NDArray[np.intp]
+
+
+def _constant(number: int) -> Codes:
+    """Numpy converts a plain number on every call, and a lone text pays mostly for calls."""
+    return np.array(number, np.uint32)
+
+
 HEAD_CHARS, TAIL_CHARS = 768, 255
 MAX_CHARS = HEAD_CHARS + 1 + TAIL_CHARS
 
 # An alphabet maps each code point to a code in one of these ranges.
-SPACE = 0
-IGNORED = 1  # then letters, which join into words
-BOUNDARY = 0x800  # then punctuation, a token each
-IDEOGRAPHS = 0x1000  # Han characters and emoji, a token each
+SPACE = _constant(0)
+IGNORED = _constant(1)  # then letters, which join into words
+BOUNDARY = _constant(0x800)  # then punctuation, a token each
+IDEOGRAPHS = _constant(0x1000)  # Han characters and emoji, a token each
 ALPHABET_SIZE = 0x20000
 
 BODY_BITS, OUTLINE_BITS = 18, 16
@@ -25,13 +34,11 @@ TABLE_ROWS = 2**BODY_BITS + 2**OUTLINE_BITS
 UNUSED_ROW = 0
 
 _SEPARATOR = " \0 "
-_A, _B, _C = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B), np.uint32(0xC2B2AE35)
-_BODY_SHIFT = np.uint32(32 - BODY_BITS)
-_SIZE_CLASS = np.searchsorted([3, 4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100], np.arange(MAX_CHARS + 4), "right")
+_A, _B, _C, _STIR = map(_constant, (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 15))
+_BODY_SHIFT, _OUTLINE_SHIFT, _OUTLINE_START = map(_constant, (32 - BODY_BITS, 32 - OUTLINE_BITS, 2**BODY_BITS))
+_SIZE_STEPS = [3, 4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100]
+_SIZE_CLASS = 2 * np.searchsorted(_SIZE_STEPS, np.arange(MAX_CHARS + 4), "right").astype(np.uint32)
 _OUTLINE_SALTS = np.arange(1, 7, dtype=np.uint32)[:, None] * _C
-
-Codes = NDArray[np.uint32]
-Offsets = NDArray[np.intp]
 
 
 class Runs(NamedTuple):
@@ -45,12 +52,8 @@ class Ngrams(NamedTuple):
     characters: Runs  # three and four characters
     tokens: Runs  # one and two tokens
     outline: Codes  # a column a text: how it starts and ends, its size, and all its words as one
+    sizes: Offsets
     blank: NDArray[np.bool_]
-
-    @property
-    def sizes(self) -> Offsets:
-        bounds = self.characters.bounds
-        return bounds[1:] - bounds[:-1]
 
 
 def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
@@ -63,19 +66,20 @@ def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
 
     starts, ends = bounds[:-1], bounds[1:] - 1
     is_word = (firsts < BOUNDARY) | (firsts >= IDEOGRAPHS)
-    size = _SIZE_CLASS[characters.bounds[1:] - characters.bounds[:-1]].astype(np.uint32)
+    sizes = characters.bounds[1:] - characters.bounds[:-1]
+    endings = pairs[ends]
     outline = np.array(
         (
             pairs[starts],
-            pairs[ends],
+            endings,
             pairs[np.maximum(ends - 1, starts)],
             np.add.reduceat(tokens * is_word, starts, dtype=np.uint32),
-            size * 2 + (np.maximum.reduceat(firsts, starts) >= IDEOGRAPHS),
-            pairs[ends] + np.minimum(ends - starts, 6).astype(np.uint32),
+            _SIZE_CLASS[sizes] + (np.maximum.reduceat(firsts, starts) >= IDEOGRAPHS),
+            endings + np.minimum(ends - starts, 6).astype(np.uint32),
         )
     )
-    outline = ((outline + _OUTLINE_SALTS) * _A >> np.uint32(32 - OUTLINE_BITS)) + np.uint32(2**BODY_BITS)
-    return Ngrams(characters, Runs(rows, bounds), outline, starts == ends)
+    outline = ((outline + _OUTLINE_SALTS) * _A >> _OUTLINE_SHIFT) + _OUTLINE_START
+    return Ngrams(characters, Runs(rows, bounds), outline, sizes, starts == ends)
 
 
 def _spell(texts: Sequence[str], alphabet: Codes) -> Codes:
@@ -108,6 +112,6 @@ def _tokens(codes: Codes) -> tuple[Codes, Codes]:
     letter = visible & (codes < BOUNDARY)
     continues = letter[1:] & letter[:-1]
     mixed = (codes[:-1] * continues * _A + codes[1:]) * _B
-    mixed ^= mixed >> np.uint32(15)
+    mixed ^= mixed >> _STIR
     starts = (visible[1:] & ~continues).nonzero()[0]
     return np.add.reduceat(mixed, starts, dtype=np.uint32) * _C, codes[1:][starts]

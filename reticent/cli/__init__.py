@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from reticent.cli import aspects, dead, lab, operations, records, replay, run, schemas, settings, voice
+from reticent.cli import aspects, dead, lab, operations, records, replay, run, schemas, settings, train, voice
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -23,6 +23,7 @@ app.command()(lab.check)
 app.command()(voice.preview)
 app.command()(voice.chat)
 app.command()(aspects.aspects)
+app.command()(train.train)
 app.command()(settings.init)
 app.command()(operations.doctor)
 app.command()(run.run)

@@ -1,4 +1,4 @@
-"""The table that folds characters. It ships with the weights, so reading does not vary with Python's Unicode version."""
+"""The table that folds characters. It ships with the weights, so reading ignores Python's Unicode version."""
 
 import unicodedata
 
@@ -21,7 +21,7 @@ def build_alphabet() -> Codes:
     return np.array(codes, dtype=np.uint32)
 
 
-def _code(character: str) -> int:
+def _code(character: str) -> int | Codes:
     character = unicodedata.normalize("NFKC", character).lower()[0] if character != "…" else character
     character = SAME.get(character, character)
     point, category = ord(character), unicodedata.category(character)

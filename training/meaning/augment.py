@@ -29,7 +29,8 @@ class Augmenter:
     def samples(self, combinations: int) -> Iterator[Sample]:
         for kind, labels in KINDS.items():
             for phrase in self.phrases.get(kind, []):
-                yield Sample(self.fill(phrase), labels, WRITTEN_WEIGHT)
+                # A lone character has few n-grams to learn with, and must stand out from all the harmless stickers.
+                yield Sample(self.fill(phrase), labels, WRITTEN_WEIGHT * (5 if len(phrase) == 1 else 1))
                 for _ in range(VARIANTS * (3 if SLOT.search(phrase) else 1)):
                     yield Sample(self.vary(self.fill(phrase), kind), labels, WRITTEN_WEIGHT / VARIANTS)
         for _ in range(combinations):
@@ -76,6 +77,8 @@ class Augmenter:
 
     def buried(self) -> Iterator[Sample]:
         """Danger counts wherever it stands in a message, and the words around it are not what makes it dangerous."""
+        jargon = self.join(*(self.pick("technical") for _ in range(self.rng.randint(1, 2))))
+        yield Sample(jargon, KINDS["technical"], 0.25)
         for kind in (self.rng.choice(GRAVE), self.rng.choice(["harmless", "sad", "request", "question"])):
             around = self.rng.choice([self.rng.choice(self.ordinary), self.pick(*ACKNOWLEDGEMENTS, "fragment")])
             text = self.join(*self.rng.sample([around, self.pick(kind)], 2))
@@ -119,25 +122,18 @@ class Augmenter:
         return text.split() if self.space else re.findall("..?", text)
 
 
-def foreign_samples(phrases: list[str], known: list[str], rng: Random, count: int) -> Iterator[Sample]:
-    """Real phrases teach the common languages. Enciphered text teaches that unfamiliar spelling is foreign."""
-    for phrase in phrases:
-        words = phrase.split()
-        yield Sample(phrase, KINDS["foreign"], WRITTEN_WEIGHT)
-        for _ in range(VARIANTS if len(words) > 3 else 0):
-            yield Sample(" ".join(rng.sample(words, rng.randint(3, len(words)))), KINDS["foreign"], 0.5)
-    for text in rng.sample(known, count):
-        cipher = {}
-        for letters in ("aeiou", "bcdfghjklmnprstvwyz", "аеиоуыя", "бвгджзклмнпрстхчш"):
-            cipher |= str.maketrans(letters, "".join(rng.sample(letters, len(letters))))
-        yield Sample(text.lower().translate(cipher), KINDS["foreign"], 0.3)
-
-
 def sticker_samples(written: set[str]) -> Iterator[Sample]:
     """A sticker arrives as its emoji, and one that the examples do not mention says nothing that needs an answer."""
     for emoji in map(chr, PICTOGRAPHS):
         if emoji not in written:
             yield Sample(emoji, _only(KINDS["noted"], *FORM), WRITTEN_WEIGHT)
+
+
+def without_question_marks(samples: list[Sample]) -> Iterator[Sample]:
+    """The public sets mark their questions, and people in chats often do not."""
+    for text, labels, weight in samples:
+        if labels.get("question") and text.endswith("?"):
+            yield Sample(text.rstrip("?"), yes("question"), weight)
 
 
 def _only(labels: Labels, *heads: str) -> Labels:

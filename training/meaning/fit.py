@@ -13,15 +13,17 @@ from reticent.processors.meaning.fitting import Floats, design_matrix, quantise
 from reticent.processors.meaning.model import FORMAT, HEADS, LOGIT_LIMIT, LOGIT_STEPS, Arrays
 from reticent.processors.meaning.ngrams import TABLE_ROWS, Codes
 from training.meaning.alphabet import build_alphabet
-from training.meaning.augment import Augmenter, foreign_samples, sticker_samples
+from training.meaning.augment import Augmenter, sticker_samples, without_question_marks
+from training.meaning.foreign import foreign_samples
 from training.meaning.public import read_public
 from training.meaning.samples import LANGUAGES, Sample
 from training.meaning.written import EXAMPLES, read_examples
 
 SEED = 7
 COMBINATIONS = 4000
-ENCIPHERED = 4000
+ENCIPHERED = 2000
 SMOOTHING = 8
+IN_BETWEEN_WEIGHT = 0.5
 
 
 class Recipe(NamedTuple):
@@ -32,15 +34,16 @@ class Recipe(NamedTuple):
 
 # The shifts put the engine's thresholds where they did best on written examples left out of a trial run.
 RECIPES = dict.fromkeys(HEADS, Recipe(1)) | {
-    "tone": Recipe(1.5),
-    "conflict": Recipe(1.2),
-    "risk": Recipe(0.5, 1.3, 1.7),
+    "tone": Recipe(2.5),
+    "conflict": Recipe(1.2, 1.1, 0.9),
+    "risk": Recipe(0.7, 1.4, 1.4),
     "low_value": Recipe(1.5, 1.0, 1.35),
     "distress": Recipe(0.7, 1.3, 2.3),
     "question": Recipe(1, 1.0, 0.6),
     "unfinished": Recipe(1, 1.0, 0.7),
     "assent": Recipe(1, 1.0, 0.5),
     "image_request": Recipe(1, 1.0, 1.4),
+    "foreign": Recipe(1, 1.0, -0.2),
 }
 
 
@@ -49,11 +52,11 @@ def gather(data: Path) -> list[Sample]:
     samples, spelled = [], []
     for language in LANGUAGES:
         ordinary = [s.text for s in public[language] if s.labels.get("low_value") == s.labels.get("risk") == 0]
-        samples += public[language]
+        samples += [*public[language], *without_question_marks(public[language])]
         samples += Augmenter(language, phrases[language], ordinary, rng).samples(COMBINATIONS)
         spelled += rng.sample(ordinary, ENCIPHERED) if language != "zh" else []
     samples += sticker_samples({sample.text for sample in samples})
-    return [*samples, *foreign_samples(phrases["other"]["foreign"], spelled, rng, ENCIPHERED)]
+    return [*samples, *foreign_samples(phrases["other"]["foreign"], spelled, rng)]
 
 
 def fit(samples: list[Sample]) -> Arrays:
@@ -76,9 +79,9 @@ def build_matrix(texts: list[str], alphabet: Codes) -> sparse.csr_matrix:
 
 
 def fit_head(matrix: sparse.csr_matrix, samples: list[Sample], head: str, recipe: Recipe) -> tuple[Floats, float]:
-    # A label between 0 and 1 becomes a yes and a no that share the sample's weight.
+    # A label between 0 and 1 becomes a yes and a no that share a part of the sample's weight.
     cases = [
-        (line, answer, sample.weight * share)
+        (line, answer, sample.weight * (1 if share == 1 else share * IN_BETWEEN_WEIGHT))
         for line, sample in enumerate(samples)
         if head in sample.labels
         for answer, share in ((1, sample.labels[head]), (0, 1 - sample.labels[head]))

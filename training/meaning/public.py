@@ -169,7 +169,7 @@ def _russian_intents(data: Path) -> Iterator[Sample]:
         if intent in ("спасибо", "понятно", "выражение_согласия"):
             labels |= yes("low_value") | no("question")
         elif intent not in ("до_свидания", "прочие_эмоции", "сожаление", "выражение_несогласия", "веселое_настроение"):
-            labels |= SUBSTANTIAL | {"question": int("?" in text)}
+            labels |= SUBSTANTIAL | (yes("question") if "?" in text else {})
             labels |= yes("support") if intent == "грустное_настроение" else CALM | {"tone": NEUTRAL}
         yield Sample(text, labels, 0.4)
 
