@@ -114,10 +114,14 @@ def test_preview_answers_the_same_sample_in_each_persona(owner, llm):
 
 
 def test_preview_of_a_log_from_before_the_bot_answers_the_rooms_questions(owner, llm):
-    talk = said(1, 0, "Cy", "good morning"), said(2, 9, "Ada", "how do I list open ports?"), said(3, 20, "Bo", "use ss")
+    talk = (
+        said(1, 0, "Cy", "good morning"),
+        said(2, 9, "Ada", "how do I list open ports?"),
+        said(3, 20, "Bo", "I always used netstat for that."),
+    )
     assert "not put to it" in owner.command("preview", log_of(owner, *talk)).stderr
     [body] = llm.bodies
-    assert (body["messages"][-1]["content"], "use ss" in json.dumps(body)) == ("how do I list open ports?", False)
+    assert (body["messages"][-1]["content"], "netstat" in json.dumps(body)) == ("how do I list open ports?", False)
 
 
 def test_preview_exits_with_1_when_the_model_fails(owner, llm):
