@@ -79,7 +79,9 @@ class Arena:
     def time(self, contestant, events, workers=1, meanwhile=None, warm_up=0):
         def settled():
             with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
-                (group,) = admin.describe_groups([f"{self._prefix}.fold"]).values()
+                if (name := f"{self._prefix}.fold") not in {group["group_id"] for group in admin.list_groups()}:
+                    return False
+                (group,) = admin.describe_groups([name]).values()
             return len(group["members"]) == workers and group["group_state"] == "Stable"
 
         def wait_for_all():

@@ -22,7 +22,8 @@ FLOOR = """
 import sys, orjson
 decision = orjson.loads(sys.argv[2])
 for line in open(sys.argv[1], "rb"):
-    sys.stdout.buffer.write(orjson.dumps(decision | {"message": orjson.loads(line)["id"]}) + b"\\n")
+    decision["message"] = orjson.loads(line)["id"]
+    sys.stdout.buffer.write(orjson.dumps(decision) + b"\\n")
 """
 # A small parent, because a child's peak memory starts from that of the process that forked it.
 USAGE = """
