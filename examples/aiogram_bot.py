@@ -7,7 +7,7 @@ from aiogram.filters import MagicData
 from aiogram.types import Message
 from openai import AsyncOpenAI
 
-from reticent import Prompt, Reticent
+from reticent import Prompt, Reticent, conversation
 from reticent.aiogram import ReticentMiddleware
 
 llm, dispatcher, reticent = AsyncOpenAI(), Dispatcher(), Reticent(store="reticent-data", reports=True)
@@ -16,8 +16,7 @@ ReticentMiddleware(reticent).install(dispatcher)
 
 @dispatcher.message(MagicData(F.prompt))  # only what Reticent has chosen to answer has a prompt
 async def answer(message: Message, prompt: Prompt) -> None:
-    messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
-    completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=messages)
+    completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=conversation(prompt))
     if text := await reticent.vet(prompt, completion.choices[0].message.content):
         await message.reply(text[:4096])
 

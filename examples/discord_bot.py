@@ -6,7 +6,7 @@ import os
 import discord
 from openai import AsyncOpenAI
 
-from reticent import Decision, Reticent
+from reticent import Decision, Reticent, conversation
 
 llm, reticent = AsyncOpenAI(), Reticent(store="reticent-data")
 intents = discord.Intents(guilds=True, messages=True, message_content=True)
@@ -30,8 +30,7 @@ async def on_decision(decision: Decision) -> None:
         await message.add_reaction(decision.emoji)
     elif decision.action == "answer":
         prompt = reticent.prompt(decision)
-        messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]
-        completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=messages)
+        completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=conversation(prompt))
         if text := await reticent.vet(prompt, completion.choices[0].message.content):
             await message.reply(text[:2000])  # Discord echoes it to on_message, which records it
 

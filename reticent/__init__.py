@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reticent.api import Reticent
+    from reticent.processors.context import conversation
     from reticent.schemas.errors import BadRecord, BadSettings, ReticentError
     from reticent.schemas.events import Author, Delete, Edit, Features, Message, SettingsChange
     from reticent.schemas.outputs import ChatStatus, Decision, Prompt
@@ -28,8 +29,9 @@ __all__ = [
     "Reticent",
     "ReticentError",
     "SettingsChange",
+    "conversation",
 ]
-_HOMES = ("schemas.errors", "schemas.reasons", "schemas.events", "schemas.outputs", "api")
+_HOMES = ("schemas.errors", "schemas.reasons", "schemas.events", "schemas.outputs", "processors.context", "api")
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 
