@@ -36,12 +36,13 @@ class Recipe(NamedTuple):
 RECIPES = dict.fromkeys(HEADS, Recipe(1)) | {
     "tone": Recipe(2.5),
     "conflict": Recipe(1.2, 1.1, 0.9),
+    "support": Recipe(1, 1.0, 0.4),
     "risk": Recipe(0.7, 1.4, 1.4),
     "low_value": Recipe(1.5, 1.0, 1.35),
     "distress": Recipe(0.7, 1.3, 2.3),
     "question": Recipe(1, 1.0, 0.6),
     "unfinished": Recipe(1, 1.0, 0.7),
-    "assent": Recipe(1, 1.0, 0.5),
+    "assent": Recipe(2, 1.0, 1.0),
     "image_request": Recipe(1, 1.0, 1.4),
     "foreign": Recipe(1, 1.0, -0.2),
 }

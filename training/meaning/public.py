@@ -34,6 +34,7 @@ SUICIDAL = re.compile(
     re.IGNORECASE,
 )
 THANKFUL = re.compile(r"\b(thank|thanx|thx|ty\b|cheers)", re.IGNORECASE)
+ASKING = re.compile(r"(?i)\?|\b(how|what|why|where|which|help|any ?(one|body)|need)\b|^(is|are|can|do|does|did)\b")
 IRC_LINE = re.compile(r"\[\d\d:\d\d\] <(\S+)> (?:(\S+)[:,] )?(.+)")
 IRC_LINES = 24_000
 
@@ -132,6 +133,8 @@ def _irc(data: Path) -> Iterator[Sample]:
             labels |= SUBSTANTIAL | no("unfinished")
         if text.endswith("?"):
             labels |= yes("question") | SUBSTANTIAL | no("unfinished")
+        elif not ASKING.search(text):
+            labels |= no("question")
         yield Sample(text, labels, 0.25)
 
 
@@ -169,7 +172,7 @@ def _russian_intents(data: Path) -> Iterator[Sample]:
         if intent in ("спасибо", "понятно", "выражение_согласия"):
             labels |= yes("low_value") | no("question")
         elif intent not in ("до_свидания", "прочие_эмоции", "сожаление", "выражение_несогласия", "веселое_настроение"):
-            labels |= SUBSTANTIAL | (yes("question") if "?" in text else {})
+            labels |= SUBSTANTIAL | {"question": int("?" in text)}
             labels |= yes("support") if intent == "грустное_настроение" else CALM | {"tone": NEUTRAL}
         yield Sample(text, labels, 0.4)
 
