@@ -5,11 +5,12 @@ import logging
 import multiprocessing
 import time
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from confluent_kafka import Producer
 from kafka.admin import KafkaAdminClient
+from kafka.errors import KafkaError
 from msgspec.structs import replace
 
 from benchmarks.speed import load
@@ -37,9 +38,6 @@ class Arena:
         self.deployment = Deployment(kafka=broker.settings(partitions=PARTITIONS))
         self.log = KafkaLog(self.deployment.kafka)
         self._broker, self._prefix = broker, self.deployment.kafka.prefix
-        self.producer = Producer(
-            {"bootstrap.servers": broker.address, "queue.buffering.max.messages": 0, "log_level": 0}
-        )
         asyncio.run(self.log.configure(load.CONFIGURATION))
 
     def __enter__(self):
@@ -50,13 +48,11 @@ class Arena:
         with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
             admin.delete_topics([name for name in admin.list_topics() if self._prefix in name])
 
-    def send(self, key, value):
-        self.producer.produce(f"{self._prefix}.events", value, key, partition_of(key, PARTITIONS))
-
     def fill(self, events):
+        producer = Producer({"bootstrap.servers": self._broker.address, "queue.buffering.max.messages": 0})
         for event in events:
-            self.send(event.key, encode(event))
-        self.producer.flush()
+            producer.produce(f"{self._prefix}.events", encode(event), event.key, partition_of(event.key, PARTITIONS))
+        producer.flush()
 
     def seed(self, chats):
         """Give so many chats a full window, as if they had been talking."""
@@ -78,11 +74,11 @@ class Arena:
 
     def time(self, contestant, events, workers=1, meanwhile=None, warm_up=0):
         def settled():
-            with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
-                if (name := f"{self._prefix}.fold") not in {group["group_id"] for group in admin.list_groups()}:
-                    return False
-                (group,) = admin.describe_groups([name]).values()
-            return len(group["members"]) == workers and group["group_state"] == "Stable"
+            # A new broker has no coordinator to ask at first.
+            with suppress(KafkaError), closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
+                (group,) = admin.describe_groups([f"{self._prefix}.fold"]).values()
+                return len(group["members"]) == workers and group["group_state"] == "Stable"
+            return False
 
         def wait_for_all():
             wait_until(settled)

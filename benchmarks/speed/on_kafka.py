@@ -1,16 +1,18 @@
 """The measurements that need a broker. Each yields rows of the report."""
 
+import asyncio
 import time
 from collections import defaultdict
 from statistics import median, quantiles
 
 import orjson
-from confluent_kafka import Consumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from benchmarks.speed import load, peers
 from benchmarks.speed.arena import PARTITIONS, Arena
 from benchmarks.speed.report import at_least, at_most, figure
 from reticent.schemas.codec import encode
+from reticent.streams.kafka.topics import partition_of
 
 # Each with its target, and its part of the events: Faust is too slow for all, and short histories are in its favour.
 RIVALS = {peers.idiomatic_faust: (10, 0.15), peers.quix_streams: (1.5, 0.5), peers.bare_loop: (0.6, 1)}
@@ -67,31 +69,38 @@ def workers_and_latency(size, broker):
 
 def _latencies(broker, rate, seconds):
     """From when an event is due to be sent until a read-committed consumer has its decision, after two seconds."""
-    events = [(event.chat, event.id, encode(event)) for event in load.messages(rate * (seconds + 2))]
-    numbers = {event[:2]: number for number, event in enumerate(events)}
+    events = list(load.messages(rate * (seconds + 2)))
+    records = [(partition_of(event.key, PARTITIONS), event.key.encode(), encode(event)) for event in events]
     latencies = {}
 
-    def drive():
-        options = {"bootstrap.servers": broker.address, "group.id": "latency", "fetch.wait.max.ms": 50}
-        consumer, topic = Consumer(options), f"{arena.deployment.kafka.prefix}.decisions"
-        consumer.assign([TopicPartition(topic, number, 0) for number in range(PARTITIONS)])
-        consumer.consume(1, 1)
-        started, sent = time.monotonic(), 0
-        while len(latencies) < len(events):
-            due = min(len(events), int((time.monotonic() - started) * rate))
-            for chat, _, value in events[sent:due]:
-                arena.send(chat, value)
-            sent, records = due, consumer.consume(5000, 0.003)
-            arena.producer.poll(0)
+    async def drive():
+        # One request for all partitions, as intake sends them. librdkafka sends one for each, and swamps the broker.
+        producer = AIOKafkaProducer(bootstrap_servers=broker.address, max_batch_size=1_000_000)
+        options = {"isolation_level": "read_committed", "auto_offset_reset": "earliest"}
+        consumer = AIOKafkaConsumer(f"{prefix}.decisions", bootstrap_servers=broker.address, **options)
+        async with producer, consumer, asyncio.timeout(10 * seconds + 60):
+            await producer.partitions_for(f"{prefix}.events")
+            started = time.monotonic()
+            await asyncio.gather(send(producer, started), receive(consumer, started))
+
+    async def send(producer, started):
+        sent = 0
+        while sent < len(records):
+            due = min(len(records), int((time.monotonic() - started) * rate))
+            for partition, key, value in records[sent:due]:
+                await producer.send(f"{prefix}.events", value, key, partition)
+            sent = due
+            await asyncio.sleep(0.01)
+
+    async def receive(consumer, started):
+        while len(latencies) < len(records):
+            batches = await consumer.getmany(timeout_ms=1000)
             now = time.monotonic() - started
-            if now > 10 * seconds + 60:
-                raise SystemExit("decisions are missing")
-            for decision in (orjson.loads(record.value()) for record in records):
-                number = numbers[decision["chat"], decision["message"]]
+            for decision in (orjson.loads(record.value) for batch in batches.values() for record in batch):
+                number = int(decision["message"]) * load.CHATS + int(decision["chat"][1:])
                 latencies.setdefault(number, now - number / rate)
-        consumer.close()
-        arena.producer.flush()
 
     with Arena(broker) as arena:
-        arena.time(peers.reticent, len(events), meanwhile=drive)
+        prefix = arena.deployment.kafka.prefix
+        arena.time(peers.reticent, len(records), meanwhile=lambda: asyncio.run(drive()))
     return [latency for number, latency in latencies.items() if number >= 2 * rate]
