@@ -44,7 +44,7 @@ RECIPES = dict.fromkeys(HEADS, Recipe(1)) | {
     "unfinished": Recipe(1, 1.0, 0.7),
     "assent": Recipe(2, 1.0, 1.0),
     "image_request": Recipe(1, 1.0, 1.4),
-    "foreign": Recipe(1, 1.0, -0.2),
+    "foreign": Recipe(1, 1.0, -0.7),
 }
 
 
