@@ -9,7 +9,7 @@ demo: .venv/.installed
 
 test: .venv/.testing lint
 	tests/support/install.sh
-	$(BIN)/pytest
+	$(BIN)/pytest -q -n 3 --dist loadfile
 
 lint: .venv/.testing
 	$(BIN)/ruff check .

@@ -1,7 +1,6 @@
 """One message's way through the layers, to its decision on arrival."""
 
 from itertools import chain
-from sys import intern
 
 from msgspec.structs import replace
 
@@ -17,7 +16,7 @@ from reticent.processors.suppress import budgets, restraint
 from reticent.schemas.events import Features, Message
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Reason
-from reticent.schemas.state import Line, Task
+from reticent.schemas.state import Line, Task, shared
 
 _ADDRESSED = frozenset(reason for reason in Reason if reason.layer == "routing" and reason.action == "answer")
 _OPEN_TO_CONTINUATION = (Reason.NOT_ADDRESSED, Reason.FOLLOW_UP)
@@ -112,8 +111,8 @@ def _hear(step: Step, message: Message, call: Call, meaning: Meaning, x: Feature
     line = Line(
         message.id,
         sent,
-        intern(author.id),  # a chat has few authors and many lines
-        intern(author.name[: history.NAME_CHARS]),
+        shared(author.id),
+        shared(author.name[: history.NAME_CHARS]),
         text[: history.LINE_CHARS],
         len(text),
         message.reply_to,

@@ -5,12 +5,13 @@ from typing import Any, TypeVar
 
 import msgspec
 import orjson
+from msgspec.structs import force_setattr
 
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
 from reticent.schemas.fields import FORMAT_VERSION, MAX_RECORD_BYTES, YEAR_10000
 from reticent.schemas.outputs import DeadLetter
-from reticent.schemas.state import ChatState
+from reticent.schemas.state import ChatState, shared
 
 T = TypeVar("T")
 
@@ -22,7 +23,7 @@ _json = msgspec.json.Encoder()
 encode = _json.encode
 encode_lines = _json.encode_lines
 encode_state = msgspec.msgpack.Encoder().encode
-decode_state = msgspec.msgpack.Decoder(ChatState).decode
+_decode_state = msgspec.msgpack.Decoder(ChatState).decode
 _decode_canonical = msgspec.json.Decoder(Event).decode
 
 
@@ -31,6 +32,14 @@ def decode(raw: bytes, kind: type[T]) -> T:
         return msgspec.json.decode(raw, type=kind)
     except (ValueError, RecursionError) as error:
         raise BadRecord(str(error)[:300]) from None
+
+
+def decode_state(raw: bytes) -> ChatState:
+    state = _decode_state(raw)
+    for line in state.recent:
+        force_setattr(line, "author", shared(line.author))
+        force_setattr(line, "name", shared(line.name))
+    return state
 
 
 def decode_event(raw: bytes) -> Event:

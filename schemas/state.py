@@ -4,6 +4,8 @@ Every collection in it is immutable, so a shallow copy is a whole copy: the fold
 it was. Records are stored as arrays, so a new field goes last and has a default.
 """
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from reticent.schemas.fields import FORMAT_VERSION, Version
@@ -11,6 +13,12 @@ from reticent.schemas.reasons import Reason
 from reticent.schemas.talk import Talk
 
 RECENT_LINES = 24
+
+
+@lru_cache(2**16)
+def shared(text: str) -> str:
+    """One copy of an author's id or name for all their lines. Unlike `sys.intern`, it lets go of old ones."""
+    return text
 
 
 class Mood(Struct, frozen=True, gc=False):

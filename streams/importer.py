@@ -1,7 +1,6 @@
 """Loads chat logs into a deployment's events."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -55,17 +54,12 @@ async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable
         await log.close()
 
 
-async def fold_backlog(driver: Driver, models: Models, quiet_seconds: float = 0) -> None:
+async def fold_backlog(driver: Driver, models: Models) -> None:
     """With the clock held, so that no tick is added: what falls due is for the next run."""
     folding = asyncio.create_task(driver.run({"fold": lambda partition: FoldStage(partition, models, lambda: 0.0)}))
     try:
-        last_busy = time.monotonic()
-        while not folding.done():
+        while not folding.done() and (not driver.ready() or driver.lag()["fold"]):
             await asyncio.sleep(0.02)
-            if not driver.ready() or driver.lag()["fold"]:
-                last_busy = time.monotonic()
-            elif time.monotonic() - last_busy >= quiet_seconds:
-                return
     finally:
         await stop(folding)
 

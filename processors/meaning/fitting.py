@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT, Arrays
+from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT
 from reticent.processors.meaning.ngrams import UNUSED_ROW, Codes, find_ngrams
+from reticent.processors.weights import Arrays
 
 Floats = NDArray[np.float64]
 _GAIN_UNIT = UNIT / LOGIT_STEPS / 2**GAIN_BITS  # what a weight of 1 with a gain of 1 adds to a logit

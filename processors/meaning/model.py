@@ -4,7 +4,7 @@ Everything up to the last division by 1,000 is integer arithmetic, and the squar
 tables. So a text reads the same alone, in any batch and on any machine.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import isqrt
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reticent.processors.meaning.ngrams import ALPHABET_SIZE, MAX_CHARS, TABLE_ROWS, Ngrams, Runs, find_ngrams
+from reticent.processors.weights import Arrays, Layout, checked
 
 FORMAT = 1
 
@@ -50,7 +51,7 @@ _EMOJI = np.array([Meaning().emoji, *MOODS.values()], dtype=object)
 _RAISE = 128  # makes every weight positive, so that one head cannot borrow from the next
 _PIECE = 128  # so many columns of two raised weights cannot overflow 16 bits
 _BATCH = 512  # keeps the working arrays in the processor's cache
-_LAYOUT: dict[str, object] = {
+_LAYOUT: Layout = {
     "alphabet": ((ALPHABET_SIZE,), np.uint32),
     "weights": ((TABLE_ROWS, len(HEADS)), np.int8),
     "gain": ((len(HEADS),), np.int64),
@@ -58,18 +59,11 @@ _LAYOUT: dict[str, object] = {
     "curve": ((2 * _CURVE_MIDDLE + 1,), np.int64),
 }
 
-Arrays = Mapping[str, NDArray[Any]]
-
 
 class MeaningModel:
     def __init__(self, arrays: Arrays) -> None:
         """Take the contents of a `meaning.npz`; raise ValueError if they are anything else."""
-        if "format" not in arrays or arrays["format"].tolist() != FORMAT:
-            raise ValueError(f"these are not meaning weights of format {FORMAT}; make them again with `reticent train`")
-        self.arrays = dict(arrays)
-        for name, layout in _LAYOUT.items():
-            if name not in self.arrays or (self.arrays[name].shape, self.arrays[name].dtype) != layout:
-                raise ValueError(f"the meaning weights are damaged: `{name}` is missing or has the wrong shape")
+        self.arrays = checked(arrays, "meaning", FORMAT, _LAYOUT)
         self._raised = self.arrays["weights"].view(np.uint8) + np.uint8(_RAISE)
 
     def read(self, texts: Sequence[str]) -> list[Meaning]:

@@ -5,19 +5,17 @@ them cannot change a bit. The logistic curve is a table.
 """
 
 from bisect import bisect
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reticent.processors.routing.features import COUNT
+from reticent.processors.weights import Arrays, Layout, checked
 
 FORMAT = 1
 HIDDEN = 64
 STEPS = 1000
 
-_LAYOUT: dict[str, tuple[tuple[int, ...], Any]] = {
+_LAYOUT: Layout = {
     "hidden": ((COUNT, HIDDEN), np.int16),
     "hidden_bias": ((HIDDEN,), np.int32),
     "output": ((HIDDEN,), np.int16),
@@ -25,18 +23,11 @@ _LAYOUT: dict[str, tuple[tuple[int, ...], Any]] = {
     "curve": ((STEPS,), np.int64),  # the output at which the probability reaches each next thousandth
 }
 
-Arrays = Mapping[str, NDArray[Any]]
-
 
 class AddressingModel:
     def __init__(self, arrays: Arrays) -> None:
         """Take the contents of an `addressing.npz`; raise ValueError if they are anything else."""
-        if "format" not in arrays or arrays["format"].tolist() != FORMAT:
-            raise ValueError(f"these are not addressing weights of format {FORMAT}; make them with `reticent train`")
-        self.arrays = dict(arrays)
-        for name, layout in _LAYOUT.items():
-            if name not in self.arrays or (self.arrays[name].shape, self.arrays[name].dtype) != layout:
-                raise ValueError(f"the addressing weights are damaged: `{name}` is missing or has the wrong shape")
+        self.arrays = checked(arrays, "addressing", FORMAT, _LAYOUT)
         self._hidden = self.arrays["hidden"].astype(np.float64)
         self._output = self.arrays["output"].astype(np.float64)
         # max(x + b, 0) is max(x, -b) + b, which saves an array operation on each message.

@@ -7,8 +7,8 @@ import numpy as np
 
 from reticent.lab.terminal import counted, show, tell
 from reticent.processors.meaning import adapt as meaning
-from reticent.processors.meaning.model import Arrays
 from reticent.processors.routing import adapt as addressing
+from reticent.processors.weights import Arrays
 from reticent.schemas.events import Message
 from reticent.streams.labelled import read_labelled
 from reticent.streams.models import load_models

@@ -24,7 +24,6 @@ from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, 
 from reticent.streams.models import load_models
 from reticent.streams.stages import allowance, lanes, ledger
 
-FIRST_FETCH_SECONDS = 2.0  # Kafka shows no lag until a partition has been fetched from
 _LOCAL_NOTES = ("layout", RETRIED_NOTES)  # they speak of partitions and offsets
 
 Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
@@ -38,7 +37,7 @@ async def move(source: Deployment, target: Deployment) -> int:
         await refuse_if_barred(old.log)
         if next(new.log.read("events"), None):
             raise ReticentError(f"there are events in {place_of(target)} already; a move needs an empty place")
-        await fold_backlog(old, load_models(source.models.path), FIRST_FETCH_SECONDS if source.kafka.brokers else 0)
+        await fold_backlog(old, load_models(source.models.path))
         async with tables(old.log, "fold") as states:
             folded = {table.number: table.position - 1 for table in states}
             _refuse_new_events(old.log, folded)

@@ -87,15 +87,20 @@ class Lanes(Generic[R]):
         for stored in batch:
             while self._used >= self._slots and not self._stopping:
                 self._room.clear()
-                await asyncio.shield(self._commit())
+                await self._commit_through_cancellation()
                 if self._used >= self._slots:
                     await self._room.wait()
             if self._stopping:
                 return
             self._admit(stored)
             self._next = stored.offset + 1
-        # Intake is cancelled before a drain, and this write may carry the lanes' results.
-        await asyncio.shield(self._commit())
+        await self._commit_through_cancellation()
+
+    async def _commit_through_cancellation(self) -> None:
+        """Intake is cancelled before a drain, and this write may carry the lanes' results."""
+        write = asyncio.create_task(self._commit())
+        write.add_done_callback(lambda done: done.cancelled() or done.exception())  # a dropped stage awaits it no more
+        await asyncio.shield(write)
 
     async def run(self) -> None:
         try:

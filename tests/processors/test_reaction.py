@@ -14,7 +14,9 @@ def test_an_acknowledgement_gets_an_emoji(text):
     assert reply(text).action == "reaction"
 
 
-@pytest.mark.parametrize("text", ["ок, но не работает", "thanks, but it still fails", "why?", "?", "анекдот", "problem", "2"])
+@pytest.mark.parametrize(
+    "text", ["ок, но не работает", "thanks, but it still fails", "why?", "?", "анекдот", "problem", "2"]
+)
 def test_a_short_task_gets_an_answer(text):
     assert reply(text).action == "answer"
 

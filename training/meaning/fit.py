@@ -10,8 +10,9 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from reticent.processors.meaning.fitting import Floats, design_matrix, quantise
-from reticent.processors.meaning.model import FORMAT, HEADS, LOGIT_LIMIT, LOGIT_STEPS, Arrays
+from reticent.processors.meaning.model import FORMAT, HEADS, LOGIT_LIMIT, LOGIT_STEPS
 from reticent.processors.meaning.ngrams import TABLE_ROWS, Codes
+from reticent.processors.weights import Arrays
 from training.meaning.alphabet import build_alphabet
 from training.meaning.augment import Augmenter, sticker_samples, without_question_marks
 from training.meaning.foreign import foreign_samples
