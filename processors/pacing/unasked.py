@@ -53,4 +53,5 @@ def takes_up(task: Task, message: Message, meaning: Meaning, addressed: bool) ->
         return True
     if question.name and question.name.casefold() in message.text.casefold():
         return True
-    return not (addressed or message.reply_to or message.mentions or message.forwarded or meaning.question >= 0.6)
+    asks_too = message.text.rstrip().endswith(("?", "？"))
+    return not (addressed or message.reply_to or message.mentions or message.forwarded or asks_too)

@@ -113,7 +113,7 @@ class EmbeddedDriver:
     async def _tidy(self) -> None:
         try:
             if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
-                await self._store.write(lambda db: retention.advance(db, time.time()))
+                await self._store.write(lambda db: retention.advance_if_due(db, time.time(), self._keep_seconds))
             if erasure.is_due(self._store.reader):
                 await self._store.run(lambda db: erasure.scrub(db, lambda: time.monotonic() > self._stop_by))
         except StoreError as error:

@@ -21,6 +21,12 @@ def is_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> bool:
     return bool(taken is None or taken <= now - keep_seconds)
 
 
+def advance_if_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> None:
+    """Ask again inside the transaction: a second advance straight after a first would drop all history."""
+    if is_due(db, now, keep_seconds):
+        advance(db, now)
+
+
 def advance(db: sqlite3.Connection, now: float) -> None:
     _drop_history_before_checkpoint(db)
     db.execute(

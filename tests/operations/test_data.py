@@ -9,6 +9,7 @@ import pytest
 from reticent.schemas.codec import to_event
 from reticent.streams import configuration
 from reticent.streams.drivers import open_driver
+from reticent.streams.embedded import retention
 from reticent.streams.importer import fold_backlog
 from reticent.streams.log import entry
 from reticent.streams.models import load_models
@@ -93,6 +94,15 @@ def test_retention_drops_old_history_and_the_rest_replays_exactly(offline, tmp_p
     assert min(int(message["id"]) for message in offline.events("message")) == 200
     offline.assert_replays_exactly()
     offline.command("rebuild", "--check")
+
+
+def test_retention_that_is_started_twice_at_once_drops_history_once(offline):
+    feed(offline, chatter(100))
+    before = offline.events()
+    with closing(sqlite3.connect(offline.store / "reticent.db")) as db, db:
+        for _ in range(2):
+            retention.advance_if_due(db, 1000 * DAY, 30 * DAY)
+    assert offline.events() == before
 
 
 def test_prune_starts_the_history_at_this_moment(offline):
