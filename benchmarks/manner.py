@@ -22,7 +22,7 @@ from reticent.processors.reply import judge
 from reticent.schemas.deployment import Llm
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Line, Task
-from reticent.streams.llm import LlmClient, Meter
+from reticent.streams.llm.client import LlmClient, Meter
 from tests.support.chat import Chat
 from tests.support.llama import SIZES, LlamaServer
 

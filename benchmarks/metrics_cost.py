@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from benchmarks.speed.load import CONFIGURATION, messages
 from reticent.schemas.codec import encode
-from reticent.streams import metrics
 from reticent.streams.embedded import EmbeddedLog
 from reticent.streams.embedded.log import EmbeddedPartition
 from reticent.streams.log import Stored
 from reticent.streams.models import load_models
+from reticent.streams.monitoring import metrics
 from reticent.streams.stages.fold import FoldStage
 
 TARGET = 0.03

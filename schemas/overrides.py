@@ -62,6 +62,8 @@ def refuse_unknown(overrides: Overrides, kind: type[Section] = Settings) -> None
             continue
         if key in defaults(Deployment):
             raise BadSettings(f"{key} is a deployment setting: it belongs at the top of the settings file alone")
+        if key == "persona.file":
+            raise BadSettings("persona.file names a local file, so only the settings file may; set persona.text here")
         known = [*defaults(Settings), *defaults(Deployment), "persona.file"]
         nearest = get_close_matches(key[:80].lower(), known, n=1, cutoff=0.4)
         raise BadSettings(f"unknown setting {key[:80]!r}" + (f"; did you mean {nearest[0]}?" if nearest else ""))

@@ -39,9 +39,9 @@ class Bot(Section, frozen=True):
 
 
 class Persona(Section, frozen=True):
-    text: Annotated[str, Meta(max_length=16_000), about("The bot's voice. `persona.file` fills it in.")] = (
-        "You are a helpful member of a group chat. Answer briefly and plainly, in the language of the question."
-    )
+    text: Annotated[
+        str, Meta(max_length=16_000), about("The bot's voice. Or set `file` to engineer, host, priyatel or a path.")
+    ] = "You are a helpful member of a group chat. Answer briefly and plainly, in the language of the question."
 
 
 class Access(Section, frozen=True):

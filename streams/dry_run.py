@@ -18,14 +18,14 @@ from reticent.schemas.codec import decode_event
 from reticent.schemas.deployment import Deployment, Http, Kafka, Metrics, Storage
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Delete, Edit, Message, SettingsChange
-from reticent.streams import configuration
 from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Connector
 from reticent.streams.drivers import open_log
 from reticent.streams.embedded.driver import is_running
 from reticent.streams.intake import SOURCE_NOTES, LogIntake
 from reticent.streams.log import Entry, Log, Stored
 from reticent.streams.service import Service, listen_to_platforms
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.tasks import together
 
 POLL_SECONDS = 0.25

@@ -9,8 +9,8 @@ from reticent.schemas.codec import dead_letter
 from reticent.schemas.events import AnyChatEvent
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
-from reticent.streams import metrics
 from reticent.streams.log import Entry, Log, entry
+from reticent.streams.monitoring import metrics
 
 SOURCE_NOTES = "source:"
 

@@ -6,17 +6,17 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AsyncExitStack
 
 from reticent.schemas.fields import Overrides
-from reticent.streams import configuration
 from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
 from reticent.streams.drivers import open_driver
 from reticent.streams.http.server import HttpApi
 from reticent.streams.intake import LogIntake
-from reticent.streams.llm import open_client
+from reticent.streams.llm.client import open_client
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.models import load_models
-from reticent.streams.monitor import serve_monitoring
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.monitoring.server import serve_monitoring
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.delivery import DeliveryStage
 from reticent.streams.stages.fold import FoldStage
 from reticent.streams.stages.gate import Gate

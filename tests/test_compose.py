@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from reticent.cli import app
 from reticent.streams.service import ROLES
-from reticent.streams.settings_file import load_settings
+from reticent.streams.settings.file import load_settings
 
 ROOT = Path(__file__).parent.parent
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]

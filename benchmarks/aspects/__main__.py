@@ -16,9 +16,9 @@ from benchmarks.aspects import datasets
 from benchmarks.aspects.scoring import WITH_MENTIONS, WITHOUT_MENTIONS, f1
 from reticent.processors.aspects.spans import attributed
 from reticent.schemas.deployment import Deployment
-from reticent.streams.aspects import MALFORMED, AspectReader, Draft
-from reticent.streams.llm import LlmClient, LlmFailed, Meter
-from reticent.streams.settings_file import load_settings
+from reticent.streams.llm.aspects import MALFORMED, AspectReader, Draft
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
+from reticent.streams.settings.file import load_settings
 
 VARIANTS = ("main agent alone", "with reflection", "with the forced merge")
 

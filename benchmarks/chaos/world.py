@@ -8,7 +8,7 @@ from contextlib import ExitStack
 
 from benchmarks.chaos.worker import Worker
 from reticent.streams.drivers import open_log
-from reticent.streams.settings_file import load_settings
+from reticent.streams.settings.file import load_settings
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import GROUP, FakeTelegram
 from tests.support.waiting import wait_until

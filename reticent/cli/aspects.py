@@ -41,7 +41,7 @@ def aspects(
     from reticent.schemas.codec import encode_lines
     from reticent.schemas.events import Message
     from reticent.schemas.overrides import behaviour
-    from reticent.streams.settings_file import find_settings
+    from reticent.streams.settings.file import find_settings
 
     file, selection, bench = find_settings(config), select(chats, since, until), Bench(files, store, None, False)
     if not (file.deployment.llm.base_url or estimate):
@@ -80,7 +80,7 @@ def aspects(
 
 def _cost(found: int, unread: int) -> str:
     from reticent.lab.terminal import counted
-    from reticent.streams.aspects import MAX_CALLS, USUAL_CALLS
+    from reticent.streams.llm.aspects import MAX_CALLS, USUAL_CALLS
 
     done = f", {found - unread:,} of them read before" if unread < found else ""
     calls = (

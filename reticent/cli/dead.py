@@ -13,8 +13,8 @@ from reticent.cli.options import AsJson, Config
 from reticent.lab.terminal import plain
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, ReticentError
-from reticent.streams.dead_letters import open_letters, send_again
 from reticent.streams.log import Log
+from reticent.streams.maintenance.dead_letters import open_letters, send_again
 
 dead = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List dead letters, and send them again.")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from reticent.streams.log import Log
-from reticent.streams.settings_file import find_settings
+from reticent.streams.settings.file import find_settings
 
 T = TypeVar("T")
 

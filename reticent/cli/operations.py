@@ -12,15 +12,15 @@ from reticent.lab.terminal import counted, moment_of, plain
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import ReticentError
 from reticent.streams.log import Log
-from reticent.streams.settings_file import DEFAULT_FILE, find_settings, load_settings
+from reticent.streams.settings.file import DEFAULT_FILE, find_settings, load_settings
 
 
 def doctor(config: Config = None) -> None:
     """Check the settings, platforms, LLM and store or broker. The exit status is 1 if the bot could not work."""
     import asyncio
 
-    from reticent.streams.doctor import examine
-    from reticent.streams.logs import redact
+    from reticent.streams.maintenance.doctor import examine
+    from reticent.streams.monitoring.logs import redact
 
     def say(verdict: str, subject: str, text: str) -> None:
         print(f"{verdict:<8} {subject:<9} {plain(redact(text))}", flush=True)

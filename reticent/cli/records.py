@@ -10,7 +10,7 @@ import typer
 from reticent.cli.deployment import on_log
 from reticent.cli.options import Assignments, BotName, Config
 from reticent.streams.log import Log
-from reticent.streams.settings_file import find_settings, parse_assignments
+from reticent.streams.settings.file import find_settings, parse_assignments
 
 
 class Exportable(StrEnum):
@@ -41,7 +41,7 @@ def import_logs(
 
     from reticent.lab.bench import Bench
     from reticent.lab.terminal import counted
-    from reticent.streams.importer import import_batches
+    from reticent.streams.maintenance.importer import import_batches
 
     file, bench = find_settings(config), Bench(files, None, bot, shadow=False)
     overlay = bench.overlay(file, parse_assignments(assignments or ()))

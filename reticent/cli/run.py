@@ -9,7 +9,7 @@ import typer
 from reticent.cli.deployment import on_log
 from reticent.cli.options import Config
 from reticent.schemas.errors import ReticentError
-from reticent.streams.settings_file import find_settings
+from reticent.streams.settings.file import find_settings
 
 
 class Part(StrEnum):
@@ -28,8 +28,8 @@ def run(
     ] = None,
 ) -> None:
     """Run the bot: in this one process, or on Kafka when kafka.brokers is set."""
-    from reticent.streams import logs
     from reticent.streams.dry_run import rehearse
+    from reticent.streams.monitoring import logs
     from reticent.streams.service import Service
     from reticent.streams.signals import run_until_signalled
 

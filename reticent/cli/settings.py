@@ -12,9 +12,9 @@ from reticent.schemas import overrides
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.fields import Overrides
-from reticent.streams import configuration
-from reticent.streams.settings_file import DEFAULT_FILE, load_settings
-from reticent.streams.settings_template import settings_template, toml_value
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import DEFAULT_FILE, load_settings
+from reticent.streams.settings.template import settings_template, toml_value
 
 settings = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Change a running deployment's behaviour.")
 

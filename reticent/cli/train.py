@@ -24,7 +24,7 @@ Out = Annotated[
 def train(logs: Logs = None, examples: Examples = None, out: Out = None, config: Config = None) -> None:
     """Adapt the shipped models to your own chats, and show held-out figures before and after."""
     from reticent.lab.adapting import adapt_models
-    from reticent.streams.settings_file import find_settings
+    from reticent.streams.settings.file import find_settings
 
     if not logs and not examples:
         raise ReticentError("name a chat log to adapt addressing, or --examples FILE to adapt meaning, or both")

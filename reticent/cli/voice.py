@@ -24,7 +24,7 @@ def chat(
     from reticent.schemas.events import Configuration
     from reticent.schemas.overrides import behaviour
     from reticent.streams.models import load_models
-    from reticent.streams.settings_file import find_settings, parse_assignments
+    from reticent.streams.settings.file import find_settings, parse_assignments
 
     file = find_settings(config)
     settings = file.settings | parse_assignments(assignments or ())
@@ -56,7 +56,7 @@ def preview(
     from reticent.lab.bench import Bench, batch_job
     from reticent.lab.preview import sample, write_replies
     from reticent.lab.terminal import tell
-    from reticent.streams.settings_file import DEFAULT_FILE, load_settings
+    from reticent.streams.settings.file import DEFAULT_FILE, load_settings
 
     config = config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
     with batch_job():

@@ -10,9 +10,9 @@ from reticent.processors.meaning import adapt as meaning
 from reticent.processors.routing import adapt as addressing
 from reticent.processors.weights import Arrays
 from reticent.schemas.events import Message
-from reticent.streams.labelled import read_labelled
 from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
+from reticent.streams.readers.labelled import read_labelled
 
 _WORSE = "the held-out figures for {} got worse; compare with `reticent diff` before you use these weights"
 

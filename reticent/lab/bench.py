@@ -28,7 +28,7 @@ from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
 from reticent.streams.replay import Folded, Replay
-from reticent.streams.settings_file import SettingsFile, load_settings, parse_assignments
+from reticent.streams.settings.file import SettingsFile, load_settings, parse_assignments
 
 _BAR_FROM_BYTES = 2 * 1024 * 1024
 

@@ -16,8 +16,8 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Insight, Polarity
 from reticent.schemas.outputs import Window
-from reticent.streams.aspects import CALL_LIMIT, MALFORMED, AspectReader, windows_at_once
-from reticent.streams.llm import LlmClient, LlmFailed, Meter
+from reticent.streams.llm.aspects import CALL_LIMIT, MALFORMED, AspectReader, windows_at_once
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 from reticent.streams.tasks import together
 
 # Any other failure is the server's, and would strike the remaining windows too.

@@ -13,7 +13,7 @@ from reticent.schemas.deployment import Llm
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
-from reticent.streams.llm import Meter
+from reticent.streams.llm.client import Meter
 from reticent.streams.replay import Folded, Replay
 
 

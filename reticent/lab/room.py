@@ -17,7 +17,7 @@ from reticent.processors.engine import Engine
 from reticent.schemas.events import Author, Event, FactLearned, Message, Outcome, Status, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
 from reticent.schemas.state import Mood
-from reticent.streams.llm import Meter
+from reticent.streams.llm.client import Meter
 
 CHAT = "terminal"
 PIPED_LINE_SECONDS = 2

@@ -8,8 +8,8 @@ from reticent.processors.context import conversation
 from reticent.processors.reply import Verdict
 from reticent.schemas.deployment import Llm
 from reticent.schemas.outputs import Prompt
-from reticent.streams.llm import LlmClient, LlmFailed, Meter, open_client
-from reticent.streams.writer import write_reply
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter, open_client
+from reticent.streams.llm.writer import write_reply
 
 _WIDEST = 100_000
 

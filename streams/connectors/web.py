@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 import aiohttp
 
 from reticent.schemas.errors import ReticentError
-from reticent.streams import metrics
 from reticent.streams.connectors.base import MaybeSent, NotSent, PlatformError, Refused
+from reticent.streams.monitoring import metrics
 
 CALL_SECONDS = 20.0
 CONNECT_SECONDS = 5.0

@@ -6,7 +6,7 @@ from msgspec import Raw, Struct
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.outputs import Decision, Prompt
-from reticent.streams.callers import Posted, postable
+from reticent.streams.hosted.callers import Posted, postable
 
 MAX_BODY_BYTES = 4 * 1024 * 1024
 MAX_EVENTS = 1000

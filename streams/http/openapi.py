@@ -9,7 +9,7 @@ from reticent.schemas.fields import FORMAT_VERSION, Id, OptionalId
 from reticent.schemas.json_schemas import Schema, components
 from reticent.schemas.outputs import ChatStatus, Decision, Prompt, Response
 from reticent.schemas.settings import about
-from reticent.streams.callers import Posted
+from reticent.streams.hosted.callers import Posted
 from reticent.streams.http.bodies import MAX_EVENTS, Decided, Draft, Page, Problem, Vetted
 from reticent.streams.http.reading import CURSOR_PATTERN
 

@@ -18,13 +18,13 @@ from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Http
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Message
-from reticent.streams import metrics
-from reticent.streams.callers import Posted, stamped, status_question, vetted
+from reticent.streams.hosted.callers import Posted, stamped, status_question, vetted
 from reticent.streams.http.admission import Admission
 from reticent.streams.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
 from reticent.streams.http.reading import Receipts, next_page
 from reticent.streams.log import Log
+from reticent.streams.monitoring import metrics
 
 Q = TypeVar("Q", bound=Struct)
 

@@ -14,11 +14,11 @@ from aiokafka.errors import ProducerFenced
 
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
-from reticent.streams import metrics
 from reticent.streams.kafka.connection import client_options, shut
 from reticent.streams.kafka.table import Table
 from reticent.streams.kafka.topics import TOPIC_BYTES, full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, entry
+from reticent.streams.monitoring import metrics
 
 POSITION_ROW = "@position"
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made

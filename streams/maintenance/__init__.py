@@ -1,1 +1,1 @@
-"""Work on the tables of a stopped deployment, in either driver."""
+"""What an owner does to a deployment from outside: checks, imports, dead letters, rebuilds and moves."""

@@ -16,12 +16,12 @@ from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import Receipt
-from reticent.streams.configuration import BARRED_NOTE, refuse_if_barred
-from reticent.streams.dead_letters import RETRIED_NOTES, open_letters
-from reticent.streams.importer import fold_backlog
 from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, entry
+from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, open_letters
+from reticent.streams.maintenance.importer import fold_backlog
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
 from reticent.streams.models import load_models
+from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barred
 from reticent.streams.stages import allowance, lanes, ledger
 
 _LOCAL_NOTES = ("layout", RETRIED_NOTES)  # they speak of partitions and offsets

@@ -7,7 +7,7 @@ import msgspec
 
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
-from reticent.streams.llm import Meter
+from reticent.streams.llm.client import Meter
 from reticent.streams.log import Partition
 from reticent.streams.stages.gate import Gate
 

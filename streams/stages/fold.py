@@ -16,8 +16,8 @@ from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
-from reticent.streams import metrics
 from reticent.streams.log import Entry, Partition, Stored, Topic, entry
+from reticent.streams.monitoring import metrics
 from reticent.streams.stages.timers import Timers, Wake
 
 HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak

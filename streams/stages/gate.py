@@ -2,8 +2,8 @@
 
 import asyncio
 
-from reticent.streams import metrics
 from reticent.streams.log import Log
+from reticent.streams.monitoring import metrics
 
 PAUSED_NOTE = "paused"
 POLL_SECONDS = 0.25

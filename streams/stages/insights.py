@@ -5,10 +5,10 @@ import logging
 
 from reticent.schemas.deployment import Aspects
 from reticent.schemas.outputs import Window
-from reticent.streams import metrics
-from reticent.streams.aspects import AspectReader, windows_at_once
-from reticent.streams.llm import LlmClient, LlmFailed
+from reticent.streams.llm.aspects import AspectReader, windows_at_once
+from reticent.streams.llm.client import LlmClient, LlmFailed
 from reticent.streams.log import Partition, StageFactory, entry
+from reticent.streams.monitoring import metrics
 from reticent.streams.stages.allowance import Allowance, GuardedMeter, OverBudget
 from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.lanes import Lanes, Result

@@ -16,8 +16,8 @@ from reticent.schemas.codec import dead_letter, decode, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.schemas.outputs import Request, Window
-from reticent.streams import metrics
 from reticent.streams.log import Entry, Partition, Stored, Topic, entry
+from reticent.streams.monitoring import metrics
 
 R = TypeVar("R", bound=Request | Window)
 

@@ -5,8 +5,8 @@ import pytest
 
 from reticent.processors.meaning.adapt import Labelled
 from reticent.schemas.errors import ReticentError
-from reticent.streams import labelled
 from reticent.streams.models import load_models
+from reticent.streams.readers import labelled
 from tests.support.deployed import Deployed
 from tests.support.lab import JOHNNY, said
 

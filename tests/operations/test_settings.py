@@ -4,7 +4,7 @@ import tomllib
 from reticent.schemas import overrides
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.settings import Settings
-from reticent.streams.settings_file import load_settings
+from reticent.streams.settings.file import load_settings
 from tests.support.deployed import Deployed
 from tests.support.waiting import wait_until
 

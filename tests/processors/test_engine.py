@@ -30,6 +30,7 @@ def test_each_layer_of_settings_wins_over_those_below():
     [
         ({"cooldown.secs": 5}, "did you mean cooldown.seconds"),
         ({"llm.base_url": "http://elsewhere"}, "deployment setting"),
+        ({"persona.file": "/etc/passwd"}, "local file"),
         ({"cooldown.seconds": 5, "share.max": 7}, "share.max"),
     ],
 )

@@ -8,8 +8,8 @@ import pytest
 
 from reticent.processors.aspects.answers import Quadruple
 from reticent.schemas.deployment import Aspects, Llm
-from reticent.streams.aspects import MAX_CALLS, AspectReader
-from reticent.streams.llm import LlmClient, LlmFailed, Meter
+from reticent.streams.llm.aspects import MAX_CALLS, AspectReader
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 from tests.support.dialogue import Agents, dialogue
 from tests.support.fake_llm import FakeLlm, Step
 from tests.support.waiting import until

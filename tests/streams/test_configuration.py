@@ -4,9 +4,9 @@ import pytest
 
 from reticent.schemas.codec import decode_event
 from reticent.schemas.deployment import Deployment
-from reticent.streams import configuration
 from reticent.streams.embedded import EmbeddedLog
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 
 BOT = {"telegram:1": {"bot.id": "1", "bot.names": ("Johnny",)}}
 

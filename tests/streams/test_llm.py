@@ -6,7 +6,7 @@ import pytest
 
 from reticent.schemas.deployment import Llm
 from reticent.schemas.errors import BadSettings
-from reticent.streams.llm import KEY_VARIABLE, LlmClient, LlmFailed, Meter
+from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
 from tests.support.fake_llm import FakeLlm, Step
 from tests.support.waiting import until
 

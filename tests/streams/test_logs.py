@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from reticent.streams.logs import Formatter
+from reticent.streams.monitoring.logs import Formatter
 
 
 def record(message, **fields):

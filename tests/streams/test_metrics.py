@@ -3,8 +3,8 @@ from prometheus_client import REGISTRY
 
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import to_event
-from reticent.streams import metrics
 from reticent.streams.models import load_models
+from reticent.streams.monitoring import metrics
 from tests.support.chatter import START, chatter
 
 

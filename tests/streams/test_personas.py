@@ -1,5 +1,5 @@
 from reticent.schemas.overrides import behaviour
-from reticent.streams.settings_file import SHIPPED_PERSONAS, load_settings, parse_assignments
+from reticent.streams.settings.file import SHIPPED_PERSONAS, load_settings, parse_assignments
 from tests.support.chat import Chat
 
 

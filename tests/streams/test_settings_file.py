@@ -1,7 +1,7 @@
 import pytest
 
 from reticent.schemas.errors import BadSettings
-from reticent.streams.settings_file import load_settings, parse_assignments
+from reticent.streams.settings.file import load_settings, parse_assignments
 
 TEXT = '[bot]\nid = 7\nnames = ["Джонни"]\n\n[llm]\nmodel = "m"\n\n[chats."-100.5"]\ncooldown.seconds = 30\n'
 

@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 
 from reticent.cli import app
 from reticent.schemas.errors import ReticentError
-from reticent.streams.settings_template import toml_value
+from reticent.streams.settings.template import toml_value
 from tests.support.kafka import free_ports
 from tests.support.waiting import wait_until
 

@@ -13,7 +13,7 @@ from reticent.streams.embedded.store import position
 from reticent.streams.intake import LogIntake
 from reticent.streams.log import entry
 from reticent.streams.service import Service
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.delivery import DeliveryStage
 from reticent.streams.stages.gate import Gate
 from reticent.streams.tasks import stop

@@ -14,12 +14,12 @@ from unittest.mock import patch
 
 from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.events import Author, Message
-from reticent.streams import configuration
 from reticent.streams.connectors.base import Limits, Rate
 from reticent.streams.embedded import EmbeddedDriver
 from reticent.streams.intake import LogIntake
 from reticent.streams.models import load_models
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.delivery import DeliveryStage
 from reticent.streams.stages.fold import FoldStage
 from reticent.streams.stages.gate import Gate

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.reasons import Action, Reason
-from reticent.streams.settings_file import parse_assignments
+from reticent.streams.settings.file import parse_assignments
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 CLOCK = r"\d{1,6}(?::\d\d){1,2}(?:\.\d+)?"

@@ -10,7 +10,7 @@ from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Opinion
 from reticent.schemas.outputs import Window
 from reticent.streams.embedded import EmbeddedDriver
-from reticent.streams.llm import LlmClient
+from reticent.streams.llm.client import LlmClient
 from reticent.streams.log import Entry
 from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.insights import insight_stages

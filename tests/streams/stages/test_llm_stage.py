@@ -12,7 +12,7 @@ from reticent.processors.context.wording import MEMORY, NO_REPLY, UNSEEN_IMAGE
 from reticent.processors.reply import CORRECTIONS
 from reticent.schemas.deployment import Llm
 from reticent.schemas.events import FactLearned
-from reticent.streams.llm import LlmClient
+from reticent.streams.llm.client import LlmClient
 from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.llm import LlmStage
 from tests.support.fake_llm import PIXEL, FakeLlm, Step

@@ -11,7 +11,7 @@ from reticent.schemas.errors import BadSettings, ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.fields import FORMAT_VERSION, Overrides, Version
 from reticent.streams.log import Log
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings.file import SettingsFile
 
 HISTORY = 20
 MAX_BYTES = 500 * 1024

@@ -9,8 +9,8 @@ from aiohttp import web
 from prometheus_client import disable_created_metrics, generate_latest
 
 from reticent.schemas.deployment import Metrics
-from reticent.streams import metrics
 from reticent.streams.log import Driver
+from reticent.streams.monitoring import metrics
 
 RETRY_SECONDS = 2
 TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"

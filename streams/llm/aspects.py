@@ -15,7 +15,7 @@ from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Insight
 from reticent.schemas.outputs import Window
 from reticent.schemas.state import Line
-from reticent.streams.llm import LlmClient, LlmFailed, Meter
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 
 S = TypeVar("S", bound=Struct)
 

@@ -10,15 +10,15 @@ from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import AnyChatEvent, Message
 from reticent.schemas.outputs import DeadLetter
-from reticent.streams import configuration
 from reticent.streams.drivers import open_driver, open_log
 from reticent.streams.embedded import StoreInUse
-from reticent.streams.history import History
 from reticent.streams.intake import admitted
 from reticent.streams.log import Driver, Log
+from reticent.streams.maintenance.history import History
 from reticent.streams.models import load_models
 from reticent.streams.readers.source import Batch
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.fold import FoldStage
 from reticent.streams.tasks import stop
 

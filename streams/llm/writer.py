@@ -9,7 +9,7 @@ from reticent.processors.context import conversation
 from reticent.processors.context.wording import UNSEEN_IMAGE
 from reticent.processors.reply import CORRECTIONS, Verdict, judge
 from reticent.schemas.outputs import Prompt
-from reticent.streams.llm import LlmClient, LlmFailed, Meter
+from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 
 Picture = tuple[str, bytes]  # its media type and bytes
 

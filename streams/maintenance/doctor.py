@@ -14,18 +14,18 @@ from msgspec.structs import replace
 
 from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.errors import ReticentError
-from reticent.streams import configuration
 from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
-from reticent.streams.dead_letters import open_letters
 from reticent.streams.drivers import open_log
 from reticent.streams.embedded import EmbeddedLog
 from reticent.streams.embedded.driver import is_running
 from reticent.streams.embedded.store import FILE_NAME, explained
-from reticent.streams.llm import KEY_VARIABLE, LlmClient, LlmFailed, Meter
+from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
 from reticent.streams.log import Log
+from reticent.streams.maintenance.dead_letters import open_letters
 from reticent.streams.models import load_models
-from reticent.streams.settings_file import SettingsFile
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.gate import PAUSED_NOTE
 
 LOW_DISK_BYTES = 200 * 1024 * 1024

@@ -22,7 +22,7 @@ from tenacity import (
 from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.deployment import Llm
 from reticent.schemas.errors import BadSettings
-from reticent.streams import metrics
+from reticent.streams.monitoring import metrics
 
 T = TypeVar("T")
 ChatMessage = Mapping[str, Any]

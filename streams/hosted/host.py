@@ -15,8 +15,8 @@ from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Message
 from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
 from reticent.streams.embedded import EmbeddedDriver
+from reticent.streams.hosted.memory import MemoryDriver
 from reticent.streams.log import Entry, Partition, entry
-from reticent.streams.memory import MemoryDriver
 from reticent.streams.stages.fold import FoldStage
 from reticent.streams.tasks import stop
 

@@ -1,0 +1,1 @@
+"""The calls to a model, and what is made of them."""

@@ -1,0 +1,1 @@
+"""Settings on their way from the file into the log."""
