@@ -27,6 +27,7 @@ class KafkaDriver:
     def __init__(self, log: KafkaLog) -> None:
         self.log = log
         self._workers: dict[Role, Worker] = {}
+        self._running = False
 
     @classmethod
     async def open(cls, deployment: Deployment) -> Self:
@@ -34,10 +35,11 @@ class KafkaDriver:
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         self._workers = {role: Worker(self.log, role, build) for role, build in stages.items()}
+        self._running = True
         await together([asyncio.Event().wait(), *(worker.run() for worker in self._workers.values())])
 
     def ready(self) -> bool:
-        return all(worker.ready for worker in self._workers.values())
+        return self._running and all(worker.ready for worker in self._workers.values())
 
     def lag(self) -> Mapping[Role, int]:
         return {role: worker.lag() for role, worker in self._workers.items()}

@@ -6,6 +6,7 @@ from kafka import KafkaProducer
 from kafka.admin import KafkaAdminClient
 
 from reticent.schemas.codec import encode
+from reticent.streams.kafka.driver import KafkaDriver
 from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.kafka.topics import WrongTopics, partition_of
 from reticent.streams.log import Entry
@@ -17,6 +18,10 @@ from tests.support.waiting import until
 
 class TestKafka(LogContract):
     pass
+
+
+async def test_a_driver_that_has_not_started_is_not_ready(log):
+    assert not KafkaDriver(log).ready()
 
 
 async def test_workers_that_join_and_leave_lose_and_repeat_nothing(log, start):
