@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import orjson
 
@@ -30,7 +31,7 @@ def read_labelled(path: Path, note: Note) -> list[Labelled]:
     if len(content) > MAX_BYTES:
         raise ReticentError(f"{path} is over {MAX_BYTES // 2**20} MiB; give a sample of it")
     try:
-        lines = io.StringIO(content.decode("utf-8-sig"), newline=None).readlines()
+        lines = io.StringIO(normalize("NFC", content.decode("utf-8-sig")), newline=None).readlines()
         is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith(("{", "["))
         examples = _examples(_json_records(lines) if is_json else _table_records(lines), note)
     except UnicodeDecodeError:

@@ -94,6 +94,10 @@ def test_examples_read_the_same_however_they_are_saved(tmp_path, content):
     assert read(tmp_path, content) == expected
 
 
+def test_decomposed_letters_are_read_as_chats_send_them(tmp_path):
+    assert read(tmp_path, "text,low_value\nокеи\u0306,1\n") == [Labelled("окей", {"low_value": 1})]
+
+
 def test_what_is_left_out_is_reported(tmp_path):
     notes = []
     assert len(read(tmp_path, "text,risk,rsik\na,1,\nb,,1\n", notes)) == 1
