@@ -35,10 +35,12 @@ BROKER = [faults.broker_restart, faults.stop_without_broker, faults.recovery_aft
 RUNS = {
     "kafka": Run([*[kills(5)] * 5, *FREEZES, *BROKER, faults.join_and_leave, *EVERYWHERE]),
     "embedded": Run([kills(10), kills(10), faults.full_disk, faults.full_disk, *EVERYWHERE], on_kafka=False),
-    "short": Run([faults.poison, kills(1), freeze("fold", "begun"), freeze("delivery", "committed")]),
+    "short": Run([faults.poison, kills(1), freeze("fold", "deciding"), freeze("delivery", "committed")]),
     "short-embedded": Run([faults.poison, kills(2), faults.full_disk], on_kafka=False),
     "no-fencing": Run(
-        [freeze("fold", "begun")], sabotage=worker.no_fencing, must_find="chats whose decisions differ from the replay"
+        [freeze("fold", "deciding")],
+        sabotage=worker.no_fencing,
+        must_find="chats whose decisions differ from the replay",
     ),
     "rows-before-outputs": Run(
         [kill_at("fold", "committed")] * 3, sabotage=worker.rows_before_outputs, must_find="messages with no decision"

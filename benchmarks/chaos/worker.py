@@ -69,6 +69,8 @@ def _set_traps(trap):
                 key != b"@position" for pairs in written.values() for key, _ in pairs
             )
             spring(before, applies)
+            if name == "_transact":  # "begun" of a commit whose repeat is sure to show: it holds decisions
+                spring("deciding", any(topic == "decisions" for topic, _ in written))
             await method(self, written, *rest)
             spring(after, applies)
 
