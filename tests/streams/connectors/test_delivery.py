@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -113,14 +114,14 @@ async def test_a_crash_at_any_write_repeats_no_part_and_leaves_one_outcome(venue
 
         courier.partition.commit = crashing
         response = await courier.respond(venue.say("how?"), THREE_PARTS)
-        try:
+        # The crash may surface while waiting or, when the last write survives it, only on stopping.
+        with suppress(Fenced):
             await courier.start()
             await courier.outcome(response)
             await courier.close()
             break
-        except Fenced:
-            courier.task.cancel()
-            await asyncio.gather(courier.task, return_exceptions=True)
+        with suppress(Fenced):
+            await courier.stop()
         courier.partition.commit = commit
         await courier.start()
         outcome = await courier.outcome(response)
