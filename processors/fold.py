@@ -38,6 +38,10 @@ def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wan
         policy.rules(restored.source, restored.chat, restored.overrides)  # refuses unusable settings now, not later
         return restored, []
     step = Step(replace(state), policy, wanted)
+    if event.receipt and not isinstance(event, events.Tick):
+        if history.was_posted(state, event.receipt):  # applied again, it could undo a later change
+            return state, []
+        history.mark_posted(step.state, event.receipt)
     if isinstance(event, events.End):
         while (wake := step.state.wake) is not None and step.state.tasks and not step.is_live(step.state.imported):
             _advance(step, wake)
@@ -55,9 +59,11 @@ def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wan
             override(step, event.set)
         case events.Outcome():
             speech.on_outcome(step, event)
+        case events.Insight() | events.FactLearned() if memory.is_void(state, event.as_of or event.ts):
+            step.erased = True  # it has brought erased words back into the log
         case events.Insight():
             insights.on_insight(step, event)
-        case events.FactLearned() if not memory.is_void(state, event.ts if event.as_of is None else event.as_of):
+        case events.FactLearned():
             memory.learn(step, event.user, event.text, event.message)
     return _close(step)
 

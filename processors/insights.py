@@ -36,7 +36,7 @@ def offer_window(step: Step, message: Message) -> None:
 
 def on_insight(step: Step, insight: Insight) -> None:
     state = step.state
-    if insight.id == state.last_insight or memory.is_void(state, insight.as_of):
+    if insight.id == state.last_insight:
         return
     state.last_insight = insight.id
     opinions = [opinion for opinion in insight.opinions[:_OPINIONS] if opinion.speaker != step.settings.bot.id]

@@ -92,6 +92,7 @@ class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
     reason: str = ""  # a short code, never a secret or chat text
     sent: tuple[Id, ...] = ()  # the platform's ids of the messages that were posted
     text: str = ""
+    as_of: Timestamp | None = None  # when the chat was read for `text`; an erasure since then takes it too
     calls: Annotated[int, Meta(ge=0, le=1000)] = 0
     input_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
     output_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0

@@ -170,3 +170,4 @@ class ChatState(Struct, array_like=True, gc=False):
     erased_ts: float | None = None
     unread: int = 0  # lines since the last window was sent for insights
     last_insight: str = ""
+    posted: str = ""  # the receipt ids of the latest events, messages aside, that a caller may post again

@@ -19,6 +19,7 @@ HORIZON = 256  # a message that comes again within this many is not decided agai
 LINE_CHARS = 500
 NAME_CHARS = 64
 _OWN_IDS = 128
+_POSTED_IDS = 128
 _TRIM_EVERY = 32
 _TIME = attrgetter("ts")
 
@@ -58,6 +59,14 @@ def mark_own(state: ChatState, message: str) -> None:
 
 def is_own(state: ChatState, message: str) -> bool:
     return token(message) in state.sent
+
+
+def mark_posted(state: ChatState, receipt: str) -> None:
+    state.posted = _last(state.posted + token(receipt), _POSTED_IDS)
+
+
+def was_posted(state: ChatState, receipt: str) -> bool:
+    return token(receipt) in state.posted
 
 
 def _last(packed: str, count: int) -> str:

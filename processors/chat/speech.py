@@ -54,6 +54,8 @@ def recorded(step: Step, message: Message) -> None:
 
 def on_outcome(step: Step, outcome: Outcome) -> None:
     state = step.state
+    if outcome.text and state.erased_ts is not None and _begun(step, outcome) <= state.erased_ts:
+        outcome, step.erased = replace(outcome, text=""), True  # it was written from words that have been erased since
     flight = next((flight for flight in state.flights if flight.id == outcome.id), None)
     echoed = any(history.is_own(state, message) for message in outcome.sent)
     for message in outcome.sent:
@@ -75,6 +77,13 @@ def on_outcome(step: Step, outcome: Outcome) -> None:
         state.spoke_ts = state.clock if flight else state.spoke_ts
     elif not echoed:  # it was given up on, or the talk has moved past its line
         _count_recorded(step, posted, outcome.text, outcome.message, None, None)
+
+
+def _begun(step: Step, outcome: Outcome) -> float:
+    """When the answer's prompt was made or, if nothing tells, the earliest that it can have been."""
+    line = history.find(step.state, outcome.id) or _answer_to(step.state, outcome.message)
+    earliest = step.state.clock - step.settings.pacing.deadline_seconds - OUTCOME_GRACE_SECONDS
+    return outcome.as_of or (line.ts if line else earliest)
 
 
 def expire_flights(state: ChatState) -> None:
@@ -115,8 +124,8 @@ def _count(step: Step, line: Line) -> None:
 
 def _fill(step: Step, line: Line, message: str, text: str) -> None:
     """Give an answer that is already counted its real id and words."""
-    if step.state.erased_ts is not None and line.ts <= step.state.erased_ts:
-        text = ""  # it was written from words that have been erased since
+    if text and step.state.erased_ts is not None and line.ts <= step.state.erased_ts:
+        text, step.erased = "", True  # the echo of an answer that was under way during an erasure
     if line.text:  # a further part of a split reply
         filled = replace(line, question=line.question or _asks(text))
     else:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from reticent.streams.embedded.store import BUSY_SECONDS, last_offset, position, transact
-from reticent.streams.log import INPUT_OF, Entry, Topic
+from reticent.streams.log import INPUT_OF, Entry, Role, Topic
 
 _DUE = """
 SELECT rowid, key, role, through FROM erasures
@@ -30,10 +30,14 @@ def replace_history(db: sqlite3.Connection, snapshot: Entry, through: int) -> No
     db.execute("INSERT INTO erasures VALUES (?, 'fold', -1)", [key])  # due at once, for the file to be scrubbed
     # Answers under way, and the reply that confirms the erasure, stay until their stage is done with them.
     for role in ("llm", "delivery"):
-        topic = INPUT_OF[role]
-        _delete(db, topic, key, before=position(db, role))
-        unserved = f"SELECT key, ?, max(seq) FROM {topic} WHERE seq >= ? AND key = ? GROUP BY key"
-        db.execute(f"INSERT INTO erasures {unserved}", [role, position(db, role), key])
+        _delete_once_served(db, role, key)
+
+
+def _delete_once_served(db: sqlite3.Connection, role: Role, key: str) -> None:
+    topic = INPUT_OF[role]
+    _delete(db, topic, key, before=position(db, role))
+    unserved = f"SELECT key, ?, max(seq) FROM {topic} WHERE seq >= ? AND key = ? GROUP BY key"
+    db.execute(f"INSERT INTO erasures {unserved}", [role, position(db, role), key])
 
 
 def _delete(db: sqlite3.Connection, topic: Topic, key: str, before: int) -> None:
@@ -72,4 +76,6 @@ def _drop_served_requests(db: sqlite3.Connection) -> list[tuple[int]]:
     due = db.execute(_DUE).fetchall()
     for _, key, role, through in due:
         _delete(db, INPUT_OF[role], key, before=through + 1)
+        if role == "llm":  # its response may repeat the prompt's words
+            _delete_once_served(db, "delivery", key)
     return [(number,) for number, *_ in due]

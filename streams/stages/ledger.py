@@ -58,6 +58,7 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
     """The outcome, and the end of the action's row. However an action ends, one that may be out is `unknown`."""
     status = "unknown" if progress.in_doubt_since is not None else status
     is_public = bool(progress.sent) or status in ("delivered", "unknown")
+    answer = response if is_public and progress.kind == "answer" else None  # the fold remembers no other's words
     now = time.time()
     outcome = Outcome(
         source=progress.source,
@@ -70,7 +71,8 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
         status=status,
         reason=reason,
         sent=progress.sent,
-        text=response.text if response and is_public else "",
+        text=answer.text if answer else "",
+        as_of=answer.ts if answer else None,
         calls=response.calls if response else 0,
         input_tokens=response.input_tokens if response else 0,
         output_tokens=response.output_tokens if response else 0,

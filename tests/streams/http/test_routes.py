@@ -39,6 +39,17 @@ def test_an_event_or_a_list_gets_its_decisions_and_a_repeat_gets_the_same(caller
     assert caller.post([]) == caller.post(caller.event("delete", id=1)) == []
 
 
+def test_a_repeated_event_of_any_kind_undoes_no_later_one(caller):
+    slow = caller.event("settings", set={"cooldown.seconds": 300})
+    caller.post([slow, caller.message("Ada", QUESTION), caller.message("Bo", ANOTHER)])
+    edits = [caller.event("edit", id=2, text=f"Johnny, which port does {name} use?") for name in ("Redis", "Kafka")]
+    assert caller.post(edits) == caller.post(edits[0]) == []
+    [due] = caller.post(fast := caller.event("settings", set={"cooldown.seconds": 0}))
+    assert "Kafka" in caller.wait_for("prompts", 2)[1]["user"]
+    assert (caller.post(fast), caller.post(slow)) == ([due], [])
+    assert caller.say("Cy", "Johnny, what is a socket?")["action"] == "answer"
+
+
 def test_a_caller_that_never_reports_gets_its_prompts_and_is_held_by_the_cooldown_alone(caller):
     first, second = caller.post([caller.message("Ada", QUESTION), caller.message("Bo", ANOTHER)])
     assert (first["action"], second["action"]) == ("answer", "pending")

@@ -5,7 +5,7 @@ import pytest
 from reticent.schemas.codec import decode, encode, to_event
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
-from reticent.schemas.outputs import DeadLetter, Decision, Receipt
+from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt
 from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
 from reticent.streams.log import Entry, entry
 from reticent.streams.models import load_models
@@ -121,3 +121,40 @@ async def test_an_erasure_that_a_crash_cut_short_is_finished_after_the_restart(r
     rig.restart()
     await rig.say("bo", "hello")
     assert not [record for record in rig.log.read("events") if "Tromsø" in record.value.decode()]
+
+
+@pytest.mark.parametrize("talk", [0, 30], ids=["at once", "after its line has left the window"])
+@pytest.mark.parametrize(
+    "late",
+    [
+        {"type": "outcome", "status": "delivered", "sent": ["r"], "text": "Cold in Tromsø."},
+        {"type": "outcome", "status": "unknown", "text": "Cold in Tromsø.", "as_of": START, "ts": START + 9000},
+        {"type": "fact", "user": "ada", "text": "lives in Tromsø", "as_of": START},
+        {"type": "insight", "as_of": START, "reward": 1, "path": "accepted"}
+        | {"opinions": [{"speaker": "ada", "entity": "Tromsø", "opinion": "cold", "polarity": "negative"}]},
+    ],
+    ids=lambda late: late["type"],
+)
+async def test_what_was_under_way_during_an_erasure_is_erased_when_it_comes(rig, late, talk):
+    await rig.configure(cooldown=0)
+    await rig.say("ada", "Johnny, I live in Tromsø, what is the weather?", id="1")
+    await rig.say("ada", "/forget")
+    await rig.run(5)
+    for number in range(talk):
+        await rig.say("bo", f"line {number}")
+    [prompt] = rig.read("prompts", Prompt)
+    fields = {"chat": "c", "ts": rig.now, "id": prompt.id, "message": "1"}
+    await rig.log.append([entry("events", to_event(fields | late))])
+    await rig.run()
+    assert not [record for record in rig.log.read("events") if "Tromsø" in record.value.decode()]
+
+
+async def test_an_answer_begun_after_an_erasure_stays(rig):
+    await rig.configure(cooldown=0)
+    await rig.say("ada", "/forget")
+    await rig.run(5)
+    await rig.say("ada", "Johnny, what is a socket?", id="1")
+    outcome = {"type": "outcome", "chat": "c", "ts": rig.now, "message": "1", "status": "delivered", "text": "An end."}
+    await rig.log.append([entry("events", to_event(outcome | {"id": rig.read("prompts", Prompt)[0].id}))])
+    await rig.run()
+    assert (rig.reasons, rig.stage.engine.chats["c"].recent[-1].text) == (["named"], "An end.")
