@@ -1,15 +1,16 @@
 """The fold over many chats and batches of events. Replay, the embedded driver and Kafka all run this."""
 
-from collections.abc import MutableMapping, Sequence
-from itertools import groupby
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, MutableMapping, Sequence
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
-from reticent.processors.chat import history
-from reticent.processors.chat.step import Wanted
-from reticent.processors.fold import fold_message, fold_other
-from reticent.processors.meaning import Meaning, MeaningModel
+from reticent.processors.chat.step import Step, Wanted
+from reticent.processors.fold import fold
+from reticent.processors.meaning import MeaningModel
 from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
-from reticent.processors.routing import AddressingModel, Call
+from reticent.processors.routing import AddressingModel
+from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import (
@@ -24,7 +25,7 @@ from reticent.schemas.events import (
     Tick,
 )
 from reticent.schemas.fields import chat_key
-from reticent.schemas.outputs import ChatStatus, DeadLetter, Decision, Output, Receipt
+from reticent.schemas.outputs import ChatStatus, Output
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState
 
@@ -66,25 +67,15 @@ class Engine:
         return self._policy.rules(source, chat, state.overrides if state else "").settings
 
     def status(self, key: str) -> ChatStatus | None:
-        if (state := self.chats.get(key)) is None:
-            return None
-        return ChatStatus(
-            clock=state.clock,
-            messages=state.count,
-            state=state.mood,
-            pseudo_markers=state.markers,
-            bot_share=history.bot_share(state, self.settings_of(state.source, state.chat).share),
-            pending=tuple(part.id for task in state.tasks for part in task.parts),
-            answering=tuple(flight.message for flight in state.flights),
-            next_deadline=state.wake,
-            muted_until=state.muted_until,
-        )
+        state = self.chats.get(key)
+        return receipts.status(state, self.settings_of(state.source, state.chat)) if state else None
 
     def fold(self, events: Sequence[Event]) -> list[Output]:
         """An event on which the fold raises becomes a dead letter, and leaves its chat as it was."""
         outputs: list[Output] = []
-        for _, group in groupby(events, key=lambda event: type(event) in _MAY_RENAME_THE_BOT):
-            self._fold_run(list(group), outputs)
+        for alone, run in groupby(events, key=self._stands_alone):
+            for together in ([event] for event in run) if alone else [list(run)]:
+                outputs += self._fold_run(together)
         return outputs
 
     def finish(self) -> list[Output]:
@@ -94,45 +85,44 @@ class Engine:
         waiting = [state for state in self.chats.values() if state.tasks]
         return self.fold([End(chat=state.chat, source=state.source, ts=state.clock) for state in waiting])
 
-    def _fold_run(self, events: list[Event], outputs: list[Output]) -> None:
-        chats, wanted = self.chats, self._wanted
-        readings = iter(self._read([event for event in events if isinstance(event, Message)]))
-        for event in events:
-            try:
-                if isinstance(event, Configuration):
-                    self._configure(event)
-                    continue
-                key = event.key
-                state = chats.get(key) or ChatState(source=event.source, chat=event.chat)
-                if isinstance(event, Message):
-                    call, meaning = next(readings) or self._read_one(event)
-                    chats[key], produced = fold_message(state, event, call, meaning, self._policy, wanted)
-                elif isinstance(event, Tick) and key not in chats:
-                    produced = []  # asking about a chat must not create it
-                else:
-                    chats[key], produced = fold_other(state, event, self._policy, wanted)
-            except Exception as error:
-                produced = [_dead_letter(event, error)]
-            outputs += produced
-            if not isinstance(event, Configuration) and event.receipt:
-                status = self.status(event.key) if isinstance(event, Tick) else None
-                outputs.append(_receipt(event, produced, status))
+    def _stands_alone(self, event: Event) -> bool:
+        """A run's texts are read before it is folded, so nothing in it may rename the bot."""
+        return type(event) in _MAY_RENAME_THE_BOT or (type(event) is Tick and event.key not in self.chats)
 
-    def _read(self, messages: list[Message]) -> Sequence[tuple[Call, Meaning] | None]:
-        """Spot the bot's name and read the meaning of many messages at once, which is much the cheaper way."""
+    def _fold_run(self, events: list[Any]) -> Iterable[Output]:
         try:
-            calls = [self._spot(message) for message in messages]
-            return list(zip(calls, self.models.meaning.read([call.text for call in calls]), strict=True))
-        except Exception:
-            return [None] * len(messages)  # each is read alone, so that only the culprit fails
+            if isinstance(first := events[0], Configuration):
+                self._configure(first)
+                return ()
+            if isinstance(first, Tick) and first.key not in self.chats:  # asking about a chat must not create it
+                return [receipts.receipt(first, [])] if first.receipt else ()
+            return self._fold_by_chat(events)
+        except Exception as error:
+            if half := len(events) // 2:  # nothing has changed yet, so the culprit can be sought
+                return [*self._fold_run(events[:half]), *self._fold_run(events[half:])]
+            return _failure(events[0], error)
 
-    def _read_one(self, message: Message) -> tuple[Call, Meaning]:
-        call = self._spot(message)
-        return call, self.models.meaning.read([call.text])[0]
+    def _fold_by_chat(self, events: list[AnyChatEvent]) -> Iterable[Output]:
+        """So each state is copied once, and stays in the processor's cache. The outputs keep the events' order."""
+        keys = [event.key for event in events]
+        batches: dict[str, list[AnyChatEvent]] = defaultdict(list)
+        for key, event in zip(keys, events, strict=True):
+            batches[key].append(event)
+        steps = [self._begin(key, batch[0]) for key, batch in batches.items()]
+        calls = [
+            step.rules.router.spot(event)
+            for step, batch in zip(steps, batches.values(), strict=True)
+            for event in batch
+            if type(event) is Message
+        ]
+        readings = zip(calls, self.models.meaning.read([call.text for call in calls]), strict=True)
+        produced = {key: iter(fold(step, batches[key], readings)) for key, step in zip(batches, steps, strict=True)}
+        self.chats.update(zip(batches, [step.state for step in steps], strict=True))
+        return chain.from_iterable([next(produced[key]) for key in keys])
 
-    def _spot(self, message: Message) -> Call:
-        state = self.chats.get(message.key)
-        return self._policy.rules(message.source, message.chat, state.overrides if state else "").router.spot(message)
+    def _begin(self, key: str, event: AnyChatEvent) -> Step:
+        state = self.chats.get(key) or ChatState(source=event.source, chat=event.chat)
+        return Step(state, self._policy, self._wanted)
 
     def _configure(self, configuration: Configuration) -> None:
         if self.speech == "what_if":  # once history has diverged, its recorded outcomes never apply again
@@ -140,18 +130,9 @@ class Engine:
         self._policy = Policy(configuration, self._overlay, self.models.addressing)
 
 
-def _dead_letter(event: Event, error: Exception) -> DeadLetter:
+def _failure(event: Event, error: Exception) -> list[Output]:
     cause = str(error) if isinstance(error, ReticentError) else f"the fold failed: {type(error).__name__}: {error}"
-    return dead_letter(encode(event), cause, key="" if isinstance(event, Configuration) else event.key)
-
-
-def _receipt(event: AnyChatEvent, produced: list[Output], status: ChatStatus | None) -> Receipt:
-    return Receipt(
-        chat=event.chat,
-        source=event.source,
-        id=event.receipt,
-        ts=event.ts if event.received_ts is None else event.received_ts,
-        decisions=tuple(output for output in produced if isinstance(output, Decision)),
-        error=next((output.cause for output in produced if isinstance(output, DeadLetter)), ""),
-        status=status,
-    )
+    if isinstance(event, Configuration):
+        return [dead_letter(encode(event), cause)]
+    letter = dead_letter(encode(event), cause, key=event.key)
+    return [letter, receipts.receipt(event, [letter])] if event.receipt else [letter]

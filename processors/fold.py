@@ -1,56 +1,71 @@
-"""The fold: (chat state, event) → (chat state, outputs). It is pure, and never changes the state that it gets."""
+"""The fold: one chat's events move its state on and give outputs. It has no clock, randomness or I/O."""
+
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from reticent.processors import insights, memory
 from reticent.processors.chat import clock, history, revisions, speech
 from reticent.processors.chat.overrides import override
-from reticent.processors.chat.step import Step, Wanted
+from reticent.processors.chat.step import Step
 from reticent.processors.meaning import Meaning
 from reticent.processors.messages import on_message
 from reticent.processors.pacing import queue
-from reticent.processors.policy import Policy
 from reticent.processors.routing import Call
+from reticent.processors.service.receipts import receipt, status
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
-from reticent.schemas.state import ChatState
 
-Folded = tuple[ChatState, list[Output]]
+Reading = tuple[Call, Meaning]  # functions of a message alone, worked out for a whole batch beforehand
 
 
-def fold_message(
-    state: ChatState, message: events.Message, call: Call, meaning: Meaning, policy: Policy, wanted: Wanted
-) -> Folded:
-    """`call` and `meaning` are functions of the message alone, worked out for a whole batch beforehand."""
-    token = history.token(message.id)
-    if token in state.seen:
-        return state, []
-    step = Step(replace(state), policy, wanted)
-    _advance(step, clock.time_of(step.state, message))
-    step.state.imported = message.imported
+def fold(step: Step, batch: Sequence[events.AnyChatEvent], readings: Iterator[Reading]) -> list[list[Output]]:
+    """The outputs of each event. It takes one reading for each message, and leaves the new state in `step`."""
+    produced = []
+    for event in batch:
+        step.outputs = []
+        if type(event) is events.Message:
+            call, meaning = next(readings)
+            _message(step, event, call, meaning)
+        else:
+            _other(step, event)
+        if event.receipt:
+            asked = status(step.state, step.settings) if type(event) is events.Tick else None
+            step.outputs.append(receipt(event, step.outputs, asked))
+        produced.append(step.outputs)
+    return produced
+
+
+def _message(step: Step, message: events.Message, call: Call, meaning: Meaning) -> None:
+    state, token = step.state, history.token(message.id)
+    if token > state.highest:
+        state.highest = token
+    elif token in state.seen:
+        return
+    _advance(step, clock.time_of(state, message))
+    state.imported = message.imported
     on_message(step, message, token, call, meaning)
-    return _close(step)
+    _close(step)
 
 
-def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wanted: Wanted) -> Folded:
+def _other(step: Step, event: events.AnyChatEvent) -> None:
+    state = step.state
     if isinstance(event, events.Snapshot):
-        restored = replace(event.state, source=event.source, chat=event.chat)
-        policy.rules(restored.source, restored.chat, restored.overrides)  # refuses unusable settings now, not later
-        return restored, []
-    step = Step(replace(state), policy, wanted)
+        step.adopt(replace(event.state, source=event.source, chat=event.chat))
+        return
     if event.receipt and not isinstance(event, events.Tick):
         if history.was_posted(state, event.receipt):  # applied again, it could undo a later change
-            return state, []
-        history.mark_posted(step.state, event.receipt)
+            return
+        history.mark_posted(state, event.receipt)
     if isinstance(event, events.End):
-        while (wake := step.state.wake) is not None and step.state.tasks and not step.is_live(step.state.imported):
-            _advance(step, wake)
-        return step.state, step.outputs
+        while state.wake is not None and state.tasks and not step.is_live(state.imported):
+            _advance(step, state.wake)
+        return
     if state.clock or not isinstance(event, events.SettingsChange):  # settings written today may head an old log
-        _advance(step, clock.time_of(step.state, event))
+        _advance(step, clock.time_of(state, event))
     match event:
         case events.Tick():
-            return step.state, step.outputs  # it only moves the clock, so that its timing changes nothing
+            return  # it only moves the clock, so that its timing changes nothing
         case events.Edit():
             revisions.on_edit(step, event.id, event.text)
         case events.Delete():
@@ -65,7 +80,7 @@ def fold_other(state: ChatState, event: events.AnyChatEvent, policy: Policy, wan
             insights.on_insight(step, event)
         case events.FactLearned():
             memory.learn(step, event.user, event.text, event.message)
-    return _close(step)
+    _close(step)
 
 
 def _advance(step: Step, now: float) -> None:
@@ -77,10 +92,12 @@ def _advance(step: Step, now: float) -> None:
     state.clock = now
 
 
-def _close(step: Step) -> Folded:
+def _close(step: Step) -> None:
     state = step.state
     if state.tasks or state.flights or state.wake is not None:
         queue.settle(step)
-    if step.erased and step.policy.speech == "reported":
-        step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state))
-    return state, step.outputs
+    if step.erased:
+        step.erased = False
+        if step.policy.speech == "reported":
+            copy = replace(state)
+            step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=copy))

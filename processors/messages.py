@@ -33,13 +33,15 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
             commands.serve(step, message, call.text)
         return
 
-    route = rules.router.route(state.talk, state.recent, message, call, state.clock, _replies_to_bot(step, message))
+    to_bot = bool(message.reply_to or message.reply_to_author) and _replies_to_bot(step, message)
+    route = rules.router.route(state.talk, state.recent, message, call, state.clock, to_bot)
     reason, confidence = route.reason, route.confidence
     continued = None
     if state.tasks or state.summons:
         reason, confidence, continued = _in_context(step, message, route)
     addressed = reason in _ADDRESSED
-    state.talk = rules.router.heard(state.talk, message, route, state.clock)
+    if route.explicit:
+        state.talk = rules.router.heard(state.talk, message, route, state.clock)
     line = _hear(step, message, call, meaning, x, addressed)
     for task in state.tasks:
         if unasked.takes_up(task, message, meaning, addressed):
@@ -66,7 +68,7 @@ def _outside_the_talk(step: Step, message: Message, call: Call) -> Reason | None
     if rules.is_bot(message.author):
         speech.recorded(step, message)
         return Reason.OWN_MESSAGE
-    return Reason.COMMAND if "/" in call.text[:8] and commands.is_command(message, call.text) else None
+    return Reason.COMMAND if "/" in call.text and commands.is_command(message, call.text) else None
 
 
 def _replies_to_bot(step: Step, message: Message) -> bool:
@@ -120,7 +122,8 @@ def _hear(step: Step, message: Message, call: Call, meaning: Meaning, x: Feature
         message.image,
         message.album,
         meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
-        gist=restraint.gist(call.text) if addressed else 0,
+        False,
+        restraint.gist(call.text) if addressed else 0,
     )
     history.remember(state, line)
     return line

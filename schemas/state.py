@@ -143,9 +143,10 @@ class ChatState(Struct, array_like=True, gc=False):
 
     count: int = 0  # messages decided
     seen: str = ""  # their ids, each with its latest reason
+    highest: str = ""  # of those ids, in sorting order: a higher one is new, with no search
     sent: str = ""  # the ids of the bot's own messages
     recent: tuple[Line, ...] = ()  # in order of time
-    voices: str = ""  # "b" for each of those that is the bot's and "-" for the others, so that the share is a count
+    voices: int = 0  # a bit for each of those, the latest lowest, set for the bot's own: so the share is a count
     talk: Talk = Talk()
 
     tasks: tuple[Task, ...] = ()

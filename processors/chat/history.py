@@ -21,6 +21,9 @@ NAME_CHARS = 64
 _OWN_IDS = 128
 _POSTED_IDS = 128
 _TRIM_EVERY = 32
+_PREFIXES = [f" {length:x}" for length in range(11)]
+_ALL_VOICES = 2**RECENT_LINES - 1
+_ROOM_FOR_ONE = slice(1 - RECENT_LINES, None)
 _TIME = attrgetter("ts")
 
 _CODE_OF = {reason: chr(ord("0") + position) for position, reason in enumerate(Reason)}
@@ -28,16 +31,16 @@ _REASON_OF = {code: reason for reason, code in _CODE_OF.items()}
 
 
 def token(message: str) -> str:
-    """How an id is spelt in the packed strings: short, and delimited on both sides."""
+    """How an id is spelt in the packed strings: a space, its length, and itself. So a later number sorts later."""
     if len(message) > 10 or not message.isalnum():
-        message = "#" + b64encode(blake2b(message.encode(), digest_size=6).digest()).decode()
-    return f" {message}\t"
+        return " #" + b64encode(blake2b(message.encode(), digest_size=6).digest()).decode()
+    return _PREFIXES[len(message)] + message
 
 
 def mark(state: ChatState, token: str, reason: Reason) -> None:
-    state.count += 1
-    if state.count % _TRIM_EVERY == 0:
-        state.seen = _last(state.seen, HORIZON)
+    state.count = count = state.count + 1
+    if count % _TRIM_EVERY == 0 and count > HORIZON:
+        state.seen = " " + state.seen.split(" ", _TRIM_EVERY + 1)[-1]
     state.seen += token + _CODE_OF[reason]
 
 
@@ -75,16 +78,17 @@ def _last(packed: str, count: int) -> str:
 
 
 def remember(state: ChatState, line: Line) -> None:
-    if state.recent and line.ts < state.recent[-1].ts:
-        replace_all(state, (*state.recent, line))
+    recent = state.recent
+    if recent and line.ts < recent[-1].ts:
+        replace_all(state, (*recent, line))
     else:
-        state.recent = state.recent[1 - RECENT_LINES :] + (line,)  # noqa: RUF005
-        state.voices = state.voices[1 - RECENT_LINES :] + ("b" if line.own else "-")
+        state.recent = recent[_ROOM_FOR_ONE] + (line,)
+        state.voices = (2 * state.voices + line.own) & _ALL_VOICES
 
 
 def replace_all(state: ChatState, lines: Iterable[Line]) -> None:
     state.recent = tuple(sorted(lines, key=_TIME))[-RECENT_LINES:]
-    state.voices = "".join("b" if line.own else "-" for line in state.recent)
+    state.voices = sum(line.own << age for age, line in enumerate(reversed(state.recent)))
 
 
 def find(state: ChatState, message: str | None) -> Line | None:
@@ -100,17 +104,17 @@ def with_text(line: Line, text: str, limit: int = LINE_CHARS) -> Line:
 
 
 def window(state: ChatState, share: Share) -> tuple[Line, ...]:
-    return state.recent[_window_start(state, share) :]
+    return state.recent[len(state.recent) - _window_size(state, share) :]
 
 
 def bot_share(state: ChatState, share: Share) -> float:
-    if "b" not in state.voices:
+    if not (state.voices and (size := _window_size(state, share))):
         return 0.0
-    start = _window_start(state, share)
-    return state.voices.count("b", start) / (len(state.voices) - start or 1)
+    return (state.voices % (1 << size)).bit_count() / size
 
 
-def _window_start(state: ChatState, share: Share) -> int:
-    recent, earliest = state.recent, state.clock - share.window_seconds
-    start = max(0, len(recent) - share.window_messages)
-    return start if recent and recent[start].ts >= earliest else bisect_left(recent, earliest, start, key=_TIME)
+def _window_size(state: ChatState, share: Share) -> int:
+    recent, size, earliest = state.recent, share.window_messages, state.clock - share.window_seconds
+    if len(recent) >= size and recent[-size].ts >= earliest:
+        return size
+    return len(recent) - bisect_left(recent, earliest, key=_TIME)

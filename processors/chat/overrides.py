@@ -21,5 +21,4 @@ def override(step: Step, changes: Overrides) -> None:
     if len(encoded) > MAX_OVERRIDE_BYTES:
         raise BadSettings("a chat's settings may take 48 KiB at most")
     state.overrides = encoded.decode()
-    step.rules = step.policy.rules(state.source, state.chat, state.overrides)
-    step.settings = step.rules.settings
+    step.adopt(state)

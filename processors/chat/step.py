@@ -1,13 +1,16 @@
-"""The working copy that one event is folded into."""
+"""The working copy that a chat's events are folded into. The state that it starts from is never changed."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reticent.processors.chat import history
 from reticent.processors.meaning import Meaning
 from reticent.processors.policy import Policy
 from reticent.schemas.events import ActionKind, Features, Message
-from reticent.schemas.fields import chat_key
+from reticent.schemas.fields import FORMAT_VERSION, chat_key
 from reticent.schemas.outputs import Check, Decision, Output, Response, Trace, action_id
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Line, Mood, Task
@@ -20,7 +23,7 @@ class Wanted(NamedTuple):
     traces: bool = False
 
 
-class Turn(NamedTuple):
+class Turn(Struct, frozen=True, gc=False):
     """A message for the bot, as the layers after routing see it."""
 
     message: Message
@@ -33,14 +36,18 @@ class Step:
     __slots__ = ("checks", "erased", "outputs", "policy", "rules", "settings", "state", "wanted")
 
     def __init__(self, state: ChatState, policy: Policy, wanted: Wanted) -> None:
-        self.state = state
         self.policy = policy
         self.wanted = wanted
-        self.rules = policy.rules(state.source, state.chat, state.overrides)
-        self.settings = self.rules.settings
+        self.adopt(replace(state))
         self.outputs: list[Output] = []
         self.checks: tuple[Check, ...] = ()
         self.erased = False
+
+    def adopt(self, state: ChatState) -> None:
+        """Go on with this state and its settings, or raise BadSettings."""
+        self.state = state
+        self.rules = self.policy.rules(state.source, state.chat, state.overrides)
+        self.settings = self.rules.settings
 
     @property
     def key(self) -> str:
@@ -76,7 +83,7 @@ class Step:
         state = self.state
         if self.wanted.traces:
             self.outputs.append(Trace(chat=state.chat, source=state.source, message=message, checks=self.checks))
-        self.checks = ()
+            self.checks = ()
         mood = state.mood or self.rules.dynamics.baseline
         self.outputs.append(
             Decision(
@@ -93,8 +100,9 @@ class Step:
                 mood,
                 state.markers,
                 state.source,
-                target=target,
-                emoji=emoji,
+                FORMAT_VERSION,
+                target,
+                emoji,
             )
         )
 

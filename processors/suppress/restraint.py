@@ -12,6 +12,7 @@ from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
 
 _WORD = re.compile(r"\w+")
+_LOWER_CEILINGS = {Reason.FOLLOW_UP: "inferred_max", Reason.OPEN_QUESTION: "unasked_max"}
 
 
 def age(step: Step, message: Message) -> float:
@@ -47,8 +48,9 @@ def muted(step: Step) -> Check:
 
 def share(step: Step, route: Reason) -> Check:
     settings = step.settings.share
-    name = {Reason.FOLLOW_UP: "inferred_max", Reason.OPEN_QUESTION: "unasked_max"}.get(route, "max")
-    limit, name = min((settings.max, "max"), (getattr(settings, name), name))
+    name = _LOWER_CEILINGS.get(route, "max")
+    name = name if getattr(settings, name) < settings.max else "max"
+    limit = getattr(settings, name)
     value = history.bot_share(step.state, settings)
     sample = min(settings.min_messages, settings.window_messages)
     # The minimum sample protects people who ask. Speaking unasked gets no such allowance.
@@ -66,15 +68,16 @@ def _is_repeat(step: Step, turn: Turn) -> bool:
     state, line = step.state, turn.task.first
     if turn.task.distress or not line.gist:
         return False
+    waiting = [part for task in state.tasks for part in task.parts if part.gist == line.gist]
+    alike = [earlier for earlier in state.recent if earlier.gist == line.gist and earlier.id != line.id]
+    if not (waiting or alike):
+        return False
     # A second "yes" is no repeat when the bot has asked a second question.
     asked_since = next((earlier.question for earlier in reversed(state.recent) if earlier.own), False)
     start = state.clock - (0 if asked_since else step.settings.repeat.seconds)
     answered = {earlier.reply_to for earlier in state.recent if earlier.own and earlier.ts > start}
     answered |= {flight.message for flight in state.flights}
-    candidates = [part for task in state.tasks for part in task.parts]
-    candidates += [earlier for earlier in state.recent if earlier.id in answered]
     return any(
-        (earlier.gist, earlier.author, earlier.image, earlier.thread)
-        == (line.gist, line.author, line.image, line.thread)
-        for earlier in candidates
+        (earlier.author, earlier.image, earlier.thread) == (line.author, line.image, line.thread)
+        for earlier in waiting + [earlier for earlier in alike if earlier.id in answered]
     )
