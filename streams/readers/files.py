@@ -16,9 +16,11 @@ from reticent.schemas.events import Author, Event
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers import events
-from reticent.streams.readers.base import Note, Reader, Reading, rewind
+from reticent.streams.readers.base import Note, Numbered, Reader, Reading, rewind
 from reticent.streams.readers.formats import NoChat, UnknownFormat, recognise
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
+
+_BATCH_BYTES = 1024 * 1024
 
 
 class _File(NamedTuple):
@@ -52,8 +54,7 @@ class LogFiles(Source):
         before = 0
         for path, content, reader in self._files:
             with content.open("rb") as file:
-                numbered = reader(file, path, reading)
-                while taken := list(islice(numbered, BATCH_EVENTS)):
+                for taken in _in_batches(reader(file, path, reading), file):
                     yield Batch.of(taken, f"{path}, line", done=before + file.tell())
                 before += file.tell()
 
@@ -100,6 +101,19 @@ def read_events(*paths: Path) -> Iterator[Event | DeadLetter]:
     for batch in LogFiles(paths).batches():
         yield from batch.bad
         yield from batch.events
+
+
+def _in_batches(numbered: Iterator[Numbered], file: IO[bytes]) -> Iterator[list[Numbered]]:
+    """Long messages make short batches, so that a batch is bounded in bytes too."""
+    taken: list[Numbered] = []
+    start = 0
+    while more := list(islice(numbered, 50)):
+        taken += more
+        if len(taken) >= BATCH_EVENTS or file.tell() - start >= _BATCH_BYTES:
+            yield taken
+            taken, start = [], file.tell()
+    if taken:
+        yield taken
 
 
 def _skim_authors(path: Path) -> Iterator[Author]:

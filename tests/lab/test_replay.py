@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -229,4 +230,4 @@ def test_a_long_log_shows_its_progress_on_a_terminal(log):
         while more := os.read(screen, 4096):
             drawn += more
     os.close(screen)
-    assert [b"33%" in drawn, b"100%" in drawn] == [True, True]
+    assert re.search(rb" [1-9]\d%.*100%", drawn, re.DOTALL)
