@@ -37,8 +37,9 @@ def on_message(step: Step, message: Message, token: str, call: Call, meaning: Me
     route = rules.router.route(state.talk, state.recent, message, call, state.clock, to_bot)
     reason, confidence = route.reason, route.confidence
     continued = None
-    if state.tasks or state.summons:
-        reason, confidence, continued = _in_context(step, message, route)
+    completes = meaning.question >= turns.QUESTION and turns.completes_call(step, message)
+    if state.tasks or state.summons or completes:
+        reason, confidence, continued = _in_context(step, message, route, completes)
     addressed = reason in _ADDRESSED
     if route.explicit:
         state.talk = rules.router.heard(state.talk, message, route, state.clock)
@@ -77,7 +78,7 @@ def _replies_to_bot(step: Step, message: Message) -> bool:
     return message.reply_to is not None and history.is_own(step.state, message.reply_to)
 
 
-def _in_context(step: Step, message: Message, route: Route) -> tuple[Reason, float, Task | None]:
+def _in_context(step: Step, message: Message, route: Route, completes: bool) -> tuple[Reason, float, Task | None]:
     """Routing's verdict, given that the author may be in the middle of a turn."""
     state = step.state
     implicit = route.reason in _OPEN_TO_CONTINUATION and not step.rules.router.is_for_another(state.recent, message)
@@ -87,7 +88,7 @@ def _in_context(step: Step, message: Message, route: Route) -> tuple[Reason, flo
     summoned = turns.follows_summons(state, message)
     if state.summons and (summoned or state.clock - state.summons[2] > turns.SUMMONS_SECONDS):
         state.summons = None
-    if implicit and (continued or summoned):
+    if implicit and (continued or summoned or completes):
         return Reason.FOLLOW_UP, 1.0, continued
     return route.reason, route.confidence, continued
 

@@ -34,6 +34,11 @@ def cooldown(step: Step) -> float:
     return settings.cooldown.seconds * (1 + (settings.cooldown.stretch - 1) * pressure) * (1 + strain / 2)
 
 
+def _pause(step: Step, task: Task) -> float:
+    """Distress is exempt from the bot's share, and so from the stretch that the share causes."""
+    return step.settings.cooldown.seconds if task.distress else cooldown(step)
+
+
 def checks(step: Step, task: Task) -> Iterator[Check]:
     """Why a new task cannot be answered on arrival."""
     state, now = step.state, step.state.clock
@@ -43,7 +48,7 @@ def checks(step: Step, task: Task) -> Iterator[Check]:
         yield Check(Reason.ALBUM, task.ready > now, setting="pacing.album_seconds")
     yield Check(Reason.FRAGMENT, task.ready > now, setting="pacing.fragment_seconds")
     if not task.private and state.spoke_ts is not None:
-        pause = cooldown(step)
+        pause = _pause(step, task)
         yield Check(Reason.COOLDOWN, now < state.spoke_ts + pause, now - state.spoke_ts, pause, "cooldown.seconds")
     yield Check(Reason.BUSY, bool(state.flights))
 
@@ -112,7 +117,7 @@ def _due(step: Step, task: Task) -> float:
         return inf
     if task.private or state.spoke_ts is None:
         return task.ready
-    return max(task.ready, state.spoke_ts + cooldown(step))
+    return max(task.ready, state.spoke_ts + _pause(step, task))
 
 
 def _expiry(step: Step, task: Task) -> float:

@@ -7,6 +7,7 @@ from msgspec.structs import astuple, replace
 from reticent.processors.chat import history
 from reticent.processors.chat.step import Step, Turn
 from reticent.processors.meaning import Meaning
+from reticent.processors.routing.addressee import addressee, people_in
 from reticent.schemas.events import Features, Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Line, Task
@@ -17,6 +18,7 @@ QUESTION = 0.6
 _DISTRESS, _UNFINISHED, _IMAGE_REQUEST = 0.6, 0.7, 0.8
 _POINTING_SECONDS, SUMMONS_SECONDS = 180, 60
 
+_CALLS = (Reason.REPLY, Reason.MENTION, Reason.NAMED)
 _OPEN_ENDS = (",", ":", "，", "：", "、", "...", "…", " -", "—")
 _CLOSED_ENDS = ("?", "？", "!", "！")
 _SIGN = re.compile(r"[^\W_]")
@@ -100,6 +102,19 @@ def follows_summons(state: ChatState, message: Message) -> bool:
         return False
     author, thread, ts = state.summons
     return (author, thread) == (message.author.id, message.thread) and state.clock - ts <= SUMMONS_SECONDS
+
+
+def completes_call(step: Step, message: Message) -> bool:
+    """A question that comes seconds after its author's call, which looked whole but asked nothing."""
+    state, patience = step.state, 2 * step.settings.pacing.fragment_seconds
+    if state.spoke_ts is None or state.clock - state.spoke_ts > patience:
+        return False
+    answer = next((line for line in reversed(state.recent) if line.own), None)
+    call = answer and history.find(state, answer.reply_to)
+    if not call or call.question or (call.author, call.thread) != (message.author.id, message.thread):
+        return False
+    just_called = history.reason_of(state, call.id) in _CALLS and state.clock - call.ts <= patience
+    return just_called and not addressee(message.text, people_in(state.recent))
 
 
 def continued_task(step: Step, message: Message, follows: bool) -> Task | None:

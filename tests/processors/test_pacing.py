@@ -48,6 +48,14 @@ def test_a_deleted_question_is_not_answered():
     assert not chat.answers
 
 
+@pytest.mark.parametrize("spell", ["{}".format, "{:x}".format, "{}:matrix.example".format, lambda n: str(999 - n)])
+def test_every_id_within_the_horizon_is_known_and_no_other_is_taken_for_it(spell):
+    chat = Chat()
+    for number in range(1, 400):
+        chat.say("Bo", "chatter", id=spell(number))
+        assert chat.fold(chat.events[-1]) == chat.fold(chat.events[1 + 3 * max(0, number - 256)]) == []
+
+
 def test_an_answered_message_does_not_run_again_when_edited_or_redelivered():
     chat = Chat()
     asked = chat.say("Ada", "Johnny, how do I mount a disk?")
@@ -83,6 +91,26 @@ def test_fragments_become_one_answer_and_another_person_stays_separate():
     (prompt,) = chat.prompts
     assert prompt.author == "ada"
     assert "won't start" in prompt.user
+
+
+@pytest.mark.parametrize(
+    ("call", "question", "after", "answered"),
+    [
+        ("Johnny, I tried to install docker", "what should I do?", 3, True),
+        ("Джонни, я обновила сервер", "как вернуть всё обратно?", 3, True),
+        ("Johnny, I tried to install docker", "Bo, what should I do?", 3, False),
+        ("Johnny, I tried to install docker", "anyone up for lunch?", 3, False),
+        ("Johnny, I tried to install docker", "where are we having lunch?", 900, False),
+    ],
+)
+def test_the_question_that_a_call_lacked_is_not_lost(call, question, after, answered):
+    chat = Chat()
+    assert chat.say("Ada", call).action == "answer"
+    for who, text in [("Bo", "hi all"), ("Ada", "sudo apt"), ("Bo", "nice weather"), ("Ada", "error 13")]:
+        chat.say(who, text)
+    asked = chat.say("Ada", question, after)
+    chat.finish()
+    assert (chat.final(asked).action == "answer") is answered
 
 
 def test_a_turn_to_someone_else_does_not_join_a_waiting_question():

@@ -117,6 +117,14 @@ def test_distress_is_exempt_from_share_and_never_gets_an_emoji():
     assert decision.action == "answer"
 
 
+def test_distress_waits_for_the_plain_cooldown_at_most():
+    chat = dominated()
+    spoke = chat.state.spoke_ts
+    decision = chat.say("Ada", "Johnny, I want to kill myself, I can't go on")
+    chat.finish()
+    assert (chat.final(decision).action, chat.final(decision).ts) == ("answer", spoke + 10)
+
+
 def test_a_long_exchange_with_one_person_ends_and_a_short_one_does_not():
     chat = Chat()
     reasons = [chat.say("Ada", f"Johnny, what about step {number}?", after=100).reason for number in range(8)]
