@@ -4,15 +4,13 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
-from itertools import groupby
 
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, decode_event, encode, encode_state
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import Decision
-from reticent.streams.embedded.log import EmbeddedPartition
-from reticent.streams.kafka.partition import KafkaPartition
+from reticent.streams.maintenance.tables import tables
 from reticent.streams.models import load_models
 
 ENDINGS = {"delivered", "failed", "expired", "unknown"}
@@ -30,13 +28,11 @@ def waiting_tasks(world):
 class Audit:
     def __init__(self, world):
         self._world = world
-        self.partitions = []
-        for _, records in groupby(world.log.read("events"), lambda stored: stored.partition):
-            self.partitions.append(events := [])
-            for stored in records:
-                with suppress(BadRecord):
-                    events.append(decode_event(stored.value))
-        self.events = [event for events in self.partitions for event in events]
+        self.partitions = defaultdict(dict)  # each one's events, by offset
+        for stored in world.log.read("events"):
+            with suppress(BadRecord):
+                self.partitions[stored.partition][stored.offset] = decode_event(stored.value)
+        self.events = [event for events in self.partitions.values() for event in events.values()]
         self.decisions = _decisions(world)
         self.answers = {(d.chat, d.message): d for d in self.decisions if d.action == "answer"}
         self.endings = defaultdict(list)
@@ -56,12 +52,11 @@ class Audit:
             "answers with no ending": self.answers.keys() - self.endings.keys(),
         }
 
-    def wrong(self):
-        decided, states = self._replay()
+    def wrong(self, stored, positions):
+        decided, states = self._replay(positions)
         live = defaultdict(list)
         for decision in self.decisions:
             live[decision.key].append(encode(decision))
-        stored = asyncio.run(self._final_states())
         letters = sum(1 for _ in self._world.log.read("dead"))
         return {
             "chats whose decisions differ from the replay": _differing(decided, live),
@@ -73,27 +68,16 @@ class Audit:
             **self._against_the_platform(),
         }
 
-    def _replay(self):
+    def _replay(self, positions):
+        """As far as the fold had come: the last outcome or tick may have been on its way when it stopped."""
         decided, states, models = defaultdict(list), {}, load_models()
-        for events in self.partitions:
+        for number, events in self.partitions.items():
             engine = Engine(models)
-            for output in engine.fold(events):
+            for output in engine.fold([event for offset, event in events.items() if offset < positions[number]]):
                 if isinstance(output, Decision):
                     decided[output.key].append(encode(output))
             states |= {f"chat:{key}": encode_state(state) for key, state in engine.chats.items()}
         return decided, states
-
-    async def _final_states(self):
-        log = self._world.log
-        if not self._world.broker:
-            return dict(EmbeddedPartition(log.store, "fold").scan("chat:"))
-        states = {}
-        for number in range(log.settings.partitions):
-            partition = KafkaPartition(log.settings, "fold", number, log.largest_value)
-            await partition.claim()
-            states |= partition.scan("chat:")
-            await partition.close()
-        return states
 
     def _against_the_platform(self):
         posts = Counter(
@@ -113,23 +97,25 @@ class Audit:
         }
 
 
+async def _final_states(log):
+    """And each partition's position. Claiming the tables also ends the transactions that workers have left open."""
+    async with tables(log, "fold") as held:
+        return dict(row for table in held for row in table.scan("chat:")), [table.position for table in held]
+
+
 def _differing(expected, found):
     return [key for key in expected.keys() | found.keys() if expected.get(key) != found.get(key)]
 
 
-def settle(world, seconds=90):
+def settle(world, seconds):
     """Let the talk end and the workers finish. Returns the audit, and each kind of fault that it finds."""
     world.hush()
     world.wait_until_ready()
     deadline = time.monotonic() + seconds
     while any(Audit(world).unfinished().values()) and time.monotonic() < deadline:
         time.sleep(1)
-    for role in world.roles:
-        if role != "fold":
-            world.retire(world.workers[role])
-    # The last outcomes may still be on their way to the fold.
-    time.sleep(2)
-    if "fold" in world.roles:
-        world.retire(world.workers["fold"])
+    for worker in world.workers.values():
+        world.retire(worker)
+    final = asyncio.run(_final_states(world.log))
     audit = Audit(world)
-    return audit, {kind: cases for kind, cases in (audit.unfinished() | audit.wrong()).items() if cases}
+    return audit, {kind: cases for kind, cases in (audit.unfinished() | audit.wrong(*final)).items() if cases}

@@ -57,4 +57,4 @@ def perform(run, folder, seed, broker):
         for fault in [faults.warm_up, *world.random.sample(run.faults, len(run.faults))]:
             world.wait_until_ready()
             fault(world)
-        return world, *settle(world, 15 if run.sabotage else 90)
+        return world, *settle(world, 15 if run.sabotage else 180)

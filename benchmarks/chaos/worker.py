@@ -3,6 +3,7 @@
 The product has no switch for either: they are patched in here, inside the process, before it starts.
 """
 
+import asyncio
 import multiprocessing
 import os
 import resource
@@ -15,9 +16,10 @@ import uuid
 from reticent.cli import main
 from reticent.streams.embedded.log import EmbeddedPartition
 from reticent.streams.kafka import partition as kafka_partition
+from reticent.streams.kafka.holding import Holding
 from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.stages.ledger import Ledger
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 
 STEPS = ("begun", "sent", "committed")  # nothing written; all written, not committed; committed, not acted on
 EFFECTS = {
@@ -44,6 +46,7 @@ def rows_before_outputs():
 def no_fencing():
     producer = kafka_partition.AIOKafkaProducer
     kafka_partition.AIOKafkaProducer = lambda **options: producer(**options | {"transactional_id": uuid.uuid4().hex})
+    kafka_partition.TRANSACTION_SECONDS = 300  # so that a slow takeover does not time the stale commit out
 
 
 def send_before_ledger():
@@ -59,6 +62,23 @@ def _set_traps(trap):
         if wanted == step and applies:
             trap.value = b""
             EFFECTS[effect]()
+            return True
+        return False
+
+    async def deciding(partition, records):
+        """As "begun", of a commit whose repeat is sure to show. It runs to its end before the worker lets go."""
+        if spring("deciding", any(topic == "decisions" for topic, _ in records)):
+            async with stale_commit:
+                return await transact(partition, records)
+        return await transact(partition, records)
+
+    async def releasing(holding, *, drain):
+        async with stale_commit:
+            pass
+        await release(holding, drain=drain)
+
+    stale_commit, transact, release = asyncio.Lock(), KafkaPartition._transact, Holding.release
+    KafkaPartition._transact, Holding.release = deciding, releasing
 
     def around(owner, name, before, after):
         method = getattr(owner, name)
@@ -69,8 +89,6 @@ def _set_traps(trap):
                 key != b"@position" for pairs in written.values() for key, _ in pairs
             )
             spring(before, applies)
-            if name == "_transact":  # "begun" of a commit whose repeat is sure to show: it holds decisions
-                spring("deciding", any(topic == "decisions" for topic, _ in written))
             await method(self, written, *rest)
             spring(after, applies)
 
@@ -97,7 +115,7 @@ def _live(arguments, environment, output, trap, sabotage):
 
 class Worker:
     def __init__(self, world, role, sabotage=None):
-        self.role, (self._port,) = role, free_ports(1)
+        self.role, self._port = role, free_port()
         name = f"{role}-{len(list(world.folder.glob('*.log'))):03}"
         self.output = world.folder / f"{name}.log"
         self.output.touch()

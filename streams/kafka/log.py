@@ -3,9 +3,9 @@
 import asyncio
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError, KafkaTimeoutError
@@ -17,6 +17,8 @@ from reticent.streams.kafka.connection import client_options, explained
 from reticent.streams.kafka.strays import key_text, true_key
 from reticent.streams.kafka.topics import NOTES, TOPIC_BYTES, WrongTopics, ensure_topics, full_name, partition_of
 from reticent.streams.log import Entry, Stored, Topic
+
+T = TypeVar("T")
 
 LAYOUT_NOTE = "layout"
 PATIENCE_MS = 1000  # no thread blocks for longer, so that a stop is prompt while the brokers are away
@@ -106,33 +108,37 @@ class KafkaLog:
             raise _NotYet from None
 
     async def recall(self, name: str) -> bytes | None:
-        await self._follow_notes()
+        await self._patiently(self._catch_up)
         return self._notes.get(name)
 
     async def notes(self, prefix: str) -> dict[str, bytes]:
-        await self._follow_notes()
+        await self._patiently(self._catch_up)
         notes = self._notes.copy().items()
         return {name: value for name, value in notes if name.startswith(prefix) and value is not None}
 
-    async def _follow_notes(self) -> None:
+    async def _patiently(self, ask: Callable[[], T]) -> T:
+        """Ask through the follower, on a thread, until the brokers answer."""
+
+        def once() -> T:
+            with self._following:
+                return ask()
+
         with explained(self.settings):
-            while not await asyncio.to_thread(self._catch_up):
+            while True:
+                try:
+                    return await asyncio.to_thread(once)
+                except KafkaError as error:
+                    if not (error.retriable or isinstance(error, KafkaTimeoutError)):
+                        raise
                 await asyncio.sleep(0.2)
 
-    def _catch_up(self) -> bool:
+    def _catch_up(self) -> None:
         notes = TopicPartition(full_name(self.settings, NOTES), 0)
-        with self._following:
-            try:
-                end = self._follower.end_offsets([notes], timeout_ms=PATIENCE_MS)[notes]
-                for record in _records(self._follower, notes, self._notes_end, end, PATIENCE_MS):
-                    self._notes[key_text(record.key)] = record.value
-                    self._notes_end = record.offset + 1
-                self._notes_end = end
-            except KafkaError as error:
-                if error.retriable or isinstance(error, KafkaTimeoutError):
-                    return False
-                raise
-        return True
+        end = self._follower.end_offsets([notes], timeout_ms=PATIENCE_MS)[notes]
+        for record in _records(self._follower, notes, self._notes_end, end, PATIENCE_MS):
+            self._notes[key_text(record.key)] = record.value
+            self._notes_end = record.offset + 1
+        self._notes_end = end
 
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         count = self.settings.partitions
@@ -150,13 +156,8 @@ class KafkaLog:
 
     async def ends(self, topic: Topic) -> dict[int, int]:
         partitions = [TopicPartition(full_name(self.settings, topic), n) for n in range(self.settings.partitions)]
-
-        def ask() -> dict[int, int]:
-            with self._following, explained(self.settings):
-                ends = self._follower.end_offsets(partitions, timeout_ms=PATIENCE_MS)
-            return {partition.partition: end - 1 for partition, end in ends.items()}
-
-        return await asyncio.to_thread(ask)
+        ends = await self._patiently(lambda: self._follower.end_offsets(partitions, timeout_ms=PATIENCE_MS))
+        return {partition.partition: end - 1 for partition, end in ends.items()}
 
     @contextmanager
     def _reader(self) -> Iterator[KafkaConsumer]:

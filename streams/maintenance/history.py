@@ -23,6 +23,7 @@ class _Chat:
     policy: Policy | None = None  # under which `lent` was worked out
     own: Overrides = field(default_factory=dict)  # from the log's settings events
     lent: Overrides = field(default_factory=dict)
+    receipts: set[str] = field(default_factory=set)
 
 
 class History:
@@ -47,6 +48,10 @@ class History:
             self._replayed = self._new_policy(event)
             return []
         chat = self._chats.get(event.key) or self._chats.setdefault(event.key, _Chat(event.source, event.chat))
+        if event.receipt and not isinstance(event, Message):  # the import drops the id by which the fold knows a repeat
+            if event.receipt in chat.receipts:
+                return []
+            chat.receipts.add(event.receipt)
         chat.ts = event.ts
         if isinstance(event, SettingsChange):
             changes = overrides.flatten(event.set)

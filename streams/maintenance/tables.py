@@ -1,6 +1,7 @@
 """Takes hold of a stopped deployment's tables, as its stages would."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from itertools import islice
@@ -78,6 +79,8 @@ def _refuse_workers(settings: Kafka) -> None:
     with explained(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
         known = {group["group_id"] for group in admin.list_groups()}
         groups = [name for role in INPUT_OF if (name := full_name(settings, role)) in known]
-        described = admin.describe_groups(groups) if groups else {}
-    if busy := [name for name, group in described.items() if group["members"]]:
-        raise ReticentError(f"workers are running in {', '.join(busy)}; stop them all first")
+        deadline = time.monotonic() + settings.session_seconds + 2  # a killed worker stays a member for its session
+        while groups := [name for name in groups if admin.describe_groups([name])[name]["members"]]:
+            if time.monotonic() > deadline:
+                raise ReticentError(f"workers are running in {', '.join(groups)}; stop them all first")
+            time.sleep(0.5)

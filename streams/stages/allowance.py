@@ -12,6 +12,7 @@ from reticent.streams.log import Partition
 from reticent.streams.stages.gate import Gate
 
 ROW = "allowance"
+HOUR_SECONDS = 3600
 
 
 class OverBudget(Exception):
@@ -49,7 +50,7 @@ class Allowance:
         return {ROW: encode(self._use)} if self._calls_per_hour or self._tokens_per_hour else {}
 
     def _this_hour(self) -> _Use:
-        if (hour := int(self._now() // 3600)) > self._use.hour:
+        if (hour := int(self._now() // HOUR_SECONDS)) > self._use.hour:
             self._use = _Use(hour)
         return self._use
 

@@ -125,8 +125,9 @@ async def test_a_due_task_enters_the_handler_with_its_edited_message_even_after_
 
 async def test_a_task_past_its_deadline_is_not_answered_late(telegram):
     async with running(telegram, cooldown=2, deadline=0) as (handled, status):
-        telegram.say(QUESTION)
-        telegram.say(ANOTHER, user=BO)
+        with telegram.at_once():
+            telegram.say(QUESTION)
+            telegram.say(ANOTHER, user=BO)
         await status(messages=2, pending=(), answering=())
         assert len(handled) == 1
 

@@ -47,9 +47,14 @@ async def test_the_discord_example_answers_reacts_and_keeps_a_promise(monkeypatc
         running = asyncio.create_task(example["main"]())
         try:
             await until(lambda: discord.is_connected or running.done())
-            await example["reticent"].feed({"type": "settings", "chat": 200, "set": {"cooldown.seconds": 1}})
+            reticent, settings = example["reticent"], {"type": "settings", "chat": 200}
+            await reticent.feed(settings | {"set": {"cooldown.seconds": 300}})
             discord.say("lunch at noon", user=BO)
             asked = [discord.say("<@4242> how do I restart nginx?"), discord.say("Johnny, which port is it?", user=BO)]
+            await until(lambda: discord.sent)
+            while not (await reticent.status(200)).pending:
+                await asyncio.sleep(0.02)
+            await reticent.feed(settings | {"set": {"cooldown.seconds": 0}})
             await until(lambda: len(discord.sent) == 2)
             thanks = discord.say("thanks!", reply_to=discord.sent[0]["id"])
             await until(lambda: thanks["id"] in discord.reactions)

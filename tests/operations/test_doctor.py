@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.support.deployed import Deployed
 from tests.support.fake_llm import Step
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 
 ROOT = Path(__file__).parents[2]
 
@@ -32,7 +32,7 @@ def test_each_fault_is_named_with_its_fix(bot, telegram, llm):
     assert "storage.path" in line(report, "failed", "store")
 
     bot.secrets["RETICENT_TELEGRAM_TOKEN"] = "1:revoked"
-    bot.configure({"llm.base_url": f"http://127.0.0.1:{free_ports(1)[0]}/v1"})
+    bot.configure({"llm.base_url": f"http://127.0.0.1:{free_port()}/v1"})
     report = bot.command("doctor", status=1)
     assert "RETICENT_TELEGRAM_TOKEN" in line(report, "failed", "platform")
     assert "llm.base_url" in line(report, "failed", "llm")

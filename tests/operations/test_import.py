@@ -11,8 +11,9 @@ def setting(chat, second, changes):
 @pytest.fixture
 def log(tmp_path):
     records = list(chatter(300))
-    records.insert(100, setting("c1", 100, {"cooldown.seconds": 2, "preset": "lively"}))
+    records.insert(100, setting("c1", 100, {"cooldown.seconds": 2, "preset": "lively"}) | {"receipt": "r"})
     records.insert(200, setting("c1", 199, {"cooldown.seconds": None}))
+    records.insert(210, records[100])  # posted again
     return write_lines(tmp_path / "log.jsonl", records)
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from tests.support.deployed import fetch
 from tests.support.fake_llm import Step
 from tests.support.fake_telegram import BO, GROUP
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ def prometheus(folder, target):
     (settings := folder / "prometheus.yml").write_text(
         json.dumps({"global": {"scrape_interval": "1s"}, "scrape_configs": [job]})
     )
-    address = f"127.0.0.1:{free_ports(1)[0]}"
+    address = f"127.0.0.1:{free_port()}"
     options = [f"--config.file={settings}", f"--storage.tsdb.path={folder}/data", f"--web.listen-address={address}"]
 
     def query(expression):
@@ -55,6 +55,10 @@ def test_the_settings_are_valid_and_the_alerts_pass_their_unit_tests():
 
 
 def test_a_real_prometheus_scrapes_a_running_bot_and_every_dashboard_query_has_data(bot, telegram, llm, tmp_path):
+    def values(expression):
+        print(expression)  # shown if it never has data
+        return wait_until(lambda: query(expression))
+
     address = bot.serve_metrics()
     bot.configure({"cooldown.seconds": 300})
     llm.script.append(Step(status=500))
@@ -68,16 +72,16 @@ def test_a_real_prometheus_scrapes_a_running_bot_and_every_dashboard_query_has_d
             lambda: query('reticent_outcomes_total{status="unknown"} == 1 and on () reticent_pending_tasks == 1')
         )
 
-        assert [expression for expression in QUERIES if not query(expression)] == []
-        assert query('reticent_decisions_total{action="answer", layer="routing", reason="mention"}') == [1]
-        assert query('reticent_llm_errors_total{cause="http_500"}') == [1]
-        assert query('reticent_llm_tokens_total{direction="input"}') == [100]
-        assert query('reticent_dead_letters_total{topic="events"}') == [1]
-        assert query("reticent_decision_latency_seconds_count") == [2]
-        assert 0 < query("time() - reticent_pending_oldest_timestamp_seconds")[0] < 300
-        named = re.findall(r"reticent_\w+", (RULES / "alerts.yml").read_text())
-        assert [name for name in named if not query(name)] == []
-        scraped = fetch(f"{address}/metrics")
+        # A scrape that times out empties the queries until the next one.
+        for expression in (*QUERIES, *re.findall(r"reticent_\w+", (RULES / "alerts.yml").read_text())):
+            values(expression)
+        assert values('reticent_decisions_total{action="answer", layer="routing", reason="mention"}') == [1]
+        assert values('reticent_llm_errors_total{cause="http_500"}') == [1]
+        assert values('reticent_llm_tokens_total{direction="input"}') == [100]
+        assert values('reticent_dead_letters_total{topic="events"} > 0') == [1]
+        assert values("reticent_decision_latency_seconds_count") == [2]
+        assert 0 < values("time() - reticent_pending_oldest_timestamp_seconds")[0] < 300
+        scraped = wait_until(lambda: fetch(f"{address}/metrics"))
 
     promtool("check", "metrics", input=scraped)
     assert str(GROUP) not in scraped

@@ -25,7 +25,7 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
 
     bot.configure({"bot.names": ["Johnny"]})
     bot.command("import", write_lines(tmp_path / "log.jsonl", chatter(200, chats=8)))
-    bot.configure({"cooldown.seconds": 1})
+    bot.configure({"cooldown.seconds": 1, "pacing.deadline_seconds": 600})
     two, three = on_kafka(2), on_kafka(3)
     with bot.running() as process:
         telegram.say("hello", chat=-5)
@@ -53,8 +53,8 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
         telegram.push(message=delivered)
         renumbered = telegram.say(QUESTION, chat=-1005000000000)
         wait_until(lambda: len(three.events("outcome")) == 5, 120)
-        wait_until(lambda: 'reticent_lag_records{role="fold"} 0.0' in fetch(f"{address}/metrics"))
-        assert fetch(f"{address}/readyz") == "ready\n"
+        wait_until(lambda: 'reticent_lag_records{role="fold"} 0.0' in (fetch(f"{address}/metrics") or ""))
+        assert wait_until(lambda: fetch(f"{address}/readyz")) == "ready\n"
     asked = (delivered, in_doubt, unwritten, pending, renumbered)
     assert sorted((reply["chat"], reply["reply_to"]) for reply in telegram.sent) == sorted(
         (message["chat"]["id"], message["message_id"]) for message in asked

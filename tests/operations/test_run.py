@@ -9,6 +9,7 @@ import pytest
 from tests.support.deployed import fetch
 from tests.support.fake_llm import Step
 from tests.support.fake_telegram import BO
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
 QUESTION = "@johnny_bot how do I restart the payroll service?"
@@ -62,21 +63,22 @@ def test_sigterm_finishes_a_quick_call_and_does_not_wait_for_a_hung_one(bot, tel
 
 
 def test_it_runs_with_nothing_set_and_a_busy_metrics_port_and_says_what_is_missing(offline):
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        port = holder.getsockname()[1]
+    with socket.create_server(("127.0.0.1", port := free_port())) as holder:
         offline.configure({"metrics.port": port})
         with offline.running() as process:
             process.wait_for("No metrics until")
             holder.close()
             assert wait_until(lambda: fetch(f"http://127.0.0.1:{port}/readyz")) == "ready\n"
-            assert fetch(f"http://127.0.0.1:{port}/healthz") == "alive\n"
+            assert wait_until(lambda: fetch(f"http://127.0.0.1:{port}/healthz")) == "alive\n"
     assert "RETICENT_TELEGRAM_TOKEN" in process.output
     assert "set llm.base_url" in process.output
 
 
 def test_a_pause_outlasts_a_restart_and_holds_calls_while_intake_goes_on(bot, telegram, llm):
+    address = bot.serve_metrics()
     with bot.running():
         bot.command("pause")
+        wait_until(lambda: "reticent_paused 1" in (fetch(f"{address}/metrics") or ""))
         telegram.say(QUESTION)
         wait_until(bot.decisions)
     with bot.running() as process:

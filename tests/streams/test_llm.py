@@ -8,7 +8,7 @@ from reticent.schemas.deployment import Llm
 from reticent.schemas.errors import BadSettings
 from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
 from tests.support.fake_llm import FakeLlm, Step
-from tests.support.waiting import until
+from tests.support.waiting import hurry, until
 
 QUESTION = [{"role": "user", "content": "Why is the sky blue?"}]
 
@@ -56,11 +56,20 @@ async def test_retry_after_is_honoured_and_every_call_is_counted():
     assert meter == Meter(calls=2, input_tokens=100, output_tokens=10)
 
 
-@pytest.mark.parametrize(("step", "tries"), [(Step(status=500), 2), (Step(status=404), 1), (Step(hang=True), 1)])
+@pytest.mark.parametrize(("step", "tries"), [(Step(status=500), 2), (Step(status=404), 1)])
 async def test_the_fallback_answers_when_the_first_model_fails(step, tries):
     with FakeLlm(default=lambda body: step if body["model"] == "first" else "Scattering.") as llm:
-        assert await ask(llm, fallback_model="second", attempts=2, timeout_seconds=2) == "Scattering."
+        assert await ask(llm, fallback_model="second", attempts=2) == "Scattering."
     assert [body["model"] for body in llm.bodies] == ["first"] * tries + ["second"]
+
+
+async def test_a_hung_model_is_not_tried_again_before_the_fallback():
+    with FakeLlm(Step(hang=True), "Scattering.") as llm:
+        reply = asyncio.create_task(ask(llm, meter := Meter(), fallback_model="second", attempts=2))
+        await until(lambda: llm.requests)
+        await hurry(lambda: meter.calls > 1)
+        assert await reply == "Scattering."
+    assert [body["model"] for body in llm.bodies] == ["first", "second"]
 
 
 async def test_tokens_are_estimated_when_the_server_reports_none():

@@ -8,15 +8,16 @@ import httpx
 import msgspec
 
 from tests.support.deployed import Deployed
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
-SETTINGS = {"bot.id": "bot", "bot.names": ["Johnny"], "cooldown.seconds": 1, "http.timeout_seconds": 60}
+SETTINGS = {"bot.id": "bot", "bot.names": ["Johnny"], "cooldown.seconds": 1}
+SETTINGS |= {"http.timeout_seconds": 60, "http.events_per_second": 100_000}
 
 
 def deployed(folder, request=None, *, driver="embedded", llm=None, settings=None):
     """With the HTTP API on, and no platform."""
-    chosen = SETTINGS | {"http.port": free_ports(1)[0]} | (settings or {})
+    chosen = SETTINGS | {"http.port": free_port()} | (settings or {})
     if driver == "kafka":
         kafka = request.getfixturevalue("broker").settings()
         chosen |= {f"kafka.{name}": msgspec.to_builtins(getattr(kafka, name)) for name in _KAFKA}

@@ -4,6 +4,7 @@ import asyncio
 
 from reticent.schemas.codec import encode
 from reticent.streams.log import Entry
+from tests.support.waiting import PATIENCE_SECONDS
 
 
 class Counting:
@@ -37,7 +38,7 @@ async def read(log, topic):
 
 async def records(log, topic, count):
     """The topic's records, once there are so many."""
-    async with asyncio.timeout(90):
+    async with asyncio.timeout(PATIENCE_SECONDS):
         while len(found := await read(log, topic)) < count:
             await asyncio.sleep(0.1)
     return found

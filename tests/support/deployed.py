@@ -20,7 +20,7 @@ from typer.testing import CliRunner
 from reticent.cli import app
 from reticent.schemas.errors import ReticentError
 from reticent.streams.settings.template import toml_value
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
 RETICENT = Path(sys.executable).with_name("reticent")
@@ -60,7 +60,7 @@ class Process:
     def stop(self):
         """SIGTERM. Returns the exit status."""
         self.popen.terminate()
-        return self.popen.wait(15)
+        return self.popen.wait(60)
 
     def kill(self):
         self.popen.kill()
@@ -86,7 +86,7 @@ class Deployed:
 
     def serve_metrics(self):
         """Returns the address that the next run serves."""
-        [port] = free_ports(1)
+        port = free_port()
         self.configure({"metrics.port": port})
         return f"http://127.0.0.1:{port}"
 

@@ -1,7 +1,7 @@
 """Discord's REST API and gateway on loopback, for the real discord.py to talk to. It keeps its own record.
 
-It follows Discord's documentation on nonces, references, mentions, intents and lengths. It sends frames uncompressed,
-has one guild, and cannot show how long the real servers remember a nonce.
+It follows Discord's documentation on nonces, references, mentions, intents, history and lengths. It sends frames
+uncompressed, has one guild, and cannot show how long the real servers remember a nonce.
 """
 
 import json
@@ -15,7 +15,7 @@ from aiohttp import web
 
 from tests.support.fake_server import FakeServer
 
-GUILD, CHANNEL, DIRECT, MANAGERS, BOT_ROLE = "100", "200", "201", "300", "301"
+GUILD, CHANNEL, DIRECT, OFFTOPIC, MANAGERS, BOT_ROLE = "100", "200", "201", "202", "300", "301"
 MANAGE_GUILD, MESSAGE_CONTENT = 1 << 5, 1 << 15
 EPOCH_MS = 1_420_070_400_000
 
@@ -51,6 +51,8 @@ class FakeDiscord(FakeServer):
         self.sent = []  # each request's payload, with `id`, `channel` and `file`
         self.reactions, self.typing = {}, []
         self.managers, self.is_kicked, self.is_connected = set(), False, False
+        self.hidden = set()  # channels that the bot may not read
+        self.histories_read = []
         self._messages, self._files, self._socket = {}, {}, None
         self._sequence = count(1)
 
@@ -59,15 +61,14 @@ class FakeDiscord(FakeServer):
         monkeypatch.setattr(discord.http.Route, "BASE", f"{self.url}/api")
         monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", yarl.URL(f"{self.url}/gateway"))
 
-    def message(self, text, *, user=ADA, channel=CHANNEL, reply_to=None, image=None, **fields):
+    def message(self, text, *, user=ADA, channel=CHANNEL, reply_to=None, image=None, age=0, **fields):
         """A message that exists, with no event for it."""
-        number = str((int(time.time() * 1000) - EPOCH_MS << 22) + len(self._messages))
+        number = str((int((time.time() - age) * 1000) - EPOCH_MS << 22) + len(self._messages))
         message = {"id": number, "channel_id": channel, "author": user, "content": text, "type": 0}
         message |= {"mentions": [other for other in (BOT, ADA, BO) if f"<@{other['id']}>" in text], "attachments": []}
         message |= {"mention_roles": [BOT_ROLE] if f"<@&{BOT_ROLE}>" in text else [], "mention_everyone": False}
         if channel != DIRECT:
-            roles = [MANAGERS] if user["id"] in self.managers else []
-            message |= {"guild_id": GUILD, "member": {"roles": roles, "flags": 0}}
+            message |= {"guild_id": GUILD, "member": self._membership(user["id"])}
         if reply_to:
             reference = {"message_id": reply_to, "channel_id": channel}
             message |= {"type": 19, "message_reference": reference, "referenced_message": self._messages[reply_to]}
@@ -94,6 +95,11 @@ class FakeDiscord(FakeServer):
         """With no bot connected, the event is lost, as on Discord."""
         self.run(self._dispatch(name, data))
 
+    def end_session(self):
+        """The bot must identify again, and gets no event until it has."""
+        socket, self._socket, self.is_connected = self._socket, None, False
+        self.run(socket.send_json({"op": 9, "d": False}))
+
     def routes(self):
         application = {"id": BOT["id"], "name": "Johnny", "description": "", "icon": None, "owner": ADA}
         application |= {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
@@ -104,7 +110,9 @@ class FakeDiscord(FakeServer):
             web.get("/api/users/@me", self._signed_in(BOT)),
             web.get("/api/oauth2/applications/@me", self._signed_in(application)),
             web.post("/api/channels/{channel}/typing", self._typing),
+            web.get(f"/api/guilds/{GUILD}/members/{{user}}", self._member),
             web.post(messages, self._create),
+            web.get(messages, self._history),
             web.get(messages + "/{message}", self._get),
             web.put(messages + "/{message}/reactions/{emoji}/@me", self._react),
         ]
@@ -114,6 +122,17 @@ class FakeDiscord(FakeServer):
             return _json(body) if request.headers.get("Authorization") == f"Bot {self.token}" else _refusal(401)
 
         return answer
+
+    def _membership(self, user):
+        return {"roles": [MANAGERS] if user in self.managers else [], "flags": 0}
+
+    def _newest_first(self, channel):
+        kept = [message for message in list(self._messages.values()) if message and message["channel_id"] == channel]
+        return sorted(kept, key=lambda message: -int(message["id"]))
+
+    def _channel(self, channel):
+        latest = next((message["id"] for message in self._newest_first(channel)), None)
+        return {"id": channel, "type": 0, "name": f"channel-{channel}", "position": 0, "last_message_id": latest}
 
     async def _dispatch(self, name, data):
         if self._socket is not None and not self._socket.closed:
@@ -139,7 +158,7 @@ class FakeDiscord(FakeServer):
         await self._dispatch("READY", {"user": BOT, "guilds": [{"id": GUILD, "unavailable": True}], **session})
         roles = [_role(GUILD, "@everyone"), _role(MANAGERS, "managers", MANAGE_GUILD)]
         roles.append(_role(BOT_ROLE, "Johnny", tags={"bot_id": BOT["id"]}))
-        channels = [{"id": CHANNEL, "type": 0, "name": "general", "position": 0}]
+        channels = [self._channel(CHANNEL), self._channel(OFFTOPIC)]
         await self._dispatch("GUILD_CREATE", {"id": GUILD, "owner_id": "9", "roles": roles, "channels": channels})
         self.is_connected = True
 
@@ -168,6 +187,24 @@ class FakeDiscord(FakeServer):
         self.sent.append(payload | {"id": message["id"], "channel": channel, "reply_to": target, "file": file})
         await self._dispatch("MESSAGE_CREATE", message)
         return _json(message)
+
+    async def _history(self, request):
+        """Unlike an event, it says nothing of the guild or of the author's roles."""
+        channel, before = request.match_info["channel"], int(request.query.get("before", 2**64))
+
+        async def page():
+            self.histories_read.append(channel)
+            if channel in self.hidden:
+                return _refusal(403, 50001)
+            older = [message for message in self._newest_first(channel) if int(message["id"]) < before]
+            bare = [{name: message[name] for name in message.keys() - {"guild_id", "member"}} for message in older]
+            return _json(bare[: int(request.query["limit"])])
+
+        return await self.with_fault("history", request, page, _refusal)
+
+    async def _member(self, request):
+        [user] = [user for user in (BOT, ADA, BO) if user["id"] == request.match_info["user"]]
+        return _json({"user": user} | self._membership(user["id"]))
 
     async def _get(self, request):
         message = self._messages.get(request.match_info["message"])

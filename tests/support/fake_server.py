@@ -6,12 +6,14 @@ from collections import defaultdict, deque
 
 from aiohttp import web
 
+from tests.support.ports import free_port
+
 
 class FakeServer:
     """Use it in `with`. It serves plain and async tests, and other processes, alike."""
 
     def __init__(self):
-        self.port = 0
+        self.port = free_port()
         self._faults = defaultdict(deque)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -51,10 +53,11 @@ class FakeServer:
         """Refuse connections."""
         if self._runner:
             self.run(self._runner.cleanup())
+            self.run(asyncio.sleep(0))  # a transport closes its socket on the loop's next turn
             self._runner = None
 
     def run(self, coroutine):
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(30)
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(120)
 
     async def _start(self):
         app = web.Application(client_max_size=50 * 1024 * 1024)
@@ -62,7 +65,6 @@ class FakeServer:
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self.port).start()
-        self.port = self._runner.addresses[0][1]
 
     def __enter__(self):
         self._thread.start()

@@ -76,11 +76,15 @@ class FakeTelegram(FakeServer):
         self._messages = {}
         self._moved = {}
         self._polls = 0
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def push(self, **update):
         with self._lock:
             self.updates.append({"update_id": next(self.update_ids), **update})
+
+    def at_once(self):
+        """In this context, all that is said reaches the bot in one poll."""
+        return self._lock
 
     def message(self, text=None, *, chat=GROUP, user=ADA, reply_to=None, **fields):
         """A message that exists in the chat, with no update for it. `reply_to` is a message id."""

@@ -1,7 +1,6 @@
 """A real Apache Kafka broker on loopback. `python -m tests.support.kafka` fetches its jars ahead of time."""
 
 import shutil
-import socket
 import subprocess
 import time
 import uuid
@@ -11,6 +10,7 @@ import pytest
 from filelock import FileLock
 
 from reticent.schemas.deployment import Kafka
+from tests.support.ports import free_port
 
 POM = Path(__file__).with_name("kafka.pom.xml")
 JARS = Path(__file__).parents[2] / ".cache" / "kafka-4.1.1"
@@ -64,14 +64,6 @@ def install():
         partial.rename(JARS)
 
 
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [held.getsockname()[1] for held in sockets]
-    for held in sockets:
-        held.close()
-    return ports
-
-
 class Broker:
     """Listens in plain text at `address`, and with TLS and SASL at `secure_address`."""
 
@@ -79,7 +71,7 @@ class Broker:
         install()
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.port, secure, controller = free_ports(3)
+        self.port, secure, controller = free_port(), free_port(), free_port()
         self.address, self.secure_address = f"127.0.0.1:{self.port}", f"127.0.0.1:{secure}"
         self.certificate = self.folder / "certificate.pem"
         self.process = None

@@ -5,7 +5,6 @@
 
 import json
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,8 @@ import urllib.request
 from pathlib import Path
 
 from filelock import FileLock
+
+from tests.support.ports import free_port
 
 CACHE = Path(__file__).parents[2] / ".cache" / "llama"
 SIZES = ("135M", "360M", "1.7B")
@@ -125,8 +126,7 @@ def _tensors(weights, config):
 class LlamaServer:
     def __init__(self, size="135M", *, threads=1, context=4096, options=()):
         self.model = f"SmolLM2-{size}-Instruct"
-        with socket.create_server(("127.0.0.1", 0)) as held:
-            port = held.getsockname()[1]
+        port = free_port()
         self.base_url = f"http://127.0.0.1:{port}/v1"
         flags = f"--host 127.0.0.1 --port {port} --threads {threads} --ctx-size {context} --parallel 1 --seed 1"
         self._command = [server_program(), "--model", model_file(size), "--alias", self.model, *flags.split(), *options]

@@ -8,6 +8,7 @@ from reticent.schemas.events import Configuration
 from reticent.streams.drivers import open_driver, open_log
 from reticent.streams.log import Entry
 from reticent.streams.tasks import stop
+from tests.support.counting import records
 from tests.support.waiting import until
 
 
@@ -133,7 +134,8 @@ class LogContract:
             await running.log.append(events("a", b"1"))
             partition = (await running.holder("a")).partition
             await asyncio.gather(*(partition.commit([Entry("decisions", "a", n)], {"last": n}) for n in numbers))
-            assert (values(running.log.read("decisions")), partition.get("last")) == (numbers, b"19")
+            assert partition.get("last") == b"19"
+            assert values(await records(running.log, "decisions", len(numbers))) == numbers
 
     async def test_one_stage_feeds_the_next_and_their_tables_are_apart(self, deployment):
         async with probed(deployment, "fold", "llm") as running:

@@ -41,7 +41,7 @@ class Rig:
                 self.task.result()
             return condition()
 
-        return await until(unless_failed, 30)
+        return await until(unless_failed)
 
     def events(self, *kinds):
         events = (decode_event(stored.value) for stored in self.log.read("events"))

@@ -13,7 +13,7 @@ import yarl
 from aiohttp import web
 
 from tests.support.fake_server import FakeServer
-from tests.support.kafka import free_ports
+from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
 _UNLIMITED = {"per_second": 1000, "burst_count": 1000}
@@ -22,7 +22,7 @@ _UNLIMITED = {"per_second": 1000, "burst_count": 1000}
 @contextmanager
 def run_synapse(folder):
     """Yields its URL. It has no federation, so it talks to nobody but the tests."""
-    [port] = free_ports(1)
+    port = free_port()
     listener = {"port": port, "bind_addresses": ["127.0.0.1"], "type": "http", "resources": [{"names": ["client"]}]}
     settings = {
         "server_name": "localhost",

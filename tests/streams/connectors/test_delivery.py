@@ -9,7 +9,6 @@ import pytest
 
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Outcome
-from reticent.streams.connectors import web
 from reticent.streams.connectors.base import Limits, Rate
 from reticent.streams.log import Entry, Fenced
 from reticent.streams.stages import delivery, guard
@@ -17,6 +16,7 @@ from reticent.streams.stages.ledger import unknown_outcomes
 from reticent.streams.stages.throttle import Throttle
 from tests.support.fake_telegram import GROUP, too_many_requests
 from tests.support.platform_rigs import Courier
+from tests.support.waiting import hurry
 
 THREE_PARTS = "\n\n".join(f"{word} " * 600 for word in ("one", "two", "three"))
 
@@ -38,10 +38,13 @@ def ledger(courier):
     ("fault", "reason"),
     [("hang", "timeout"), ("lose", "disconnected"), ({"code": 502, "description": "Bad Gateway"}, "server_error")],
 )
-async def test_a_send_in_doubt_is_unknown_and_listed(venue, courier, monkeypatch, fault, reason):
-    monkeypatch.setattr(web, "CALL_SECONDS", 1.0)
+async def test_a_send_in_doubt_is_unknown_and_listed(venue, courier, fault, reason):
     venue.fail(fault)
-    outcome = await courier.deliver(venue.say("how?"))
+    response = await courier.respond(venue.say("how?"))
+    if fault == "hang":
+        await courier.until(venue.posts)
+        await hurry(lambda: courier.events(Outcome))
+    outcome = await courier.outcome(response)
     await courier.deliver(venue.say('is it "unknown"?'), "unknown")
     assert (outcome.status, outcome.reason, len(venue.server.called("sendMessage"))) == ("unknown", reason, 2)
     assert list(unknown_outcomes(courier.log)) == [outcome]
@@ -61,11 +64,15 @@ async def test_when_part_two_fails_part_one_is_not_repeated(venue, courier, faul
     assert (outcome.status, openings(venue), len(outcome.sent)) == (status, posted, len(posted))
 
 
-async def interrupt_after_part_one(venue, courier):
-    venue.fail(None, too_many_requests(30))
-    response = await courier.respond(venue.say("how?"), THREE_PARTS)
-    await courier.until(lambda: len(venue.server.called("sendMessage")) == 2)
+async def refusal_is_recorded(venue, courier, calls):
+    await courier.until(lambda: len(venue.server.called("sendMessage")) == calls)
     await courier.until(lambda: b'"in_doubt_since":null' in b"".join(ledger(courier).values()))
+
+
+async def interrupt_after_part_one(venue, courier):
+    venue.fail(None, too_many_requests(600))
+    response = await courier.respond(venue.say("how?"), THREE_PARTS, seconds=300)
+    await refusal_is_recorded(venue, courier, calls=2)
     await courier.stop()
     return response
 
@@ -177,8 +184,10 @@ async def test_refused_markup_goes_as_plain_text_into_its_topic(venue, courier):
 
 async def test_an_action_is_never_sent_late(venue, courier):
     assert (await courier.deliver(venue.say("old?"), seconds=-1)).status == "expired"
-    venue.fail(too_many_requests(30))
-    limited = await courier.deliver(venue.say("how?"), seconds=1.5)
+    venue.fail(too_many_requests(1000))
+    await courier.respond(venue.say("how?"))
+    await refusal_is_recorded(venue, courier, calls=1)
+    [limited] = await hurry(lambda: courier.events(Outcome)[1:])
     assert (limited.status, limited.reason) == ("expired", "rate_limited")
     assert (await courier.deliver(venue.say("and now?"), seconds=0.2)).status == "expired"
     assert len(venue.server.called("sendMessage")) == 1

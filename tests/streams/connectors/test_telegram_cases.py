@@ -3,8 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from reticent.schemas.events import Outcome
+from reticent.schemas.events import Outcome, SettingsChange
 from reticent.streams.connectors.telegram.updates import to_events
+from reticent.streams.log import entry
 from tests.support.chat import Chat
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import ADA, BO, BOT, GROUP
@@ -114,12 +115,15 @@ def test_the_updates_of_an_outage_are_context_only():
 async def test_state_and_a_pending_edited_question_follow_a_move_to_a_supergroup(telegram, tmp_path, monkeypatch):
     server, old = telegram.server, -5
     with FakeLlm() as llm:
-        async with running_bot(tmp_path, monkeypatch, llm, telegram, settings={"cooldown.seconds": 3}) as bot:
+        async with running_bot(tmp_path, monkeypatch, llm, telegram, settings={"cooldown.seconds": 300}) as bot:
             server.say(f"Johnny, {QUESTION}", chat=old)
             waiting = server.say("Johnny, where are its lgos kept?", chat=old, user=BO)
             server.edit(waiting, "Johnny, where are its logs kept?")
             await bot.wait_for(1, Outcome)
             server.migrate(old, GROUP)
+            await bot.until(lambda: not server.updates)
+            hasten = SettingsChange(source="telegram:4242", chat=str(old), ts=0, set={"cooldown.seconds": 0})
+            await bot.log.append([entry("events", hasten)])
             await bot.wait_for(2, Outcome)
             reply = server.say("thanks!", user=BO, reply_to=server.sent[1]["message_id"])
             outcomes = await bot.wait_for(3, Outcome)

@@ -11,8 +11,8 @@ from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
 from reticent.streams.connectors.telegram import inbox
 from tests.support.fake_telegram import ADA, GROUP, too_many_requests
-from tests.support.kafka import free_ports
 from tests.support.platform_rigs import Listener
+from tests.support.ports import free_port
 
 
 @pytest.fixture
@@ -114,7 +114,7 @@ async def test_polling_a_bot_that_has_a_webhook_says_what_to_do(venue, connector
 
 
 async def test_the_webhook_takes_only_telegrams_updates_and_confirms_only_stored_ones(venue, monkeypatch, tmp_path):
-    [port] = free_ports(1)
+    port = free_port()
     venue.settings |= {"telegram.webhook_url": "https://example.org/hook", "telegram.webhook_port": port}
     connector, listener = venue.connector(monkeypatch), Listener(tmp_path)
     await connector.open()

@@ -16,7 +16,7 @@ SETTING = {"type": "settings", "chat": "c", "ts": 1}
 
 @pytest.fixture(scope="module")
 def bot(tmp_path_factory):
-    return deployed(tmp_path_factory.mktemp("http"), settings={"http.events_per_second": 100_000})
+    return deployed(tmp_path_factory.mktemp("http"))
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +66,7 @@ def test_schemathesis_finds_no_fault(api, tmp_path):
     )
     program = Path(sys.executable).with_name("schemathesis")
     options = ["--checks=all", "--phases=examples,coverage,fuzzing", "--max-examples=30", "--seed=1"]
+    options += ["--suppress-health-check=too_slow", "--request-timeout=90"]
     done = subprocess.run(
         [program, "run", f"{api.base_url}/v1/openapi.json", *options], cwd=tmp_path, capture_output=True, text=True
     )

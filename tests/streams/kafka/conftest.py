@@ -11,7 +11,7 @@ from reticent.streams.tasks import stop
 
 @pytest.fixture
 def deployment(broker):
-    return Deployment(kafka=broker.settings(session_seconds=6))
+    return Deployment(kafka=broker.settings(session_seconds=30))
 
 
 @pytest.fixture

@@ -40,12 +40,14 @@ def test_each_question_gets_one_reply_from_a_real_model_and_the_log_replays_exac
         metrics = f"{bot.serve_metrics()}/metrics"
         with bot.running():
             telegram.say("the weather is fine", chat=-77)
-            asked = [
-                telegram.say("@johnny_bot what is the capital of France?"),
-                telegram.say("@johnny_bot what colour is a ripe banana?", user=BO),
-            ]
+            with telegram.at_once():
+                asked = [
+                    telegram.say("@johnny_bot what is the capital of France?"),
+                    telegram.say("@johnny_bot what colour is a ripe banana?", user=BO),
+                ]
             wait_until(lambda: len(bot.events("outcome")) == 2, 240)
-            assert 'reticent_decisions_total{action="pending",layer="pacing",reason="cooldown"} 1' in fetch(metrics)
+            waited = 'reticent_decisions_total{action="pending",layer="pacing",reason="cooldown"} 1'
+            assert waited in wait_until(lambda: fetch(metrics))
     assert [reply["reply_to"] for reply in telegram.sent] == [question["message_id"] for question in asked]
     assert [outcome["output_tokens"] > 0 for outcome in bot.events("outcome")] == [True, True]
     assert bot.events("tick")

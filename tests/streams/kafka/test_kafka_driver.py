@@ -86,7 +86,7 @@ async def test_a_stuck_partition_presses_back_and_holds_up_neither_others_nor_a_
     assert sum(len(feed._inbox) + len(feed._taken) for feed in held) < 50
     second, _ = start(llm=Stuck)
     await asyncio.sleep(0)
-    await until(second.ready, seconds=25)  # the group would wait 30 for a member that is held
+    await until(lambda: second.ready() and driver.ready())  # the group would drop a member that is held
     free.set()
     await records(log, "decisions", 204)
     await assert_counted(log, 201, chats=1)
@@ -109,7 +109,7 @@ async def test_outside_lag_tools_see_the_position(log, start, broker):
             return sum(offsets.values()) > 30 and offsets == {tp: end.offset for tp, end in ends.items()}
 
         await until(caught_up)  # past the transaction markers too
-    assert driver.lag() == {"fold": 0, "llm": 0}
+    await until(lambda: driver.lag() == {"fold": 0, "llm": 0})
 
 
 async def test_an_outside_producer_may_compress_and_use_any_key_or_partition(log, start, broker):
@@ -136,7 +136,7 @@ async def test_partitions_added_under_a_running_worker_stop_it(log, start, broke
     await assert_counted(log, 1)
     with closing(KafkaAdminClient(bootstrap_servers=broker.address)) as admin:
         admin.create_partitions({f"{log.settings.prefix}.events": 3})
-    await asyncio.sleep(1)  # for the broker to learn of it from the controller
+        await until(lambda: len(admin.describe_topics([f"{log.settings.prefix}.events"])[0]["partitions"]) == 3)
     _, second = start(fold=Counting)
     for worker in (first, second):
         with pytest.raises(WrongTopics, match="has 3 partitions"):
@@ -149,7 +149,8 @@ async def test_a_broker_restart_is_survived(log, start, broker):
     await assert_counted(log, 10)
     await log.append(numbered(range(10, 20)))
     broker.stop()
-    writes = asyncio.gather(log.append(numbered(range(20, 30))), log.note("n", b"1"), log.recall("layout"))
+    asked = log.append(numbered(range(20, 30))), log.note("n", b"1"), log.recall("layout"), log.ends("events")
+    writes = asyncio.gather(*asked)
     await asyncio.to_thread(broker.start)
     await writes
     await assert_counted(log, 30)

@@ -1,4 +1,3 @@
-import asyncio
 from contextlib import closing
 
 import pytest
@@ -14,6 +13,7 @@ from reticent.streams.kafka.topics import WrongTopics, partition_of
 from reticent.streams.log import Entry
 from tests.support.counting import Counting, assert_counted, numbered, read
 from tests.support.kafka import PASSWORD, USER
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -61,15 +61,20 @@ async def test_a_changed_partition_count_is_refused(log, deployment, admin):
         await KafkaLog.open(more)
     ours = [name for name in admin.list_topics() if name.startswith(log.settings.prefix) and "notes" not in name]
     admin.create_partitions(dict.fromkeys(ours, 3))
-    await asyncio.sleep(1)
+    await until(lambda: all(len(topic["partitions"]) == 3 for topic in admin.describe_topics(ours)))
     for settings in (deployment, more):
         with pytest.raises(WrongTopics, match="has 3 partitions where 2 are expected"):
             await KafkaLog.open(settings)
 
 
 async def test_a_table_that_would_expire_is_refused(log, deployment, admin):
-    admin.alter_configs([ConfigResource("topic", f"{log.settings.prefix}.fold-table", {"cleanup.policy": "delete"})])
-    await asyncio.sleep(1)
+    table = f"{log.settings.prefix}.fold-table"
+
+    def policy():
+        return admin.describe_configs([ConfigResource("topic", table)])["topic"][table]["cleanup.policy"]["value"]
+
+    admin.alter_configs([ConfigResource("topic", table, {"cleanup.policy": "delete"})])
+    await until(lambda: policy() == "delete")
     with pytest.raises(WrongTopics, match=r"fold-table needs cleanup\.policy=compact"):
         await KafkaLog.open(deployment)
 

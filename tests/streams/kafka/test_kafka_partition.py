@@ -7,7 +7,7 @@ from reticent.schemas.codec import decode
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.log import Entry, Fenced
-from tests.support.counting import read
+from tests.support.counting import records
 
 
 @pytest.fixture
@@ -31,8 +31,9 @@ def decision(value):
     return [Entry("decisions", "c", value)]
 
 
-async def decisions(log):
-    return [record.value for record in await read(log, "decisions")]
+async def decisions(log, count=0):
+    """A commit returns once it is durable, and readers see it a moment later."""
+    return [record.value for record in await records(log, "decisions", count)]
 
 
 async def test_the_next_holder_recovers_the_rows_and_the_position(claim):
@@ -47,7 +48,7 @@ async def test_concurrent_commits_apply_in_call_order(claim, log):
     partition = await claim()
     values = [b"%d" % number + b" " * 50_000 for number in range(60)]  # several batches
     await asyncio.gather(*(partition.commit(decision(value), {"last": value}) for value in values))
-    assert await decisions(log) == values
+    assert await decisions(log, 60) == values
     assert (await claim()).get("last") == values[-1]
 
 
@@ -59,15 +60,15 @@ async def test_a_stale_holder_writes_nothing_after_a_takeover(claim, log):
         with pytest.raises(Fenced):
             await stale.commit(decision(b"stale"), {"state": b"stale"}, 9)
     recovered = await claim()
-    assert (recovered.get("state"), recovered.position, await decisions(log)) == (b"2", 2, [b"1", b"2"])
+    assert (recovered.get("state"), recovered.position, await decisions(log, 2)) == (b"2", 2, [b"1", b"2"])
 
 
 async def test_a_holder_frozen_inside_its_transaction_leaves_no_trace(claim, log, monkeypatch):
     stale, sent, thaw = await claim(), asyncio.Event(), asyncio.Event()
     send = stale._send
 
-    async def send_and_freeze(records):
-        await send(records)
+    async def send_and_freeze(written):
+        await send(written)
         sent.set()
         await thaw.wait()
 
@@ -81,7 +82,7 @@ async def test_a_holder_frozen_inside_its_transaction_leaves_no_trace(claim, log
     thaw.set()
     with pytest.raises(Fenced):
         await frozen
-    assert ((await claim()).get("state"), await decisions(log)) == (b"2", [b"2"])
+    assert ((await claim()).get("state"), await decisions(log, 1)) == (b"2", [b"2"])
 
 
 async def test_a_batch_that_the_broker_refuses_takes_its_whole_commit_with_it(claim, log):
@@ -94,5 +95,5 @@ async def test_a_batch_that_the_broker_refuses_takes_its_whole_commit_with_it(cl
 async def test_an_output_too_large_for_its_topic_becomes_a_dead_letter(claim, log):
     partition = await claim(largest_value=1_000_000)
     await partition.commit([Entry("responses", "c", b"x" * 2_000_000), *decision(b"next")], {}, 1)
-    (letter,) = [decode(record.value, DeadLetter) for record in await read(log, "dead")]
-    assert (letter.topic, letter.truncated, await decisions(log)) == ("responses", True, [b"next"])
+    (letter,) = [decode(record.value, DeadLetter) for record in await records(log, "dead", 1)]
+    assert (letter.topic, letter.truncated, await decisions(log, 1)) == ("responses", True, [b"next"])

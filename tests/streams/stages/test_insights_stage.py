@@ -55,14 +55,12 @@ async def test_a_window_becomes_one_insight_and_a_failed_repeated_or_old_one_non
     assert insight.opinions == (Opinion("ada", "Poetry", "painfully slow", "negative", "it", ("m2", "m1")),)
 
 
-async def test_the_budget_holds_over_a_restart(tmp_path):
+async def test_the_budget_holds_over_a_restart(tmp_path, one_hour):
     with FakeLlm(default=SLOW) as llm:
         for names in ("a", "bc"):
             async with running(tmp_path, llm, *map(window, names), calls_per_hour=8) as insights:
                 found = await insights()
-    # The budget is by the clock's hour, and a new one may begin during the test.
-    same_hour = llm.requests[0]["ts"] // 3600 == time.time() // 3600
-    assert [insight.id for insight in found] == ["a", "b"] or not same_hour
+    assert [insight.id for insight in found] == ["a", "b"]
 
 
 async def test_nothing_is_called_while_paused(tmp_path):

@@ -17,7 +17,7 @@ from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.llm import LlmStage
 from tests.support.fake_llm import PIXEL, FakeLlm, Step
 from tests.support.prompts import PromptTopic, prompt, running
-from tests.support.waiting import until
+from tests.support.waiting import hurry, until
 
 
 class Platform:
@@ -96,13 +96,15 @@ async def test_a_faulty_reply_gets_one_more_try_and_then_silence_with_a_reason(w
 
 
 async def test_a_hung_call_delays_no_other_chat_and_ends_as_a_failure_at_the_deadline(worker):
-    await worker.start(Step(hang=True))
-    await worker.give(prompt(chat="hung", seconds=3))
+    await worker.start(Step(hang=True), timeout_seconds=600)
+    await worker.give(prompt(chat="hung", seconds=300))
     await until(lambda: worker.llm.requests)
-    await worker.serve(prompt(chat="other"))
+    await worker.give(prompt(chat="other"))
+    await until(lambda: worker.responses)
+    assert not worker.events
+    await hurry(lambda: worker.events)
     [response], [outcome] = worker.responses, worker.events
     assert (response.chat, outcome.chat, worker.endings) == ("other", "hung", [("failed", "timeout", 1)])
-    assert worker.llm.requests[1]["ts"] < outcome.ts
 
 
 async def test_nothing_is_called_past_the_deadline(worker):
@@ -128,11 +130,13 @@ async def test_a_pause_holds_a_retry_too(worker):
 
     loop = asyncio.get_running_loop()
     await worker.start(fail_and_pause)
-    await worker.serve(prompt(seconds=2))
+    await worker.give(prompt(seconds=300))
+    await until(lambda: worker.gate.paused)
+    await hurry(lambda: worker.events)
     assert (worker.endings, len(worker.llm.requests)) == ([("expired", "deadline", 1)], 1)
 
 
-async def test_the_budget_counts_retries_and_survives_a_restart(worker):
+async def test_the_budget_counts_retries_and_survives_a_restart(worker, one_hour):
     await worker.start(Step(status=500), calls_per_hour=2)
     await worker.serve(prompt("1"))
     await worker.stage.drain()
