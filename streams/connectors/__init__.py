@@ -11,7 +11,7 @@ from reticent.streams.connectors.base import Connector
 PLATFORMS = {
     "RETICENT_TELEGRAM_TOKEN": "telegram.connector",
     "RETICENT_MATRIX_TOKEN": "matrix.connector",
-    "RETICENT_DISCORD_TOKEN": "discord",
+    "RETICENT_DISCORD_TOKEN": "discord.connector",
 }
 
 
@@ -25,8 +25,7 @@ def open_connectors(deployment: Deployment) -> list[Connector]:
             try:
                 platform = import_module(f"{__name__}.{module}")
             except ModuleNotFoundError as error:
-                raise ReticentError(
-                    f"{variable} is set, but {error.name} is missing: install reticent[{module}]"
-                ) from None
+                extra = f"reticent[{module.partition('.')[0]}]"
+                raise ReticentError(f"{variable} is set, but {error.name} is missing: install {extra}") from None
             connectors.append(platform.connect(token, deployment))
     return connectors

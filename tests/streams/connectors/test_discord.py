@@ -65,7 +65,7 @@ async def test_a_missing_intent_is_explained(venue, connector, tmp_path):
 
 
 def test_a_missing_extra_is_explained(venue, monkeypatch):
-    monkeypatch.delitem(sys.modules, "reticent.streams.connectors.discord", raising=False)
+    monkeypatch.delitem(sys.modules, "reticent.streams.connectors.discord.connector", raising=False)
     monkeypatch.setitem(sys.modules, "discord", None)
     with pytest.raises(ReticentError, match=r"install reticent\[discord\]"):
         venue.connector(monkeypatch)
