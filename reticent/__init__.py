@@ -1,6 +1,7 @@
 """Reticent decides when an LLM bot should speak in a group chat.
 
-These names, and `reticent.aiogram`, are the public API. All else may change between versions.
+These names, `reticent.aiogram.ReticentMiddleware` and `reticent.discord.ReticentCog` are the public API.
+All else may change between versions.
 """
 
 from importlib import import_module
@@ -41,3 +42,6 @@ if not TYPE_CHECKING:  # or a type checker would accept any name
             raise AttributeError(f"module 'reticent' has no attribute {name!r}")
         homes = (import_module(f"reticent.{home}") for home in _HOMES)
         return next(getattr(home, name) for home in homes if hasattr(home, name))
+
+    def __dir__() -> list[str]:
+        return __all__

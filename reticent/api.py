@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -76,7 +77,7 @@ class Reticent:
 
     async def identify(self, id: str | int, username: str = "", names: Sequence[str] = (), *, source: str = "") -> None:
         """Say who the bot is for the events of a source, once the platform has told you. `bot.names` wins if set."""
-        identity: Overrides = {"bot.id": str(id), "bot.username": username, "bot.names": list(names)}
+        identity: Overrides = {"bot.id": str(id), "bot.username": username, "bot.names": _listed(names)}
         overrides.behaviour(identity)
         await configuration.start_with(self._host.log, self._file, self._models.version, {source: identity})
 
@@ -88,7 +89,7 @@ class Reticent:
         now = time.time()
         try:
             # A record's constructor checks nothing, so it takes the way of one from outside.
-            read = to_event({"ts": now, **event}) if isinstance(event, Mapping) else decode_event(encode(event))
+            read = to_event(_dated(event, now)) if isinstance(event, Mapping) else decode_event(encode(event))
             checked = postable(read)
         except (TypeError, UnicodeError) as error:
             raise BadRecord(f"the event cannot be written as JSON: {error}") from None
@@ -146,8 +147,7 @@ class Reticent:
             kind=kind,
             status=status,
         )
-        ids = [sent] if isinstance(sent, str | int) else sent
-        await self.feed(replace(outcome, sent=tuple(map(str, ids)), text=text, output_tokens=tokens))
+        await self.feed(replace(outcome, sent=tuple(_listed(sent)), text=text, output_tokens=tokens))
 
     async def status(self, chat: str | int, *, source: str = "") -> ChatStatus | None:
         """Where a chat stands, or None for an unknown one."""
@@ -158,6 +158,17 @@ class Reticent:
         if self._opened is None:
             raise ReticentError("Reticent is not open: use `async with Reticent(...)`, or await its `open()`")
         return self._opened
+
+
+def _dated(event: Mapping[str, Any], now: float) -> dict[str, Any]:
+    """A datetime with no zone is local time, as everywhere in Python."""
+    ts = event.get("ts", now)
+    return {**event, "ts": ts.timestamp() if isinstance(ts, datetime) else ts}
+
+
+def _listed(items: Sequence[str | int]) -> list[str]:
+    """A lone string is one item, not its letters."""
+    return [str(item) for item in ([items] if isinstance(items, str | int) else items)]
 
 
 def _load(folder: str) -> tuple["Models", type["Host"]]:

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from datetime import datetime
 
 import pytest
 
@@ -92,6 +93,13 @@ async def test_each_source_has_its_own_identity():
     assert (here.action, there.action) == ("answer", "silent")
 
 
+async def test_one_name_is_not_taken_for_its_letters_and_a_datetime_is_a_time():
+    async with Reticent() as bot:
+        await bot.identify(5, names="Johnny")
+        [decision] = await bot.feed(message(1, "Ada", QUESTION, ts=datetime.now()))
+    assert decision.reason == "named"
+
+
 @pytest.mark.parametrize(
     "event",
     [
@@ -122,7 +130,7 @@ async def test_misuse_is_named_and_closing_ends_later():
 
 
 def test_every_public_name_exists():
-    assert [getattr(reticent, name).__name__ for name in reticent.__all__] == reticent.__all__
+    assert [getattr(reticent, name).__name__ for name in reticent.__all__] == reticent.__all__ == dir(reticent)
 
 
 def test_it_works_beside_a_projects_own_packages_and_loads_nothing_heavy(tmp_path):

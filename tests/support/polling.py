@@ -1,4 +1,4 @@
-"""Runs an aiogram dispatcher against the fake Bot API."""
+"""Runs an aiogram dispatcher against the fake Bot API, and a discord.py bot against the fake Discord."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -21,4 +21,16 @@ async def polling(dispatcher, telegram, **context):
     finally:
         if not running.done():
             await dispatcher.stop_polling()
+        await running
+
+
+@asynccontextmanager
+async def connected(bot, discord):
+    discord.is_connected = False
+    running = asyncio.create_task(bot.start(discord.token))
+    await until(lambda: running.done() or discord.is_connected)
+    try:
+        yield
+    finally:
+        await bot.close()
         await running
