@@ -4,88 +4,25 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-import msgspec
-from tenacity import (
-    AsyncRetrying,
-    RetryCallState,
-    retry_if_exception,
-    stop_after_attempt,
-    wait_exponential,
-    wait_random,
-)
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
-from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.deployment import Llm
 from reticent.schemas.errors import BadSettings
+from reticent.streams.llm.bodies import ChatMessage, read_picture, read_reply
+from reticent.streams.llm.failures import LlmFailed, as_llm_failure, pause
+from reticent.streams.llm.meter import Meter
 from reticent.streams.monitoring import metrics
 
+__all__ = ["KEY_VARIABLE", "LlmClient", "LlmFailed", "Meter", "open_client"]
+
 T = TypeVar("T")
-ChatMessage = Mapping[str, Any]
+
 
 KEY_VARIABLE = "RETICENT_LLM_API_KEY"
-MAX_RETRY_AFTER_SECONDS = 30
 _ADDRESS = re.compile(r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/\S*)?", re.IGNORECASE)
-_backoff = wait_exponential(multiplier=0.25, max=5) + wait_random(0, 0.25)
-
-
-class LlmFailed(Exception):
-    """`reason` is a short code. It never holds the server's words, which may quote a key or the chat."""
-
-    def __init__(self, reason: str, *, passing: bool = False, retry_after: float = 0.0) -> None:
-        super().__init__(reason)
-        self.reason, self.passing, self.retry_after = reason, passing, retry_after
-
-
-@dataclass
-class Meter:
-    """Counts what one job spends, failed calls too. A subclass can hold calls back or charge them to a budget."""
-
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    async def before_call(self) -> None:
-        """Runs just before each request. Whatever it raises, other than `LlmFailed`, ends the job."""
-        self.calls += 1
-
-    def spent(self, input_tokens: int, output_tokens: int) -> None:
-        self.input_tokens += input_tokens
-        self.output_tokens += output_tokens
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    input_tokens: int | None = None  # the image API's names
-    output_tokens: int | None = None
-
-
-class _Said(msgspec.Struct):
-    content: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Said
-    finish_reason: str | None = None
-
-
-class _Completion(msgspec.Struct):
-    choices: list[_Choice]
-    usage: _Usage | None = None
-
-
-class _Picture(msgspec.Struct):
-    b64_json: bytes
-
-
-class _Pictures(msgspec.Struct):
-    data: list[_Picture]
-    usage: _Usage | None = None
 
 
 class LlmClient:
@@ -138,15 +75,7 @@ class LlmClient:
         def request() -> Awaitable[Any]:
             return self._api.images.with_raw_response.generate(model=model, prompt=description, n=1, **options)
 
-        def read(body: bytes) -> bytes:
-            drawn = msgspec.json.decode(body, type=_Pictures)
-            usage = drawn.usage or _Usage()
-            _charge(meter, _count(usage.input_tokens, 0), _count(usage.output_tokens, 0))
-            if not drawn.data:
-                raise LlmFailed("empty", passing=True)
-            return drawn.data[0].b64_json
-
-        return await self._retry(lambda: self._call(request, read, meter))
+        return await self._retry(lambda: self._call(request, lambda raw: read_picture(raw, meter), meter))
 
     async def close(self) -> None:
         await self._api.close()
@@ -160,7 +89,7 @@ class LlmClient:
             return await once()
 
         stop = stop_after_attempt(self.settings.attempts)
-        return await AsyncRetrying(stop=stop, wait=_pause, retry=retry_if_exception(worth_another), reraise=True)(
+        return await AsyncRetrying(stop=stop, wait=pause, retry=retry_if_exception(worth_another), reraise=True)(
             attempt
         )
 
@@ -171,7 +100,7 @@ class LlmClient:
         body[cap_name] = body.pop("max_tokens", self.settings.max_tokens)
         create = self._api.chat.completions.with_raw_response.create
         try:
-            return await self._call(lambda: create(**body), lambda raw: _read_reply(raw, messages, meter), meter)
+            return await self._call(lambda: create(**body), lambda raw: read_reply(raw, messages, meter), meter)
         except LlmFailed as failure:
             if failure.reason != "token_cap" or cap_name != "max_tokens":
                 raise
@@ -183,7 +112,7 @@ class LlmClient:
             await meter.before_call()
             started, error = time.monotonic(), ""
             try:
-                with _as_llm_failure():
+                with as_llm_failure():
                     # The SDK's timeout is for each read, so a server that drips bytes would never trip it.
                     async with asyncio.timeout(self.settings.timeout_seconds):
                         return read((await request()).content)
@@ -197,56 +126,3 @@ class LlmClient:
 def open_client(settings: Llm) -> LlmClient | None:
     """None when no server is set."""
     return LlmClient(settings) if settings.base_url else None
-
-
-def _read_reply(body: bytes, messages: Sequence[ChatMessage], meter: Meter) -> str:
-    done = msgspec.json.decode(body, type=_Completion)
-    choice = done.choices[0] if done.choices else _Choice(_Said())
-    text, usage = choice.message.content or "", done.usage or _Usage()
-    sent = sum(estimate_tokens(said) for message in messages if isinstance(said := message["content"], str))
-    _charge(meter, _count(usage.prompt_tokens, sent), _count(usage.completion_tokens, estimate_tokens(text)))
-    if choice.finish_reason == "content_filter":
-        raise LlmFailed("content_filter")
-    if not text.strip():
-        raise LlmFailed("max_tokens") if choice.finish_reason == "length" else LlmFailed("empty", passing=True)
-    return text
-
-
-def _charge(meter: Meter, input_tokens: int, output_tokens: int) -> None:
-    meter.spent(input_tokens, output_tokens)
-    metrics.llm_tokens.labels("input").inc(input_tokens)
-    metrics.llm_tokens.labels("output").inc(output_tokens)
-
-
-@contextmanager
-def _as_llm_failure() -> Iterator[None]:
-    import openai
-
-    try:
-        yield
-    except TimeoutError:
-        raise LlmFailed("timeout", passing=True) from None
-    except openai.APIStatusError as error:
-        raise _refusal(error.status_code, error.message, error.response.headers.get("retry-after", "")) from None
-    except openai.OpenAIError:
-        raise LlmFailed("unreachable", passing=True) from None
-    except (ValueError, RecursionError):
-        raise LlmFailed("bad_response", passing=True) from None
-
-
-def _refusal(status: int, message: str, retry_after: str) -> LlmFailed:
-    if status == 400 and "max_completion_tokens" in message:
-        return LlmFailed("token_cap")
-    wait = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else 0.0
-    passing = (status in (408, 409, 429) or status >= 500) and wait <= MAX_RETRY_AFTER_SECONDS
-    return LlmFailed(f"http_{status}", passing=passing, retry_after=wait)
-
-
-def _pause(attempt: RetryCallState) -> float:
-    error = attempt.outcome.exception() if attempt.outcome else None
-    return max(_backoff(attempt), error.retry_after if isinstance(error, LlmFailed) else 0.0)
-
-
-def _count(reported: int | None, estimate: int) -> int:
-    """A server that reports nothing, or nonsense, must not escape the budgets."""
-    return reported if reported is not None and 0 < reported <= 10**7 else estimate
