@@ -1,5 +1,6 @@
 """Reads the settings file, its personas and `--set` values."""
 
+import os
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,7 @@ from reticent.schemas import overrides
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
+from reticent.schemas.settings import Settings
 
 DEFAULT_FILE = Path("reticent.toml")
 SHIPPED_PERSONAS = Path(__file__).parent / "personas"
@@ -37,7 +39,7 @@ def load_settings(path: Path | None) -> SettingsFile:
         optional = dict.fromkeys(("models.path", "kafka.ca_file", "kafka.cert_file"), "")
         for key, default in {"storage.path": Deployment().storage.path, **optional}.items():
             if isinstance(folder := deployment.get(key, default), str) and folder:
-                deployment[key] = str(path.parent / Path(folder).expanduser())
+                deployment[key] = str(_located(folder, path.parent))
         return SettingsFile(overrides.deployment(deployment), settings, chats)
     except BadSettings as error:
         raise BadSettings(f"{path}: {error}") from None
@@ -55,13 +57,7 @@ def parse_assignments(assignments: Iterable[str]) -> Overrides:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise BadSettings(f"expected KEY=VALUE, got {assignment!r}")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
-            if text.lstrip().startswith("["):
-                raise BadSettings(f'{key}: not a TOML list; quote its strings, as in ["a", "b"]') from None
-            value = text.strip()
-        parsed |= overrides.flatten({key.strip(): value})
+        parsed |= overrides.flatten({key.strip(): _value(key.strip(), text.strip())})
     parsed = with_persona(parsed, Path())
     overrides.behaviour(parsed)
     return parsed
@@ -73,17 +69,46 @@ def with_persona(settings: Overrides, folder: Path) -> Overrides:
         return settings
     name = str(settings.pop("persona.file"))
     shipped = {path.stem: path for path in SHIPPED_PERSONAS.glob("*.toml")}
-    if name not in shipped and not (folder / name).is_file():
+    path = shipped.get(name) or _located(name, folder)
+    if not path.is_file():
         raise BadSettings(f"persona.file: {name!r} is neither a file nor one of {', '.join(sorted(shipped))}")
-    return overrides.flatten(_read_toml(shipped.get(name, folder / name))) | settings
+    is_prose = path.suffix.lower() in (".txt", ".md")
+    persona = {"persona.text": _read_text(path).strip()} if is_prose else overrides.flatten(_read_toml(path))
+    try:
+        overrides.behaviour(persona)  # personas are passed around, and one must not redirect the LLM and its key
+    except BadSettings as error:
+        raise BadSettings(f"{path}: {error}") from None
+    return persona | settings
+
+
+def _value(key: str, text: str) -> Any:
+    """What happens to be TOML of another type, such as 1.10 or [sic], stays text for a setting that takes text."""
+    default = overrides.defaults(Settings).get(key)
+    try:
+        value = tomllib.loads(f"value = {text.lower() if isinstance(default, bool) else text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        if text.startswith("[") and not isinstance(default, str):
+            raise BadSettings(f'{key}: not a TOML list; quote its strings, as in ["a", "b"]') from None
+        return text
+    takes_text = isinstance(default, str) or (default == () and not isinstance(value, list))
+    return text if takes_text and not isinstance(value, str) else value
+
+
+def _located(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 - Path.expanduser raises for an unknown ~user
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(_read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadSettings(f"{path} is not valid TOML: {error}") from None
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise BadSettings(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise BadSettings(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadSettings(f"{path} is not valid TOML: {error}") from None

@@ -47,6 +47,28 @@ def test_an_assignment_is_toml_or_a_bare_string():
     assert parse_assignments(assignments) == expected
 
 
+@pytest.mark.parametrize(
+    ("assignment", "value"),
+    [
+        ("persona.text=[Be brief] always", "[Be brief] always"),
+        ("bot.id=1.10", "1.10"),
+        ("bot.id=1_000", "1_000"),
+        ('bot.id="7"', "7"),
+        ("bot.names=true", "true"),
+        ("unasked.enabled=True", True),
+    ],
+)
+def test_an_assignment_is_read_as_its_setting_needs(assignment, value):
+    assert list(parse_assignments([assignment]).values()) == [value]
+
+
+def test_a_path_may_start_at_home_and_an_unknown_home_is_just_a_name(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    deployment = load(tmp_path, 'storage.path = "~/bot"\nmodels.path = "~nobody-at-all/models"').deployment
+    assert deployment.storage.path == str(tmp_path / "home/bot")
+    assert deployment.models.path == str(tmp_path / "~nobody-at-all/models")
+
+
 @pytest.mark.parametrize("assignment", ["cooldown.seconds", "cooldown.seconds=soon", "bot.names=[Johnny]"])
 def test_a_bad_assignment_is_refused(assignment):
     with pytest.raises(BadSettings, match=assignment.partition("=")[0]):
