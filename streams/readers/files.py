@@ -74,7 +74,8 @@ class LogFiles(Source):
         for path in sorted(filter(Path.is_file, folder.iterdir())):
             self._add(path, UnknownFormat)
         if len(self._files) == before:
-            raise UnknownFormat(f"the folder {folder} holds no chat log")
+            hint = f"; for its subfolders, give {folder / '*'}" if any(map(Path.is_dir, folder.iterdir())) else ""
+            raise UnknownFormat(f"the folder {folder} holds no chat log{hint}")
 
     def _add(self, path: Path, skipped: type[UnknownFormat]) -> None:
         try:

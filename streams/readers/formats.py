@@ -16,6 +16,7 @@ from reticent.streams.readers.document import BrokenDocument, Place, walk
 _HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 500
 _DESKTOP_PLACES = {("messages",), ("chats", "list"), ("left_chats",), ("personal_information",)}
+_DECISION_PLACES = {("action",), ("layer",), ("reason",), ("pseudo_markers",)}
 _EVENT_KEYS = {"type", "chat", "ts"}
 _LINK = re.compile(rb"\d+\s+\d+\s+-\s*")
 _PAPERWORK = re.compile(r"licen[cs]e|readme", re.IGNORECASE)
@@ -35,6 +36,10 @@ def recognise(file: IO[bytes], path: Path) -> Reader:
         return events.read_lines
     file.seek(0)
     places = _first_places(file.read(_HEAD_BYTES))
+    if places >= _DECISION_PLACES:
+        raise UnknownFormat(
+            f"{path} holds decisions; a replay needs the events, as `reticent export events` gives them"
+        )
     if places & {("guild",), ("channel", "id")}:
         return discord.read
     if places & _DESKTOP_PLACES:

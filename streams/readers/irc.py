@@ -36,7 +36,7 @@ _SAID = (
 _SYSTEM = ("===", "---", "***", "-!-")
 _NEW_DAY = re.compile(rf"(?:Log opened|Day changed|BEGIN LOGGING AT) \w+ {_MONTH_DAY} (?:\S+ )?(?P<year>\d{{4}})", re.I)
 _DATE_IN_PATH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_./]?(0[1-9]|1[0-2])[-_./]?(0[1-9]|[12]\d|3[01])(?!\d)")
-_CHANNEL_IN_NAME = re.compile(r"(?<![a-zA-Z])#.*?(?=[-_.]?\d{4}-?\d\d-?\d\d|\.(?:weechat)?log$|\.txt$|$)")
+_CHANNEL_IN_NAME = re.compile(r"(?<![a-zA-Z])#.*?(?=[-_.]?\d{4}-?\d\d-?\d\d|\.(?:weechat)?log$|\.txt$|$)", re.I)
 _FORMATTING = re.compile(r"\x03(?:\d\d?(?:,\d\d?)?)?|[\x02\x0f\x11\x16\x1d-\x1f]")
 
 
@@ -102,7 +102,7 @@ def _month(found: re.Match[str]) -> int:
 def _chat_of(path: Path) -> str:
     """The channel, where the file or its folder is named after one. Otherwise the file is a chat of its own."""
     channel = _CHANNEL_IN_NAME.search(path.name) or _CHANNEL_IN_NAME.search(path.absolute().parent.name)
-    name = channel[0] if channel else re.sub(r"(?<=.)(\.(raw|ascii|txt|log|weechatlog))+$", "", path.name)
+    name = channel[0] if channel else re.sub(r"(?<=.)(\.(raw|ascii|txt|log|weechatlog))+$", "", path.name, flags=re.I)
     return name.encode(errors="replace").decode()[:128]
 
 

@@ -128,12 +128,22 @@ def test_a_bad_member_of_a_list_is_named_with_its_line(read):
         ("milk\neggs\n", "not a chat log"),
         ('{\n "name": "my-package"\n}', "not a chat log"),
         ("[" * 300_000, "not a chat log"),
+        (
+            lines([{"chat": "c", "action": "silent", "layer": "", "reason": "", "pseudo_markers": {}}]),
+            "holds decisions",
+        ),
     ],
-    ids=["utf-16", "html", "untimed", "text", "other json", "nesting"],
+    ids=["utf-16", "html", "untimed", "text", "other json", "nesting", "decisions"],
 )
 def test_what_is_no_log_is_refused_with_the_cause(read, content, cause):
     with pytest.raises(ReticentError, match=cause):
         read(content)
+
+
+def test_a_folder_of_folders_says_how_to_name_them(tmp_path):
+    (tmp_path / "ChatExport").mkdir()
+    with pytest.raises(ReticentError, match=r"for its subfolders, give .*/\*"):
+        LogFiles([tmp_path])
 
 
 def test_what_travels_with_logs_is_skipped_with_a_note(tmp_path):

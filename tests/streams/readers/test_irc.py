@@ -79,6 +79,11 @@ def test_the_chat_is_named_by_the_path(write, name, chat):
     assert [message.chat for message in read_events(write("[10:00] <a> x", name))] == [chat]
 
 
+@pytest.mark.parametrize(("name", "chat"), [("home.TXT", "home"), ("#home.LOG", "#home")])
+def test_the_extension_is_no_part_of_the_chat_in_any_letter_case(write, name, chat):
+    assert [message.chat for message in read_events(write("[10:00] <a> x\n", name))] == [chat]
+
+
 def test_daily_files_of_one_channel_never_share_an_id(write):
     days = [write("[10:00] <a> x\n[10:01] <b> y\n", f"#home/2026-01-0{day}.log") for day in (1, 2)]
     assert [message.id for message in read_events(*days)] == ["0", "1", "2", "3"]
