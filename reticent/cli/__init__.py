@@ -1,17 +1,34 @@
 """The `reticent` command. Each module holds the commands of one subject, and imports what is heavy inside them."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from reticent.cli import aspects, dead, lab, operations, records, replay, run, schemas, settings, train, voice
 from reticent.schemas.errors import ReticentError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"reticent {version('reticent')}")
+        raise typer.Exit
 
 
 @app.callback()
-def reticent() -> None:
+def reticent(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
     """Decides when an LLM bot should speak in a group chat."""
 
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reticent.cli.options import AsJson, Config
-from reticent.cli.replay import Chats, Files, Since, Store, Until
+from reticent.cli.options import AsJson, Chats, Config, Files, Since, Store, Until
 from reticent.schemas.errors import ReticentError
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def aspects(
     since: Since = None,
     until: Until = None,
 ) -> None:
-    """Have an LLM read a chat log, and show who thinks what about which thing."""
+    """Have an LLM read who thinks what in a chat log."""
     from reticent.lab.bench import Bench, batch_job
     from reticent.lab.moments import select
     from reticent.lab.opinions import Progress, by_entity, drawn

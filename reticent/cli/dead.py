@@ -35,7 +35,7 @@ def list_letters(config: Config = None, as_json: AsJson = False) -> None:
 
 @dead.command()
 def retry(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="From `reticent dead list`.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID", help="From `reticent dead list`.")] = None,
     config: Config = None,
     everything: Annotated[bool, typer.Option("--all", help="Every dead letter.")] = False,
     record: Annotated[

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.options import AsJson, Assignments, BotName, Config
-from reticent.cli.replay import Brief, Chats, Files, Shadow, Since, Store, Until
+from reticent.cli.options import AsJson, Assignments, BotName, Brief, Chats, Config, Files, Shadow, Since, Store, Until
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.reasons import Action
 
@@ -54,7 +53,7 @@ def explain(
         Action | None, typer.Option(case_sensitive=False, help="The action that the scenario expects.")
     ] = None,
 ) -> None:
-    """Show one message's path through the layers, and what would change it."""
+    """Show why a message got its decision, and what would change it."""
     from reticent.lab import explain as explaining
     from reticent.lab.bench import Bench, batch_job
     from reticent.lab.moments import select

@@ -31,7 +31,7 @@ def export(topic: Annotated[Exportable, typer.Argument(case_sensitive=False)], c
 
 
 def import_logs(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Chat logs, in any format that replay reads.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Chat logs, in any format that replay reads.")],
     config: Config = None,
     assignments: Assignments = None,
     bot: BotName = None,

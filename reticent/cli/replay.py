@@ -1,4 +1,4 @@
-"""`reticent replay`, and the options that the lab's commands share with it."""
+"""`reticent replay`."""
 
 import os
 import sys
@@ -7,26 +7,8 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.options import AsJson, Assignments, BotName, Config
+from reticent.cli.options import AsJson, Assignments, BotName, Brief, Chats, Config, Files, Shadow, Since, Store, Until
 from reticent.schemas.errors import ReticentError
-
-Files = Annotated[
-    list[Path] | None,
-    typer.Argument(metavar="FILE", help="Files or folders that form one log; - is standard input.", show_default=False),
-]
-Store = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Read the log of the deployment with this settings file, or this store folder."),
-]
-Shadow = Annotated[bool, typer.Option("--shadow", help="Count only the recorded messages of the bot as its speech.")]
-Brief = Annotated[bool, typer.Option("--summary", help="Print the summary alone.")]
-Chats = Annotated[
-    list[str] | None, typer.Option("--chat", metavar="ID_OR_TITLE", help="Show this chat; may be repeated.")
-]
-Since = Annotated[str | None, typer.Option(metavar="TIME", help="Show messages from this time on (UTC).")]
-Until = Annotated[
-    str | None, typer.Option(metavar="TIME", help="Show messages before this time, or to this day's end.")
-]
 
 
 def replay(

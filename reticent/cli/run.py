@@ -27,7 +27,7 @@ def run(
         list[Part] | None, typer.Option("--role", case_sensitive=False, help="Run this part alone; may be repeated.")
     ] = None,
 ) -> None:
-    """Run the bot: in this one process, or on Kafka when kafka.brokers is set."""
+    """Run the bot. It is one process, or works on Kafka when kafka.brokers is set."""
     from reticent.streams.dry_run import rehearse
     from reticent.streams.monitoring import logs
     from reticent.streams.service import Service

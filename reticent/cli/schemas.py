@@ -7,7 +7,7 @@ import typer
 
 
 def schemas(folder: Annotated[Path, typer.Argument(metavar="FOLDER", show_default=False)]) -> None:
-    """Write the JSON Schema of each topic, and the HTTP API's OpenAPI description."""
+    """Write the topics' JSON Schemas and the OpenAPI description."""
     import msgspec
 
     from reticent.schemas.codec import encode

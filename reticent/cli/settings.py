@@ -23,7 +23,7 @@ def init(
     file: Annotated[Path | None, typer.Argument(help="Where to write it.")] = None,
     config: Config = None,
 ) -> None:
-    """Write a commented settings file, reticent.toml unless another is named."""
+    """Write a commented settings file. It is reticent.toml unless another is named."""
     path = file or config or DEFAULT_FILE
     path = path / DEFAULT_FILE if path.is_dir() else path
     try:
@@ -31,7 +31,7 @@ def init(
             output.write(settings_template())
     except FileExistsError:
         raise ReticentError(f"{path} exists already, and is left as it is") from None
-    print(f"Wrote {path}. Set llm.base_url and llm.model in it, then check everything with `reticent doctor`.")
+    print(f"Wrote {path}. Set bot.names, llm.base_url and llm.model in it, then check all with `reticent doctor`.")
 
 
 @settings.command()
@@ -73,7 +73,7 @@ def show(
 
 @settings.command()
 def rollback(
-    number: Annotated[int | None, typer.Argument(metavar="[REVISION]", help="The last one, unless named.")] = None,
+    number: Annotated[int | None, typer.Argument(metavar="REVISION", help="The last one, unless named.")] = None,
     config: Config = None,
 ) -> None:
     """Go back to earlier behaviour settings."""

@@ -22,7 +22,7 @@ Out = Annotated[
 
 
 def train(logs: Logs = None, examples: Examples = None, out: Out = None, config: Config = None) -> None:
-    """Adapt the shipped models to your own chats, and show held-out figures before and after."""
+    """Adapt the shipped models to your own chats. It shows held-out figures before and after."""
     from reticent.lab.adapting import adapt_models
     from reticent.streams.settings.file import find_settings
 

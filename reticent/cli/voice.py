@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.options import Assignments, BotName, Config
-from reticent.cli.replay import Files, Store
+from reticent.cli.options import Assignments, BotName, Config, Files, Store
 
 
 def chat(
@@ -14,7 +13,7 @@ def chat(
     name: Annotated[str, typer.Option("--bot", metavar="NAME", help="The bot's name.", show_default=False)] = "",
     private: Annotated[bool, typer.Option("--private", help="Play a private chat.")] = False,
 ) -> None:
-    """Play several people in a terminal group chat, and see each decision and the state."""
+    """Play a group chat in the terminal. You are everybody, and see each decision and the state."""
     import asyncio
 
     from reticent.lab.bench import batch_job
@@ -50,7 +49,7 @@ def preview(
     bot: BotName = None,
     store: Store = None,
 ) -> None:
-    """Write replies to a few of a log's messages, to hear the bot's voice. Nothing is sent."""
+    """Hear the bot's voice on a few of a log's messages. Nothing is sent."""
     import asyncio
 
     from reticent.lab.bench import Bench, batch_job

@@ -28,7 +28,7 @@ from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
 from reticent.streams.replay import Folded, Replay
-from reticent.streams.settings.file import SettingsFile, load_settings, parse_assignments
+from reticent.streams.settings.file import DEFAULT_FILE, SettingsFile, load_settings, parse_assignments
 
 _BAR_FROM_BYTES = 2 * 1024 * 1024
 
@@ -56,6 +56,7 @@ class Bench:
         self._speech: Speech | None = "shadow" if shadow else None
         self._participants = Participants()
         self._cast: Overrides | None = None
+        self._may_expect_file = bool(files) and sys.stderr.isatty() and DEFAULT_FILE.exists()
         self.bad_records = 0
 
     def overlay(self, file: SettingsFile, forced: Overrides) -> Overlay:
@@ -70,6 +71,9 @@ class Bench:
         return next((event for event in opening if isinstance(event, Configuration)), Configuration())
 
     def setup(self, config: Path | None, assignments: list[str] | None) -> Setup:
+        if self._may_expect_file and not config:
+            tell(f"{DEFAULT_FILE} is not read here unless you add --config {DEFAULT_FILE}")
+        self._may_expect_file = False
         file = load_settings(config)
         overlay = self.overlay(file, parse_assignments(assignments or ()))
         return Setup(load_models(file.deployment.models.path or self._deployment.models.path), overlay)

@@ -67,11 +67,12 @@ def select(chats: list[str] | None, since: str | None, until: str | None) -> Sel
 
 
 def _instant(option: str, text: str, past_a_bare_date: timedelta) -> float:
-    text = text.strip().upper()
+    text = text.strip()
     try:
         if text.replace(".", "", 1).isdecimal() and len(text) != len("20260105"):
             return float(text)
-        moment = datetime.fromisoformat(text) + (past_a_bare_date if len(text) <= len("2026-01-05") else timedelta())
+        moment = datetime.fromisoformat(text.upper())
+        moment += past_a_bare_date if len(text) <= len("2026-01-05") else timedelta()
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         raise ReticentError(f"{option} takes 2026-01-05, '2026-01-05 09:30' or Unix seconds, not {text!r}") from None

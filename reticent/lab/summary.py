@@ -69,4 +69,4 @@ class Summary:
             yield f"                 {self._saved(self.addressed)} against one for every message to the bot"
 
     def _saved(self, otherwise: int) -> str:
-        return f"{otherwise - self.calls:,} ({(otherwise - self.calls) / max(1, otherwise):.0%})"
+        return f"{otherwise - self.calls:,} ({(otherwise - self.calls) / max(1, otherwise):.1%})"

@@ -162,7 +162,7 @@ def test_the_timeline_and_the_summary(reticent, log):
     assert lines[:2] == ["c · 2026-01-01 UTC", "00:00:00 #1 · silent not_addressed Cy: good morning"]
     assert lines[4].startswith("00:00:20 #3 ● answer waited ↳ after 6")
     assert {"3 messages in 1 chat", "LLM calls 2", "The bot's share 40.0% of all messages"} < set(lines)
-    assert "LLM calls saved 1 (33%) against a call for every message" in lines
+    assert "LLM calls saved 1 (33.3%) against a call for every message" in lines
 
 
 def test_chat_text_cannot_drive_the_terminal(reticent, log):
@@ -220,14 +220,26 @@ def test_from_a_pipe_into_a_closed_pipe_with_nothing_heavy_loaded():
     assert not loaded & {"rich", "faust", "openai", "aiohttp", "kafka", "jinja2", "sqlite3"}
 
 
-def test_a_long_log_shows_its_progress_on_a_terminal(log):
-    path = log(*({"type": "tick", "chat": "c", "ts": START, "padding": "x" * 1000} for _ in range(3000)))
+def on_terminal(*arguments, folder=None):
+    """What the command writes to a standard error that a person watches."""
     screen, terminal = pty.openpty()
-    subprocess.run([RETICENT, "replay", path, "--json"], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    subprocess.run([RETICENT, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
     os.close(terminal)
     drawn = b""
     with suppress(OSError):
         while more := os.read(screen, 4096):
             drawn += more
     os.close(screen)
-    assert re.search(rb" [1-9]\d%.*100%", drawn, re.DOTALL)
+    return drawn
+
+
+def test_a_long_log_shows_its_progress_on_a_terminal(log):
+    path = log(*({"type": "tick", "chat": "c", "ts": START, "padding": "x" * 1000} for _ in range(3000)))
+    assert re.search(rb" [1-9]\d%.*100%", on_terminal("replay", path, "--json"), re.DOTALL)
+
+
+def test_a_person_is_told_once_that_the_folders_settings_file_is_not_read(tmp_path):
+    (tmp_path / "reticent.toml").write_text("cooldown.seconds = 60")
+    told = on_terminal("diff", CONVERSATION, "--set", "preset=quiet", folder=tmp_path)
+    assert told.count(b"--config reticent.toml") == 1
+    assert on_terminal("replay", CONVERSATION, "--config", "reticent.toml", folder=tmp_path) == b""
