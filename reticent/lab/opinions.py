@@ -60,7 +60,7 @@ async def read_all(
             except LlmFailed as failure:
                 if failure.reason not in _FAULTS_OF_ONE_WINDOW:
                     raise ReticentError(
-                        f"the model failed ({failure.reason}); check llm.base_url, llm.model and llm.timeout_seconds. "
+                        f"the model failed ({failure.reason}); `reticent doctor` checks the LLM's settings. "
                         "The same command goes on from here"
                     ) from None
                 first, last = window.lines[0].id, window.lines[-1].id

@@ -32,7 +32,8 @@ class Voice:
         try:
             verdict = await write_reply(self._client, prompt, meter)
         except LlmFailed as failure:
-            verdict = Verdict(fault=failure.reason)
+            show_speech(speaker, f"(no reply: {failure.reason}; `reticent doctor` checks the LLM's settings)")
+            return Verdict(fault=failure.reason)
         show_speech(speaker, verdict.text or f"(no reply: {verdict.fault})")
         return verdict
 

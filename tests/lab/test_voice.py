@@ -98,7 +98,9 @@ def test_chat_remembers_shows_and_forgets_a_fact(owner, llm):
 
 def test_chat_names_a_failure_and_shows_the_askers_sign(owner, llm):
     llm.default = Step(status=401)
-    assert "(no reply: http_401)\nJohnny: I can't answer right now." in chat(owner, "Johnny, what is TCP?")
+    assert "http_401; `reticent doctor` checks the LLM's settings)\nJohnny: I can't answer" in chat(
+        owner, "Johnny, what is TCP?"
+    )
 
 
 def test_preview_answers_the_same_sample_in_each_persona(owner, llm):
@@ -126,4 +128,4 @@ def test_preview_of_a_log_from_before_the_bot_answers_the_rooms_questions(owner,
 
 def test_preview_exits_with_1_when_the_model_fails(owner, llm):
     llm.default = Step(status=404)
-    assert "(no reply: http_404)" in owner.command("preview", log_of(owner, *TWO_QUESTIONS), status=1).stdout
+    assert "(no reply: http_404;" in owner.command("preview", log_of(owner, *TWO_QUESTIONS), status=1).stdout
