@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
 
+from reticent.schemas import hints
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
@@ -47,7 +47,7 @@ def behaviour(*layers: Overrides) -> Settings:
     for position, layer in enumerate(layers):
         for key, presets in PRESETS.items():
             if key in layer and not any(key in later for later in layers[position + 1 :]):
-                merged |= presets.get(str(layer[key]), {})
+                merged |= presets.get(str(layer[key]).lower(), {})
         merged |= layer
     return _build(Settings, merged)
 
@@ -65,8 +65,7 @@ def refuse_unknown(overrides: Overrides, kind: type[Section] = Settings) -> None
         if key == "persona.file":
             raise BadSettings("persona.file names a local file, so only the settings file may; set persona.text here")
         known = [*defaults(Settings), *defaults(Deployment), "persona.file"]
-        nearest = get_close_matches(key[:80].lower(), known, n=1, cutoff=0.4)
-        raise BadSettings(f"unknown setting {key[:80]!r}" + (f"; did you mean {nearest[0]}?" if nearest else ""))
+        raise BadSettings(f"unknown setting {key[:80]!r}{hints.for_unknown(key[:80], known)}")
 
 
 def _build(kind: type[S], overrides: Overrides) -> S:
@@ -75,15 +74,17 @@ def _build(kind: type[S], overrides: Overrides) -> S:
     for key, value in overrides.items():
         section, _, name = key.rpartition(".")
         table = tables.setdefault(section, {}) if section else tables
-        table[name] = _as_typed(key, value, defaults(kind)[key])
+        table[name] = _as_typed(kind, key, value)
     try:
         return msgspec.convert(tables, kind)
     except msgspec.ValidationError as error:
-        raise BadSettings(re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", str(error))) from None
+        place = re.search(r" - at `\$\.([\w.]+)[^`]*`$", str(error))
+        raise BadSettings(f"{place[1]} takes {hints.values_of(kind, place[1])}" if place else str(error)) from None
 
 
-def _as_typed(key: str, value: Any, default: Any) -> Any:
-    """Accept what people type for text: a number as an id, one item for a list, a handle with its @."""
+def _as_typed(kind: type[Section], key: str, value: Any) -> Any:
+    """Accept what people type: a number as an id, one item for a list, a handle with its @, a choice in any case."""
+    default = defaults(kind)[key]
     if default == ():
         listed = value.split(",") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
         return [str(item).strip() if type(item) in (str, int) else item for item in listed if item != ""]
@@ -91,4 +92,4 @@ def _as_typed(key: str, value: Any, default: Any) -> Any:
         return str(value)
     if key == "bot.username" and isinstance(value, str):
         return value.removeprefix("@")
-    return value
+    return hints.choices_of(kind, key).get(value.lower(), value) if isinstance(value, str) else value

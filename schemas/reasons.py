@@ -36,7 +36,7 @@ class Reason(StrEnum):
     MUTED = "muted", "silent", "suppress", "An admin has muted the bot."
     BOT_LOOP = "bot_loop", "silent", "suppress", "Other bots have had their turns, and no human has written since."
     REPEAT = "repeat", "silent", "suppress", "Its author has just asked the same."
-    BARE_NAME = "bare_name", "silent", "suppress", "It is the bot's name with no task."
+    BARE_NAME = "bare_name", "silent", "suppress", "It holds no task: only the bot's name, or no words."
     SHARE = "share", "silent", "suppress", "The bot has written too much of the recent talk."
     CHAIN = "chain", "silent", "suppress", "The exchange with this one person has gone on long enough."
     BUDGET = "budget", "silent", "suppress", "The LLM budget of this person or chat is spent."

@@ -13,7 +13,7 @@ def split_target(prompt: Prompt) -> tuple[str, str]:
     return (lead, target) if lead.rpartition("\n")[2].startswith(TARGET) else ("", prompt.user)
 
 
-def conversation(prompt: Prompt, notes: Sequence[str] = (), image_urls: Sequence[str] = ()) -> list[dict[str, Any]]:
+def conversation(prompt: Prompt, notes: Sequence[str] = (), image_urls: Sequence[str] = ()) -> list[Any]:
     """The target gets a turn of its own: given a transcript, a small model continues it instead of answering."""
     lead, target = split_target(prompt)
     images = [{"type": "image_url", "image_url": {"url": url}} for url in image_urls]

@@ -1,0 +1,67 @@
+"""What each setting takes, and what to tell a person whose setting was refused."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+from msgspec import inspect
+
+_SECRET = re.compile(r"(^|[._])(token|api_?key|key|password|secret)$")
+
+
+def for_unknown(key: str, keys: Iterable[str]) -> str:
+    """A clause that names the key which was probably meant, or nothing."""
+    key, known = key.lower(), {name.lower(): name for name in keys}
+    if _SECRET.search(key) and f"{key}s" not in known:
+        return "; secrets come from the environment, as RETICENT_TELEGRAM_TOKEN and RETICENT_LLM_API_KEY do"
+    leaf = key.rpartition(".")[2]
+    nearest = (
+        [name for name in known if name.startswith(f"{key}.")]  # a table with no key
+        or get_close_matches(key, known, n=1, cutoff=0.85)
+        or sorted((name for name in known if name.rpartition(".")[2] == leaf), key=len)  # a key under the wrong table
+        or get_close_matches(key, known, n=1, cutoff=0.4)
+    )
+    return f"; did you mean {known[nearest[0]]}?" if nearest else ""
+
+
+def values_of(section: type, key: str) -> str:
+    """What a dotted key takes, in plain words."""
+    return _described(_type_of(section, key))
+
+
+@cache
+def choices_of(section: type, key: str) -> dict[str, Any]:
+    """The words that a key takes, by their lower-case spelling."""
+    kind = _type_of(section, key)
+    return {str(value).lower(): value for value in kind.values} if isinstance(kind, inspect.LiteralType) else {}
+
+
+def _type_of(section: type, key: str) -> Any:
+    kind: Any = inspect.type_info(section)
+    for name in key.split("."):
+        kind = _bare(next(field.type for field in kind.fields if field.name == name))
+    return kind
+
+
+def _bare(kind: Any) -> Any:
+    return kind.type if isinstance(kind, inspect.Metadata) else kind
+
+
+def _described(kind: Any) -> str:
+    match kind := _bare(kind):
+        case inspect.LiteralType(values):
+            return "one of " + ", ".join(f'"{value}"' for value in values)
+        case inspect.BoolType():
+            return "true or false"
+        case inspect.IntType() | inspect.FloatType():
+            limits = {"from": kind.ge, "above": kind.gt, "up to": kind.le, "and below": kind.lt}
+            noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+            return " ".join([noun, *(f"{word} {limit:.12g}" for word, limit in limits.items() if limit is not None)])
+        case inspect.VarTupleType(item_type=item, min_length=least, max_length=most):
+            size = f" of {most}" if least else f" of up to {most}" if most else ""
+            return f"a list{size}, each {_described(item)}"
+        case _:
+            size = f" of up to {kind.max_length} characters" if kind.max_length else ""
+            return f"text{size}" + (f" that matches {kind.pattern}" if kind.pattern else "")
