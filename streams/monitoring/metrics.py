@@ -8,7 +8,7 @@ from itertools import accumulate, product
 from random import randrange
 from typing import TypeVar, get_args
 
-from prometheus_client import REGISTRY, Counter, Gauge, Histogram
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram, Metric
 from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 
@@ -19,9 +19,31 @@ from reticent.schemas.state import Mood
 from reticent.streams.log import INPUT_OF
 
 T = TypeVar("T")
+Folded = tuple[Sequence[Event], Sequence[Output], float]  # a batch, and when it was committed
 
-SAMPLES_PER_BATCH = 16
-LEAST_STRIDE = 16
+COUNTED_TOGETHER = 256  # events
+SAMPLES = 16
+
+
+class _Uncounted(Collector):
+    """Small batches are counted together, which costs far less. A scrape first counts those that wait."""
+
+    def __init__(self) -> None:
+        self._batches: list[Folded] = []
+        self._events = 0
+        REGISTRY.register(self)
+
+    def add(self, batch: Folded) -> None:
+        self._batches.append(batch)
+        self._events += len(batch[0]) or 1
+        if self._events >= COUNTED_TOGETHER:
+            self.collect()
+
+    def collect(self) -> list[Metric]:
+        batches, self._batches, self._events = self._batches, [], 0
+        if batches:
+            _count(batches)
+        return []
 
 
 class WeightedHistogram(Collector):
@@ -45,6 +67,7 @@ class WeightedHistogram(Collector):
         yield family
 
 
+_uncounted = _Uncounted()  # registered before the metrics that it feeds, so that it is collected first
 events_folded = Counter("reticent_events_total", "Events folded.")
 decisions = Counter("reticent_decisions_total", "Decisions made.", ["action", "layer", "reason"])
 decision_seconds = WeightedHistogram(
@@ -109,7 +132,14 @@ def observe_llm_call(seconds: float, *, input_tokens: int = 0, output_tokens: in
 
 
 def observe_fold(events: Sequence[Event], outputs: Sequence[Output], now: Callable[[], float] = time.time) -> None:
-    """Count one committed batch. Counters are exact, and distributions come from an even sample of it."""
+    """Note one committed batch."""
+    _uncounted.add((events, outputs, now()))
+
+
+def _count(batches: Sequence[Folded]) -> None:
+    """Counters are exact, and distributions come from an even sample."""
+    events = [event for batch, _, _ in batches for event in batch]
+    outputs = [output for _, batch, _ in batches for output in batch]
     events_folded.inc(len(events))
     decided = [output for output in outputs if type(output) is Decision]
     for reason, count in Tally([decision.reason for decision in decided]).items():
@@ -118,9 +148,14 @@ def observe_fold(events: Sequence[Event], outputs: Sequence[Output], now: Callab
         bot_share.observe(decision.bot_share, weight)
         for dimension in Mood.__struct_fields__:
             state_level.observe(getattr(decision.state, dimension), weight, dimension)
-    for event, weight in _sample(events):
-        if type(event) is Message and event.received_ts is not None and not event.imported:
-            decision_seconds.observe(max(0.0, now() - event.received_ts), weight)
+    waits = [
+        committed - event.received_ts
+        for batch, _, committed in batches
+        for event in batch
+        if type(event) is Message and event.received_ts is not None and not event.imported
+    ]
+    for seconds, weight in _sample(waits):
+        decision_seconds.observe(max(0.0, seconds), weight)
     for outcome in [event for event in events if type(event) is Outcome]:
         outcomes.labels(outcome.kind, outcome.status).inc()
     if len(decided) < len(outputs) and (dead := sum(type(output) is DeadLetter for output in outputs)):
@@ -128,8 +163,6 @@ def observe_fold(events: Sequence[Event], outputs: Sequence[Output], now: Callab
 
 
 def _sample(items: Sequence[T]) -> list[tuple[T, float]]:
-    if not items:
-        return []
-    stride = min(len(items), max(LEAST_STRIDE, len(items) // SAMPLES_PER_BATCH + 1))
+    stride = len(items) // SAMPLES + 1
     chosen = items[randrange(stride) :: stride]
     return [(item, len(items) / len(chosen)) for item in chosen]

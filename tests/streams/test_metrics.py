@@ -13,7 +13,8 @@ def total(name, **labels):
     return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
 
 
-def test_a_large_batch_weighs_as_much_as_its_events_though_only_a_few_are_observed():
+@pytest.mark.parametrize("batch", [1000, 7, 1])
+def test_a_scrape_has_the_weight_of_every_event_though_only_a_few_are_observed(batch):
     events = [to_event(record | {"received_ts": START}) for record in chatter(1000)]
     decisions = Engine(load_models()).fold(events)
     names = ("reticent_decisions_total", "reticent_bot_share_ratio_count", "reticent_decision_latency_seconds_count")
@@ -23,7 +24,8 @@ def test_a_large_batch_weighs_as_much_as_its_events_though_only_a_few_are_observ
         return [*map(total, names), total(latency, le="0.5"), total(latency, le="0.25")]
 
     before = counts()
-    metrics.observe_fold(events, decisions, now=lambda: START + 0.3)
+    for start in range(0, 1000, batch):
+        metrics.observe_fold(events[start : start + batch], decisions[start : start + batch], now=lambda: START + 0.3)
     assert [now - then for now, then in zip(counts(), before, strict=True)] == pytest.approx([1000] * 4 + [0])
 
 
