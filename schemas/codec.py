@@ -39,6 +39,8 @@ def decode_state(raw: bytes) -> ChatState:
     for line in state.recent:
         force_setattr(line, "author", shared(line.author))
         force_setattr(line, "name", shared(line.name))
+    for spending in state.spending:
+        force_setattr(spending, "user", shared(spending.user))
     return state
 
 

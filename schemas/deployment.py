@@ -52,7 +52,7 @@ class Kafka(Section, frozen=True):
     partitions: Annotated[Positive, about("Partitions of each topic, and so the most workers of one role.")] = 8
     replicas: Annotated[int, Meta(ge=0, le=9), about("Copies of each new topic; 0 means up to three.")] = 0
     keep_days: Annotated[
-        float, Meta(ge=0, le=36_500), about("How long new topics keep events and decisions; 0 keeps all.")
+        float, Meta(ge=0, le=36_500), about("The topics keep at least this much history; 0 keeps all.")
     ] = 0
     session_seconds: Annotated[float, Meta(ge=3, le=30), about("A worker silent for so long is replaced.")] = 10
     tls: Annotated[bool, about("Encrypt the connections to the brokers.")] = False

@@ -1,9 +1,10 @@
 """Chooses SQLite or Kafka, and imports only the one that is used."""
 
+import time
 from pathlib import Path
 
 from reticent.schemas.deployment import Deployment
-from reticent.streams.embedded import EmbeddedDriver, EmbeddedLog
+from reticent.streams.embedded import EmbeddedDriver, EmbeddedLog, retention
 from reticent.streams.log import Driver, Log
 
 
@@ -23,3 +24,18 @@ async def open_driver(deployment: Deployment) -> Driver:
 
         return await KafkaDriver.open(deployment)
     return EmbeddedDriver(Path(deployment.storage.path), deployment.storage.keep_days)
+
+
+async def prune(deployment: Deployment) -> None:
+    """Replace the whole history by snapshots, beside any running driver."""
+    if not deployment.kafka.brokers:
+        retention.prune(Path(deployment.storage.path), time.time())
+        return
+    from reticent.streams.kafka import retention as on_kafka
+    from reticent.streams.kafka.log import KafkaLog
+
+    log = await KafkaLog.open(deployment, create=False)
+    try:
+        await on_kafka.prune(log)
+    finally:
+        await log.close()

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple, Protocol
 
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import Configuration
+from reticent.schemas.events import Configuration, Snapshot
 from reticent.schemas.fields import ChatRecord
 from reticent.schemas.outputs import DeadLetter, Decision
+from reticent.schemas.state import ChatState
 
 Topic = Literal["events", "decisions", "prompts", "responses", "windows", "receipts", "dead"]
 Role = Literal["fold", "llm", "delivery", "insights"]
@@ -43,6 +44,10 @@ def entry(topic: Topic, record: ChatRecord | Decision | DeadLetter) -> Entry:
     return Entry(topic, record.key, encode(record))
 
 
+def snapshot_of(state: ChatState) -> Entry:
+    return entry("events", Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state))
+
+
 class Partition(Protocol):
     """One stage's sole hold on one partition: its recovered table, and the only way to write."""
 
@@ -58,6 +63,9 @@ class Partition(Protocol):
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
         """The committed rows whose keys start so."""
+
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        """Spare a table in memory the rows that the stage holds decoded: None now, and the row when it lets go."""
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None

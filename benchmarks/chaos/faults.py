@@ -102,6 +102,7 @@ def stop_without_broker(world):
 
 def recovery_after_compaction(world):
     eager = {"segment.ms": "1000", "min.cleanable.dirty.ratio": "0", "delete.retention.ms": "1000"}
+    eager["min.compaction.lag.ms"] = "0"
     tables = [f"{role}-table" for role in ("fold", "llm", "delivery")]
 
     def oldest_positions():

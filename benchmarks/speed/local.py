@@ -1,21 +1,33 @@
 """The measurements that need no broker. Each yields rows of the report."""
 
 import asyncio
+import gc
 import subprocess
 import sys
 import time
 import tracemalloc
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
+
+from msgspec.structs import replace
 
 from benchmarks.speed import load, peers
 from benchmarks.speed.arena import race
 from benchmarks.speed.report import at_most, figure
-from reticent.schemas.codec import decode_state, encode, encode_state
-from reticent.schemas.deployment import Deployment, Storage
+from reticent.schemas.codec import encode, encode_state
+from reticent.schemas.deployment import Deployment, Kafka, Storage
+from reticent.schemas.events import Tick
 from reticent.streams.drivers import open_log
-from reticent.streams.kafka.table import Table
-from reticent.streams.log import entry
+from reticent.streams.embedded.log import EmbeddedPartition
+from reticent.streams.embedded.store import Store
+from reticent.streams.kafka.partition import KafkaPartition
+from reticent.streams.kafka.topics import TOPIC_BYTES
+from reticent.streams.log import Stored, entry
+from reticent.streams.models import load_models
+from reticent.streams.stages.fold import IDLE_SECONDS, FoldStage
+from reticent.streams.tasks import stop
 
 # What any program must do: parse each event, and write a decision of the same size.
 FLOOR = """
@@ -67,25 +79,63 @@ def fold_alone(size, _folder):
         )
 
 
-def memory(_size, _folder):
-    states = load.full_states()
-    text = mean(sum(sys.getsizeof(line.text) for line in state.recent) for state in states.values())
-    stored_text = mean(sum(len(line.text.encode()) for line in state.recent) for state in states.values())
-    table, rows = Table(), [encode_state(state) for state in states.values()]
+class _Brokerless(KafkaPartition):
+    async def _transact(self, records):
+        """What the broker holds is not the worker's memory."""
+
+
+async def _memory_of_chats(partition, states):
+    """Bytes a chat in the real stage and table: while the chats talk, their text alone, and once they are idle."""
+    clock = [0.0]
+    stage = FoldStage(partition, load_models(), lambda: clock[0])
+
+    async def touch(chats):
+        """A tick from the beginning of time loads a chat and writes it again."""
+        for chat in chats:
+            await stage.take([Stored(0, chat, encode(Tick(chat=chat, ts=0)))])
+
+    await partition.commit([], {f"chat:{state.chat}": encode_state(state) for state in states})
+    await stage.take([Stored(0, "", encode(load.CONFIGURATION))])
+    await touch([states[0].chat])  # what all chats share is made by the first
+    spill = partition._table.spill if isinstance(partition, KafkaPartition) else partial(asyncio.sleep, 0)
+    await spill()
+    gc.collect()  # it empties Python's free lists, whose blocks would be used again untraced
     tracemalloc.start()
-    table.update({f"chat:{key}": bytes(bytearray(row)) for key, row in zip(states, rows, strict=True)})
-    row = tracemalloc.get_traced_memory()[0] / len(states)
-    decoded = {key: decode_state(table.get(f"chat:{key}")) for key in states}
-    state = tracemalloc.get_traced_memory()[0] / len(states) - row
-    decoded.clear()
-    asyncio.run(table.spill())
-    idle = tracemalloc.get_traced_memory()[0] / len(states)
+    await touch([state.chat for state in states[1:]])
+    active = tracemalloc.get_traced_memory()[0]
+    # The size of a text includes the UTF-8 copy that Python keeps of it once it has been encoded.
+    text = mean(sum(sys.getsizeof(line.text) for line in state.recent) for state in stage.engine.chats.values())
+    clock[0] += IDLE_SECONDS + 1
+    await touch(["another"])
+    await spill()
+    gc.collect()
+    idle = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    yield figure("A chat's stored state, with its text", f"{mean(map(len, rows)) / 1000:.1f} KB")
-    yield figure("Memory of an active chat on Kafka, with its text", f"{(state + row) / 1000:.1f} KB")
-    yield at_most("Memory of an active chat, text aside, embedded", (state - text) / 1000, 10, unit=" KB")
-    on_kafka = state - text + row - stored_text
-    yield at_most("The same on Kafka, which holds its latest row too", on_kafka / 1000, 10, unit=" KB")
+    return active / (len(states) - 1), text, idle / (len(states) - 1)
+
+
+def memory(_size, folder):
+    full = list(load.full_states().values())
+    states = [replace(full[number % len(full)], chat=f"c{number}") for number in range(load.CHATS)]
+
+    async def embedded():
+        with closing(Store(folder / "memory")) as store:
+            return await _memory_of_chats(EmbeddedPartition(store, "fold"), states)
+
+    async def on_kafka():
+        partition = _Brokerless(Kafka(brokers=("127.0.0.1:1",)), "fold", 0, TOPIC_BYTES)  # it never connects
+        writing = asyncio.create_task(partition.write())
+        try:
+            return await _memory_of_chats(partition, states)
+        finally:
+            await stop(writing)
+            await partition.close()
+
+    (on_disk, _, _), (active, text, idle) = asyncio.run(embedded()), asyncio.run(on_kafka())
+    yield figure("A chat's stored state, with its text", f"{mean(len(encode_state(s)) for s in full) / 1000:.1f} KB")
+    yield figure("Memory of an active chat on Kafka, with its text", f"{active / 1000:.1f} KB")
+    yield at_most("Memory of an active chat, text aside, embedded", (on_disk - text) / 1000, 10, unit=" KB")
+    yield at_most("The same on Kafka", (active - text) / 1000, 10, unit=" KB")
     yield at_most("Memory of an idle chat", idle / 1000, 1, unit=" KB")
 
 

@@ -1,6 +1,5 @@
 """`reticent doctor`, and the commands that look after a deployment's data."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -80,13 +79,15 @@ def prune(
     config: Config = None,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm that the history cannot be brought back.")] = False,
 ) -> None:
-    """Replace the embedded store's whole history by a snapshot of each chat. The bot may keep running."""
-    from reticent.streams.embedded import retention
+    """Replace the whole history by a snapshot of each chat. The bot may keep running."""
+    import asyncio
 
-    folder = _store_folder(config)
+    from reticent.streams.drivers import prune
+
+    deployment = find_settings(config).deployment
     if not yes:
         raise ReticentError("this deletes every past event and decision for good; give --yes, after a backup")
-    retention.prune(folder, time.time())
+    asyncio.run(prune(deployment))
     print("The history now starts at a snapshot of each chat.")
 
 
@@ -122,5 +123,5 @@ def move(
 def _store_folder(config: Path | None) -> Path:
     deployment = find_settings(config).deployment
     if deployment.kafka.brokers:
-        raise ReticentError("this is for the embedded store; on Kafka, replication and kafka.keep_days do its job")
+        raise ReticentError("this is for the embedded store; on Kafka, replication does its job")
     return Path(deployment.storage.path)

@@ -72,6 +72,9 @@ class EmbeddedPartition:
         query = f"SELECT key, value FROM stage_rows WHERE role = ? AND {_starts('key')}"
         return iter(self._store.query(query, self._role, prefix, prefix))
 
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        """The rows are on disk."""
+
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
     ) -> None:

@@ -9,11 +9,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from reticent.schemas.codec import decode_state, encode
-from reticent.schemas.events import Snapshot
+from reticent.schemas.codec import decode_state
 from reticent.streams.embedded import erasure
 from reticent.streams.embedded.store import TOPICS, Store, explained, last_offset, position, transact
-from reticent.streams.log import INPUT_OF
+from reticent.streams.log import INPUT_OF, snapshot_of
 
 
 def is_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> bool:
@@ -65,6 +64,4 @@ def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:
 def _as_event(key: str, value: bytes) -> tuple[str, bytes]:
     if key == "configuration":
         return "", value
-    state = decode_state(value)
-    snapshot = Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state)
-    return snapshot.key, encode(snapshot)
+    return snapshot_of(decode_state(value))[1:]

@@ -113,7 +113,7 @@ class _Tapped:
     def __init__(self, partition: Partition, see: Callable[[Sequence[Entry]], None]) -> None:
         self._partition, self._see = partition, see
         self.number, self.count = partition.number, partition.count
-        self.get, self.scan, self.forget = partition.get, partition.scan, partition.forget
+        self.get, self.scan, self.cache, self.forget = partition.get, partition.scan, partition.cache, partition.forget
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None

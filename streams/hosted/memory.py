@@ -61,6 +61,9 @@ class MemoryLog:
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
         return iter([row for row in self._rows.items() if row[0].startswith(prefix)])
 
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        _update(self._rows, rows)
+
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
     ) -> None:

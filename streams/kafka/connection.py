@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from aiokafka.errors import KafkaError as AsyncKafkaError
 from kafka.errors import KafkaError
 
 from reticent.schemas.deployment import Kafka
@@ -73,7 +74,7 @@ async def shut(client: Any) -> None:
 def explained(settings: Kafka) -> Iterator[None]:
     try:
         yield
-    except (KafkaError, OSError) as error:
+    except (KafkaError, AsyncKafkaError, OSError) as error:
         raise BrokerError(
             f"cannot use Kafka at {', '.join(settings.brokers)} ({error}). Check that it runs, and that kafka.tls, "
             f"kafka.ca_file, kafka.sasl, kafka.username and {PASSWORD_VARIABLE} are what it expects"

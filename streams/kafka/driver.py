@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Self
 
 from reticent.schemas.deployment import Deployment
+from reticent.schemas.errors import ReticentError
+from reticent.streams.kafka import retention
 from reticent.streams.kafka.faust_app import Batch, Member
 from reticent.streams.kafka.holding import Feed, Holding
 from reticent.streams.kafka.log import KafkaLog
@@ -19,6 +22,7 @@ from reticent.streams.tasks import stop, together
 REPORT_SECONDS = 1.0
 REJOIN_SECONDS = 1.0
 CONFIRM_SECONDS = 10.0
+UPKEEP_SECONDS = 60.0
 
 logger = logging.getLogger(__name__)
 
@@ -70,6 +74,8 @@ class Worker:
 
     async def run(self) -> None:
         tasks = [asyncio.create_task(self._belong()), asyncio.create_task(self._report())]
+        if self._role == "fold" and self._settings.keep_days:
+            tasks.append(asyncio.create_task(self._keep_house()))
         try:
             await self._refusal
         finally:
@@ -102,6 +108,15 @@ class Worker:
                     if positions != reported:
                         await self._member.report(positions)
                         reported = positions
+
+    async def _keep_house(self) -> None:
+        while True:
+            await asyncio.sleep(UPKEEP_SECONDS)
+            for number in self._feeds():
+                try:
+                    await retention.advance_if_due(self._log, number, time.time(), self._settings.keep_days * 86_400)
+                except ReticentError as error:
+                    logger.warning("Retention of partition %d is put off: %s", number, error)
 
     def wanted(self) -> Mapping[int, int | None]:
         return {number: holding.feed.wanted if holding.feed else None for number, holding in self._holdings.items()}

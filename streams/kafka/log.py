@@ -4,18 +4,29 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, Self, TypeVar
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.errors import KafkaError, KafkaTimeoutError
+from kafka.admin import KafkaAdminClient
+from kafka.errors import KafkaError, KafkaTimeoutError, LeaderNotAvailableError
 
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Deployment, Kafka
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.streams.kafka.connection import client_options, explained
 from reticent.streams.kafka.strays import key_text, true_key
-from reticent.streams.kafka.topics import NOTES, TOPIC_BYTES, WrongTopics, ensure_topics, full_name, partition_of
+from reticent.streams.kafka.topics import (
+    NOTES,
+    SNAPSHOTS,
+    TOPIC_BYTES,
+    WrongTopics,
+    ensure_topics,
+    full_name,
+    partition_of,
+    snapshot_key,
+)
 from reticent.streams.log import Entry, Stored, Topic
 
 T = TypeVar("T")
@@ -30,7 +41,7 @@ Outgoing = tuple[str, int, str, bytes | None]  # topic, partition, key, value
 
 
 class KafkaLog:
-    """Its coroutines wait for as long as the brokers are away. Only `open` and `read` give up."""
+    """Its coroutines wait for as long as the brokers are away. Only opening, reading and deleting give up."""
 
     def __init__(self, settings: Kafka, *, create: bool = True) -> None:
         self.settings = settings
@@ -75,16 +86,16 @@ class KafkaLog:
 
     async def append(self, entries: Sequence[Entry]) -> None:
         count = self.settings.partitions
-        await self._write([(topic, partition_of(key, count), key, value) for topic, key, value in entries])
+        await self.write([(topic, partition_of(key, count), key, value) for topic, key, value in entries])
 
     async def configure(self, configuration: Configuration) -> None:
         value = encode(configuration)
-        await self._write([("events", number, "", value) for number in range(self.settings.partitions)])
+        await self.write([("events", number, "", value) for number in range(self.settings.partitions)])
 
     async def note(self, name: str, value: bytes | None) -> None:
-        await self._write([(NOTES, 0, name, value)])
+        await self.write([(NOTES, 0, name, value)])
 
-    async def _write(self, records: list[Outgoing]) -> None:
+    async def write(self, records: list[Outgoing]) -> None:
         records.reverse()
         receipts: list[Any] = []
         with explained(self.settings):
@@ -141,22 +152,58 @@ class KafkaLog:
         self._notes_end = end
 
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
-        count = self.settings.partitions
-        partitions = [TopicPartition(full_name(self.settings, topic), number) for number in range(count)]
+        partitions, after = self._partitions(topic), after or {}
         with explained(self.settings), self._reader() as consumer:
-            ends = consumer.end_offsets(partitions, timeout_ms=READ_PATIENCE_MS)
+            ends = _ends(consumer, partitions, READ_PATIENCE_MS)
             for number, partition in enumerate(partitions):
-                start = (after or {}).get(number, -1) + 1
-                for record in _records(consumer, partition, start, ends[partition], READ_PATIENCE_MS):
-                    value = record.value or b""
-                    key = true_key(value) if topic == "events" else ""
-                    # A stray counts where the fold has passed it on to, and not here too.
-                    if not key or partition_of(key, count) == number:
-                        yield Stored(record.offset, key or key_text(record.key), value, number)
+                if topic == "events" and number not in after:
+                    yield from self._history(consumer, partition)
+                else:
+                    yield from self._own(consumer, partition, after.get(number, -1) + 1, ends[partition])
 
-    async def ends(self, topic: Topic) -> dict[int, int]:
-        partitions = [TopicPartition(full_name(self.settings, topic), n) for n in range(self.settings.partitions)]
-        ends = await self._patiently(lambda: self._follower.end_offsets(partitions, timeout_ms=PATIENCE_MS))
+    def _history(self, consumer: KafkaConsumer, events: TopicPartition) -> Iterator[Stored]:
+        """The events that are left, after the snapshots that stand in for the others."""
+        snapshots = self._partitions(SNAPSHOTS)[events.partition]
+        (start, end), copies = _span(consumer, events), _span(consumer, snapshots)
+        in_force, seen = snapshot_key(start, ""), set()
+        for record in _records(consumer, snapshots, *copies, READ_PATIENCE_MS):
+            if (key := key_text(record.key)).startswith(in_force) and key not in seen:
+                seen.add(key)
+                yield Stored(start - 1, key.removeprefix(in_force), record.value, events.partition)
+        yield from self._own(consumer, events, start, end)
+        if (_span(consumer, events)[0], _span(consumer, snapshots)[0]) != (start, copies[0]):
+            raise ReticentError("the history was pruned while it was being read; try again")
+
+    def _own(self, consumer: KafkaConsumer, partition: TopicPartition, start: int, end: int) -> Iterator[Stored]:
+        number, may_stray = partition.partition, partition.topic == full_name(self.settings, "events")
+        for record in _records(consumer, partition, start, end, READ_PATIENCE_MS):
+            value = record.value or b""
+            key = true_key(value) if may_stray else ""
+            # A stray counts where the fold has passed it on to, and not here too.
+            if not key or partition_of(key, self.settings.partitions) == number:
+                yield Stored(record.offset, key or key_text(record.key), value, number)
+
+    def past(self, topic: Topic, number: int, start: int, value: bytes) -> int:
+        """The offset after this record, or `start` if it lies before that. It blocks."""
+        partition = self._partitions(topic)[number]
+        with explained(self.settings), self._reader() as consumer:
+            records = self._own(consumer, partition, start, _span(consumer, partition)[1])
+            found = [stored.offset + 1 for stored in records if stored.value == value]
+        return min(found, default=start)
+
+    async def delete_before(self, number: int, offsets: Mapping[str, int]) -> None:
+        def delete() -> None:
+            with explained(self.settings), closing(KafkaAdminClient(**client_options(self.settings))) as admin:
+                admin.delete_records({self._partitions(topic)[number]: offset for topic, offset in offsets.items()})
+
+        await asyncio.to_thread(delete)
+
+    def _partitions(self, topic: str) -> list[TopicPartition]:
+        return [TopicPartition(full_name(self.settings, topic), number) for number in range(self.settings.partitions)]
+
+    async def ends(self, topic: str) -> dict[int, int]:
+        partitions = self._partitions(topic)
+        ends = await self._patiently(lambda: _ends(self._follower, partitions, PATIENCE_MS))
         return {partition.partition: end - 1 for partition, end in ends.items()}
 
     @contextmanager
@@ -197,6 +244,18 @@ class KafkaLog:
 
 class _NotYet(Exception):
     """The brokers have not answered so far."""
+
+
+def _span(consumer: KafkaConsumer, partition: TopicPartition) -> tuple[int, int]:
+    start = consumer.beginning_offsets([partition], timeout_ms=READ_PATIENCE_MS)[partition]
+    return start, _ends(consumer, [partition], READ_PATIENCE_MS)[partition]
+
+
+def _ends(consumer: KafkaConsumer, partitions: list[TopicPartition], wait_ms: int) -> dict[TopicPartition, int]:
+    try:
+        return dict(consumer.end_offsets(partitions, timeout_ms=wait_ms))
+    except KeyError as error:  # kafka-python's way to say that one of several partitions has no leader
+        raise LeaderNotAvailableError(str(error)) from None
 
 
 def _records(consumer: KafkaConsumer, partition: TopicPartition, start: int, end: int, wait_ms: int) -> Iterator[Any]:

@@ -9,22 +9,21 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
+from aiokafka import AIOKafkaProducer
 from aiokafka.errors import ProducerFenced
 
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
+from reticent.streams.kafka.changelog import LAST_DECISION_ROW, POSITION_ROW, position_of, recover
 from reticent.streams.kafka.connection import client_options, shut
 from reticent.streams.kafka.table import Table
 from reticent.streams.kafka.topics import TOPIC_BYTES, full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, entry
 from reticent.streams.monitoring import metrics
 
-POSITION_ROW = "@position"
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made
 TRANSACTION_SECONDS = 30
 SPILL_SECONDS = 300
-RECOVERY_ROWS = 20_000  # in memory at once
 
 Records = dict[tuple[str, int], list[tuple[bytes, bytes | None]]]  # by topic and partition
 
@@ -58,28 +57,7 @@ class KafkaPartition:
     async def claim(self) -> None:
         async with asyncio.timeout(TRANSACTION_SECONDS):
             await self._producer.start()
-        await self._recover()
-
-    async def _recover(self) -> None:
-        changelog = TopicPartition(full_name(self._settings, table_of(self._role)), self.number)
-        consumer = AIOKafkaConsumer(
-            **client_options(self._settings),
-            isolation_level="read_committed",
-            auto_offset_reset="earliest",
-            max_partition_fetch_bytes=4 * BATCH_BYTES,
-            fetch_max_wait_ms=50,
-        )
-        try:
-            await consumer.start()
-            consumer.assign([changelog])
-            end = (await consumer.end_offsets([changelog]))[changelog]
-            while await consumer.position(changelog) < end:
-                records = (await consumer.getmany(timeout_ms=50)).get(changelog, ())
-                self._table.update({record.key.decode(): record.value for record in records})
-                if self._table.rows_in_memory > RECOVERY_ROWS:
-                    await self._table.spill()
-        finally:
-            await shut(consumer)
+        await recover(self._table, self._settings, self._role, self.number)
 
     async def spill(self) -> None:
         """Let idle chats leave memory, until cancelled."""
@@ -90,13 +68,16 @@ class KafkaPartition:
     @property
     def position(self) -> int:
         """The next offset to read, as committed."""
-        return int(self._table.get(POSITION_ROW) or 0)
+        return position_of(self._table)
 
     def get(self, key: str) -> bytes | None:
         return self._table.get(key)
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
         return (row for row in self._table.scan(prefix) if not row[0].startswith("@"))
+
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        self._table.update(rows)
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
@@ -114,7 +95,7 @@ class KafkaPartition:
         await self._wait_for(transaction)
 
     async def forget(self, snapshot: Entry, through: int) -> None:
-        """Kafka cannot take one chat's records out of a topic. They leave with the topic's retention."""
+        """Kafka cannot take one chat's records out of a topic. They leave when the history is pruned."""
 
     def _join(self, rows: Mapping[str, bytes | None]) -> Transaction:
         """Commits that arrive while one transaction is under way share the next."""
@@ -164,6 +145,8 @@ class KafkaPartition:
             records.setdefault((topic, self.number), []).append((key.encode(), value))
         for topic, key, value in transaction.strays:
             records.setdefault((topic, partition_of(key, self.count)), []).append((key.encode(), value))
+        if decisions := records.get(("decisions", self.number)):
+            transaction.rows[LAST_DECISION_ROW] = decisions[-1][1]
         records[table_of(self._role), self.number] = [(key.encode(), value) for key, value in transaction.rows.items()]
         return records
 

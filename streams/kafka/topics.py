@@ -15,6 +15,8 @@ from reticent.streams.kafka.connection import client_options, explained
 from reticent.streams.log import INPUT_OF, Role, Topic
 
 NOTES = "notes"
+SNAPSHOTS = "snapshots"
+UNCOMPACTED_SECONDS = 60
 TOPIC_BYTES = 16 * 1024 * 1024  # a 10 MB picture, the most that Telegram takes, in base64
 FRAMING_BYTES = 4096  # a key and the batch's header
 CONNECT_MS = 10_000
@@ -35,6 +37,10 @@ class WrongTopics(ReticentError):
 
 def table_of(role: Role) -> str:
     return f"{role}-table"
+
+
+def snapshot_key(position: int, key: str) -> str:
+    return f"{position} {key}"
 
 
 def full_name(settings: Kafka, topic: str) -> str:
@@ -68,17 +74,19 @@ def ensure_topics(settings: Kafka, *, create: bool = True) -> int:
 
 
 def _plans(settings: Kafka) -> dict[str, dict[str, Any]]:
-    history = {"retention.ms": int(settings.keep_days * DAY_MS) or -1, "segment.ms": DAY_MS}
+    history = {"retention.ms": -1, "segment.ms": DAY_MS}  # Kafka's own retention would leave no snapshots
     passing = {"retention.ms": DAY_MS, "segment.ms": HOUR_MS}
     # Only closed segments are compacted, so their size and age bound what a recovery reads in vain.
     compacted = {
         "cleanup.policy": "compact",
         "segment.ms": HOUR_MS,
         "segment.bytes": 4 * TOPIC_BYTES,
+        "min.compaction.lag.ms": UNCOMPACTED_SECONDS * 1000,
         "max.compaction.lag.ms": DAY_MS,
     }
     lasting: set[Topic] = {"events", "decisions", "dead"}
     configs: dict[str, Any] = {topic: history if topic in lasting else passing for topic in get_args(Topic)}
+    configs[SNAPSHOTS] = history
     configs |= dict.fromkeys([NOTES, *map(table_of, INPUT_OF)], compacted)
     common = {"cleanup.policy": "delete", "max.message.bytes": TOPIC_BYTES}
     return {

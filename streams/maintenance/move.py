@@ -24,7 +24,7 @@ from reticent.streams.models import load_models
 from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barred
 from reticent.streams.stages import allowance, lanes, ledger
 
-_LOCAL_NOTES = ("layout", RETRIED_NOTES)  # they speak of partitions and offsets
+_LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they speak of partitions and offsets
 
 Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
 

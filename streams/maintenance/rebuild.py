@@ -36,6 +36,9 @@ class _Scratch:
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
         return ((key, value) for key, value in self.rows.items() if value and key.startswith(prefix))
 
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        """Every row is needed at the end."""
+
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
     ) -> None:

@@ -16,7 +16,7 @@ from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
-from reticent.streams.log import Entry, Partition, Stored, Topic, entry
+from reticent.streams.log import Entry, Partition, Stored, Topic, entry, snapshot_of
 from reticent.streams.monitoring import metrics
 from reticent.streams.stages.timers import Timers, Wake
 
@@ -68,6 +68,7 @@ class FoldStage:
         erasures = {output.key: batch[-1].offset for output in outputs if type(output) is Snapshot}
         rows |= {f"erase:{key}": b"%d" % offset for key, offset in erasures.items()}
         await self._partition.commit(entries, rows, batch[-1].offset + 1)
+        self._partition.cache({f"chat:{key}": None for key in keys if key in self._chats})
 
         metrics.observe_fold(events, outputs)
         self._erasures |= erasures
@@ -106,7 +107,7 @@ class FoldStage:
         now = self._now()
         for key in keys:
             if key not in self._chats and (stored := self._partition.get(f"chat:{key}")):
-                self._chats[key] = _state(key, stored)
+                self._chats[key] = read_state(key, stored)
             self._last_used[key] = now
             self._last_used.move_to_end(key)
         return keys
@@ -116,7 +117,9 @@ class FoldStage:
         while self._last_used and (
             len(self._last_used) > capacity or next(iter(self._last_used.values())) < idle_since
         ):
-            self._chats.pop(self._last_used.popitem(last=False)[0], None)
+            key, _ = self._last_used.popitem(last=False)
+            if state := self._chats.pop(key, None):
+                self._partition.cache({f"chat:{key}": encode_state(state)})
 
     def _entries(self, outputs: list[Output], rows: Rows) -> list[Entry]:
         return [
@@ -159,9 +162,8 @@ class FoldStage:
         """Finish the erasures that are committed, before anything more is folded."""
         async with self._erasing:
             for key, through in list(self._erasures.items()):
-                state = decode_state(self._partition.get(f"chat:{key}") or b"")
-                snapshot = Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state)
-                await self._partition.forget(entry("events", snapshot), through)
+                state = self._chats.get(key) or read_state(key, self._partition.get(f"chat:{key}") or b"")
+                await self._partition.forget(snapshot_of(state), through)
                 await self._partition.commit([], {f"erase:{key}": None})
                 del self._erasures[key]
 
@@ -171,7 +173,7 @@ class FoldStage:
         metrics.track_pending(self._partition.number, sum(wake.tasks for wake in wakes), oldest)
 
 
-def _state(key: str, stored: bytes) -> ChatState:
+def read_state(key: str, stored: bytes) -> ChatState:
     try:
         return decode_state(stored)
     except ValueError as error:

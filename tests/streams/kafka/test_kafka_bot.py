@@ -1,9 +1,16 @@
 """The whole bot on Kafka, through the real command."""
 
+import asyncio
+from typing import get_args
+
 import pytest
 
+from reticent.streams.kafka.log import KafkaLog
+from reticent.streams.log import Topic
+from reticent.streams.settings.file import load_settings
 from tests.support.chatter import chatter, write_lines
 from tests.support.deployed import Deployed, fetch
+from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import BO, FakeTelegram
 from tests.support.llama import LlamaServer
 from tests.support.waiting import wait_until
@@ -52,3 +59,32 @@ def test_each_question_gets_one_reply_from_a_real_model_and_the_log_replays_exac
     assert [outcome["output_tokens"] > 0 for outcome in bot.events("outcome")] == [True, True]
     assert bot.events("tick")
     bot.assert_replays_exactly()
+
+
+def test_prune_completes_an_erasure_beside_a_running_bot_and_the_rest_replays_rebuilds_and_moves(tmp_path, on_kafka):
+    def traces():
+        topics = (*get_args(Topic), "snapshots")
+        return [topic for topic in topics for stored in log.read(topic) if b"payroll" in stored.value]
+
+    with FakeTelegram() as telegram, FakeLlm(default="Restart payroll.") as llm:
+        bot = Deployed(tmp_path / "bot", telegram, llm, on_kafka)
+        with bot.running():
+            log = KafkaLog(load_settings(bot.config).deployment.kafka)
+            telegram.say("@johnny_bot how do I restart the payroll service?")
+            wait_until(lambda: bot.events("outcome"))
+            bot.command("prune", "--yes")
+            assert "snapshots" in traces()
+            telegram.say("/forget")
+            wait_until(lambda: "notice" in [outcome.get("kind") for outcome in bot.events("outcome")])
+            bot.command("prune", "--yes")
+            assert traces() == []
+            asyncio.run(log.close())
+            telegram.say("life goes on", user=BO)
+            wait_until(bot.decisions)
+    assert [event["text"] for event in bot.events("message")] == ["life goes on"]
+    bot.assert_replays_exactly()
+    bot.command("rebuild", "--check")
+    embedded = Deployed(tmp_path / "embedded")
+    bot.command("move", "--to", embedded.config)
+    assert embedded.decisions() == bot.decisions()
+    embedded.assert_replays_exactly()

@@ -1,13 +1,19 @@
 import asyncio
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from aiokafka.errors import KafkaError
 
 from reticent.schemas.codec import decode
 from reticent.schemas.outputs import DeadLetter
+from reticent.streams.kafka import changelog
 from reticent.streams.kafka.partition import KafkaPartition
+from reticent.streams.kafka.table import Table
 from reticent.streams.log import Entry, Fenced
+from reticent.streams.tasks import stop
 from tests.support.counting import records
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -31,9 +37,9 @@ def decision(value):
     return [Entry("decisions", "c", value)]
 
 
-async def decisions(log, count=0):
+async def decisions(log, least=0):
     """A commit returns once it is durable, and readers see it a moment later."""
-    return [record.value for record in await records(log, "decisions", count)]
+    return [record.value for record in await records(log, "decisions", least)]
 
 
 async def test_the_next_holder_recovers_the_rows_and_the_position(claim):
@@ -97,3 +103,20 @@ async def test_an_output_too_large_for_its_topic_becomes_a_dead_letter(claim, lo
     await partition.commit([Entry("responses", "c", b"x" * 2_000_000), *decision(b"next")], {}, 1)
     (letter,) = [decode(record.value, DeadLetter) for record in await records(log, "dead", 1)]
     assert (letter.topic, letter.truncated, await decisions(log, 1)) == ("responses", True, [b"next"])
+
+
+async def test_a_table_read_beside_its_holder_has_whole_commits_even_after_slow_passes(claim, log, monkeypatch):
+    async def keep_committing():
+        for position in range(1, 60):
+            await partition.commit([], dict.fromkeys("abc", b"%d " % position + bytes(600_000)), position)
+
+    partition, clock = await claim(), iter([0, 100, 100, 200, 200, 200])
+    monkeypatch.setattr(changelog, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(changelog, "FETCH_BYTES", 1_000_000)  # so that a fetch ends inside a transaction
+    committing = asyncio.create_task(keep_committing())
+    await until(lambda: partition.position > 2)
+    with closing(Table()) as table:
+        await changelog.recover(table, log.settings, "fold", 1)
+        await stop(committing)
+        assert [int(table.get(key).split()[0]) for key in "abc"] == [changelog.position_of(table)] * 3
+    assert list(clock) == []
