@@ -1,12 +1,13 @@
 """The measurements that need a broker. Each yields rows of the report."""
 
 import asyncio
+import gc
 import time
 from collections import defaultdict
 from statistics import median, quantiles
 
-import orjson
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from msgspec import Struct, json
 
 from benchmarks.speed import load, peers
 from benchmarks.speed.arena import PARTITIONS, Arena
@@ -16,6 +17,12 @@ from reticent.streams.kafka.topics import partition_of
 
 # Each with its target, and its part of the events: Faust is too slow for all, and short histories are in its favour.
 RIVALS = {peers.idiomatic_faust: (10, 0.15), peers.quix_streams: (1.5, 0.5), peers.bare_loop: (0.6, 1)}
+MOST_AT_ONCE = 2000  # events, which fit one batch
+
+
+class _Decided(Struct, gc=False):
+    chat: str
+    message: str
 
 
 def _run(broker, contestant, events, workers=1):
@@ -71,7 +78,7 @@ def _latencies(broker, rate, seconds):
     """From when an event is due to be sent until a read-committed consumer has its decision, after two seconds."""
     events = list(load.messages(rate * (seconds + 2)))
     records = [(partition_of(event.key, PARTITIONS), event.key.encode(), encode(event)) for event in events]
-    latencies = {}
+    latencies, read = {}, json.Decoder(_Decided).decode
 
     async def drive():
         # One request for all partitions, as intake sends them. librdkafka sends one for each, and swamps the broker.
@@ -86,9 +93,12 @@ def _latencies(broker, rate, seconds):
     async def send(producer, started):
         sent = 0
         while sent < len(records):
-            due = min(len(records), int((time.monotonic() - started) * rate))
+            due = min(len(records), sent + MOST_AT_ONCE, int((time.monotonic() - started) * rate))
+            batches = defaultdict(producer.create_batch)  # a coroutine for each event would take the worker's CPU
             for partition, key, value in records[sent:due]:
-                await producer.send(f"{prefix}.events", value, key, partition)
+                assert batches[partition].append(timestamp=None, key=key, value=value)
+            for partition, batch in batches.items():
+                await producer.send_batch(batch, f"{prefix}.events", partition=partition)
             sent = due
             await asyncio.sleep(0.01)
 
@@ -96,10 +106,11 @@ def _latencies(broker, rate, seconds):
         while len(latencies) < len(records):
             batches = await consumer.getmany(timeout_ms=1000)
             now = time.monotonic() - started
-            for decision in (orjson.loads(record.value) for batch in batches.values() for record in batch):
-                number = int(decision["message"]) * load.CHATS + int(decision["chat"][1:])
+            for decision in (read(record.value) for batch in batches.values() for record in batch):
+                number = int(decision.message) * load.CHATS + int(decision.chat[1:])
                 latencies.setdefault(number, now - number / rate)
 
+    gc.freeze()  # or a collection of the prepared events would count as latency
     with Arena(broker) as arena:
         prefix = arena.deployment.kafka.prefix
         arena.time(peers.reticent, len(records), meanwhile=lambda: asyncio.run(drive()))
