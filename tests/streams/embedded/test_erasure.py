@@ -73,6 +73,18 @@ async def test_later_events_stay_and_an_unsent_response_stays_until_it_is_served
     assert held_in(tmp_path, b"unsent words") == []
 
 
+async def test_the_response_to_a_prompt_that_was_under_way_goes_too(log, tmp_path):
+    await log.append([Entry("events", "c", b"old"), Entry("prompts", "c", b"secret question")])
+    await forget(log, "c")
+    await log.append([Entry("responses", "c", b"secret answer")])
+    await advance(log, "llm", "prompts")
+    await log.store.run(erasure.scrub)
+    assert values(log.read("responses")) == [b"secret answer"]
+    await advance(log, "delivery", "responses")
+    await log.store.run(erasure.scrub)
+    assert held_in(tmp_path, b"secret") == []
+
+
 async def test_a_scrub_that_an_export_or_a_shutdown_cuts_short_stays_due(log, tmp_path):
     await log.append([Entry("events", "c", b"secret"), *[Entry("events", "other", b"x")] * 20_000])
     export = log.read("events")

@@ -3,6 +3,7 @@ from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaError
 
 from reticent.schemas.codec import decode
@@ -11,9 +12,7 @@ from reticent.streams.kafka import changelog
 from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.kafka.table import Table
 from reticent.streams.log import Entry, Fenced
-from reticent.streams.tasks import stop
 from tests.support.counting import records
-from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -105,18 +104,22 @@ async def test_an_output_too_large_for_its_topic_becomes_a_dead_letter(claim, lo
     assert (letter.topic, letter.truncated, await decisions(log, 1)) == ("responses", True, [b"next"])
 
 
-async def test_a_table_read_beside_its_holder_has_whole_commits_even_after_slow_passes(claim, log, monkeypatch):
-    async def keep_committing():
-        for position in range(1, 60):
-            await partition.commit([], dict.fromkeys("abc", b"%d " % position + bytes(600_000)), position)
+async def test_a_table_read_beside_its_holder_stops_at_the_end_of_its_first_quick_pass(claim, log, monkeypatch):
+    async def commit():
+        position = partition.position + 1
+        await partition.commit([], {f"row:{position}": b""}, position)
+        await records(log, "fold-table", 2 * position)
 
-    partition, clock = await claim(), iter([0, 100, 100, 200, 200, 200])
-    monkeypatch.setattr(changelog, "time", SimpleNamespace(monotonic=lambda: next(clock)))
-    monkeypatch.setattr(changelog, "FETCH_BYTES", 1_000_000)  # so that a fetch ends inside a transaction
-    committing = asyncio.create_task(keep_committing())
-    await until(lambda: partition.position > 2)
+    async def end_that_is_overtaken(consumer, changelogs):
+        end = await end_offsets(consumer, changelogs)
+        await commit()
+        consumer.seek(changelogs[0], 0)  # or what it has fetched ahead would stop at that end by itself
+        return end
+
+    partition, end_offsets = await claim(), AIOKafkaConsumer.end_offsets
+    await commit()
+    monkeypatch.setattr(AIOKafkaConsumer, "end_offsets", end_that_is_overtaken)
+    monkeypatch.setattr(changelog, "time", SimpleNamespace(monotonic=iter([0, 100, 100, 101]).__next__))
     with closing(Table()) as table:
         await changelog.recover(table, log.settings, "fold", 1)
-        await stop(committing)
-        assert [int(table.get(key).split()[0]) for key in "abc"] == [changelog.position_of(table)] * 3
-    assert list(clock) == []
+        assert (sorted(dict(table.scan("row:"))), changelog.position_of(table)) == (["row:1", "row:2"], 2)
