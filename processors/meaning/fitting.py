@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, UNIT
-from reticent.processors.meaning.ngrams import UNUSED_ROW, Codes, find_ngrams
+from reticent.processors.meaning.model import DAMPING, GAIN_BITS, LOGIT_STEPS, OUTLINE_SHARE, SIZE_ROWS, UNIT
+from reticent.processors.meaning.ngrams import BATCH, Codes, find_ngrams
 from reticent.processors.weights import Arrays
 
 Floats = NDArray[np.float64]
@@ -23,16 +23,16 @@ class Entries(NamedTuple):
 
 
 def design_matrix(texts: Sequence[str], alphabet: Codes) -> Entries:
-    ngrams = find_ngrams(texts, alphabet)
-    numbers = np.arange(len(texts))
-    damping = DAMPING[ngrams.sizes] / UNIT
-    parts = [(numbers, rows, np.full(len(texts), OUTLINE_SHARE / UNIT)) for rows in ngrams.outline]
-    for runs in (ngrams.characters, ngrams.tokens):
-        owners = np.repeat(numbers, np.diff(runs.bounds))
-        parts += [(owners, rows, damping[owners]) for rows in runs.rows]
+    parts = []
+    for start in range(0, len(texts), BATCH):
+        ngrams = find_ngrams(texts[start : start + BATCH], alphabet)
+        numbers = start + np.arange(len(ngrams.sizes))
+        owners, damping = np.repeat(numbers, ngrams.sizes), np.repeat(DAMPING[ngrams.sizes], ngrams.sizes)
+        share = np.full(len(numbers), OUTLINE_SHARE)
+        parts += [(owners, rows, damping) for rows in ngrams.rows]
+        parts += [(numbers, rows, share) for rows in (ngrams.endings, SIZE_ROWS[ngrams.sizes])]
     owners, rows, values = (np.concatenate(column) for column in zip(*parts, strict=True))
-    used = rows != UNUSED_ROW
-    return Entries(owners[used], rows[used].astype(np.intp), values[used])
+    return Entries(owners, rows, values / UNIT)
 
 
 def quantise(weights: Floats, bias: Floats, least_gain: NDArray[np.int64] | int = 1) -> dict[str, NDArray[Any]]:

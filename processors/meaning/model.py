@@ -1,6 +1,6 @@
 """Sixteen logistic heads that share one table of 8-bit weights.
 
-Everything up to the last division by 1,000 is integer arithmetic, and the square root and the logistic curve are
+It is all integer arithmetic, and the square root and the logistic curve are
 tables. So a text reads the same alone, in any batch and on any machine.
 """
 
@@ -12,10 +12,18 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.meaning.ngrams import ALPHABET_SIZE, MAX_CHARS, TABLE_ROWS, Ngrams, Runs, find_ngrams
+from reticent.processors.meaning.ngrams import (
+    ALPHABET_SIZE,
+    BATCH,
+    BLANK_SIZE,
+    HASH_BITS,
+    MAX_SIZE,
+    Ngrams,
+    find_ngrams,
+)
 from reticent.processors.weights import Arrays, Layout, checked
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Meaning(msgspec.Struct, frozen=True, gc=False):
@@ -42,17 +50,22 @@ HEADS = (*SCORES, "foreign", *MOODS)
 LOGIT_STEPS, LOGIT_LIMIT = 64, 8  # the curve has 64 entries for each unit of logit, from -8 to 8
 GAIN_BITS = 24
 UNIT = 1024
-DAMPING = np.array([isqrt(UNIT**2 // (size + 4)) for size in range(MAX_CHARS + 4)])  # UNIT / sqrt(size + 4)
-OUTLINE_SHARE = UNIT // 4
+DAMPING = np.array([isqrt(UNIT**2 // (size + 4)) for size in range(MAX_SIZE + 1)])  # UNIT / sqrt(size + 4)
+OUTLINE_SHARE = UNIT // 4  # a text's ending and its size are not damped, as they say as much of a long text
+# After the hashed rows, the table has one for each class of size.
+SIZE_ROWS = 2**HASH_BITS + np.searchsorted(
+    [4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100], range(MAX_SIZE + 1), "right"
+)
+TABLE_ROWS = int(SIZE_ROWS[-1]) + 1
 
 _CURVE_MIDDLE = LOGIT_STEPS * LOGIT_LIMIT
 _FOREIGN = HEADS.index("foreign")
-_EMOJI = np.array([Meaning().emoji, *MOODS.values()], dtype=object)
+_NEUTRAL = Meaning()
+_EMOJI = np.array([_NEUTRAL.emoji, *MOODS.values()], dtype=object)
 _RAISE = 128  # makes every weight positive, so that one head cannot borrow from the next
 _PIECE = 128  # so many columns of two raised weights cannot overflow 16 bits
-_BATCH = 512  # keeps the working arrays in the processor's cache
 _LAYOUT: Layout = {
-    "alphabet": ((ALPHABET_SIZE,), np.uint32),
+    "alphabet": ((ALPHABET_SIZE,), np.dtype("<u2")),
     "weights": ((TABLE_ROWS, len(HEADS)), np.int8),
     "gain": ((len(HEADS),), np.int64),
     "bias": ((len(HEADS),), np.int64),
@@ -64,41 +77,46 @@ class MeaningModel:
     def __init__(self, arrays: Arrays) -> None:
         """Take the contents of a `meaning.npz`; raise ValueError if they are anything else."""
         self.arrays = checked(arrays, "meaning", FORMAT, _LAYOUT)
-        self._raised = self.arrays["weights"].view(np.uint8) + np.uint8(_RAISE)
+        self._weights, gain, bias, curve = (self.arrays[name] for name in ("weights", "gain", "bias", "curve"))
+        self._raised = self._weights.view(np.uint8) + np.uint8(_RAISE)
+        # Whatever depends on a text's size alone is worked out here, a line for each size.
+        self._body_gain, self._outline_gain = DAMPING[:, None] * gain, OUTLINE_SHARE * gain[None]
+        self._base = self._weights[SIZE_ROWS] * self._outline_gain + (bias + _CURVE_MIDDLE << GAIN_BITS)
+        self._base[BLANK_SIZE, _FOREIGN] = 2**62  # a blank text is in no language that we know
+        self._shares, self._tones = (curve / 1000).astype(object), ((2 * curve - 1000) / 1000).astype(object)
 
     def read(self, texts: Sequence[str]) -> list[Meaning]:
         meanings: list[Meaning] = []
-        for start in range(0, len(texts), _BATCH):
-            meanings += self._interpret(find_ngrams(texts[start : start + _BATCH], self.arrays["alphabet"]))
+        for start in range(0, len(texts), BATCH):
+            meanings += self._interpret(find_ngrams(texts[start : start + BATCH], self.arrays["alphabet"]))
         return meanings
 
-    def logits(self, ngrams: Ngrams) -> NDArray[np.int64]:
-        """Return a line for each text and a column for each head, in steps of the curve."""
-        body = self._sum(ngrams.characters) + self._sum(ngrams.tokens)
-        outline = np.add.reduce(self.arrays["weights"].take(ngrams.outline, axis=0), dtype=np.int64)
-        total = body * DAMPING.take(ngrams.sizes)[:, None] + outline * OUTLINE_SHARE
-        logits: NDArray[np.int64] = (total * self.arrays["gain"] >> GAIN_BITS) + self.arrays["bias"]
-        return logits
+    def steps(self, ngrams: Ngrams) -> NDArray[np.int64]:
+        """Return the logits as places on the curve: a line for each text and a column for each head."""
+        total: NDArray[np.int64] = self._sum(ngrams) * self._body_gain.take(ngrams.sizes, 0)
+        total += self._weights.take(ngrams.endings, 0) * self._outline_gain
+        total += self._base.take(ngrams.sizes, 0)
+        return total >> GAIN_BITS
 
-    def _sum(self, runs: Runs) -> Any:
+    def _sum(self, ngrams: Ngrams) -> Any:
         """Add up each text's rows. This is most of the work, so four heads are added at once in one 64-bit word."""
-        starts = runs.bounds[:-1]
+        starts = ngrams.starts
         if len(starts) == 1:  # packing would cost a lone text more than it saves
-            return np.add.reduce(self.arrays["weights"].take(runs.rows, axis=0), (0, 1), np.int64)[None]
-        rows = self._raised.take(runs.rows, axis=0)
+            return np.add.reduceat(self._weights.take(ngrams.rows.ravel(), 0), starts, dtype=np.int64)
+        rows = self._raised.take(ngrams.rows, 0)
         columns = np.add(rows[0], rows[1], dtype=np.uint16)
         is_cut = np.zeros(len(columns), np.bool_)
         is_cut[::_PIECE] = is_cut[starts] = True
         cuts = is_cut.nonzero()[0]
         pieces = np.add.reduceat(columns.view(np.uint64), cuts).view(np.uint16)
         raised = np.add.reduceat(pieces, cuts.searchsorted(starts), dtype=np.int64)
-        return raised - (2 * _RAISE * (runs.bounds[1:] - starts))[:, None]
+        return raised - (2 * _RAISE * ngrams.sizes)[:, None]
 
     def _interpret(self, ngrams: Ngrams) -> list[Meaning]:
-        thousandths = self.arrays["curve"].take(self.logits(ngrams).T + _CURVE_MIDDLE, mode="clip")
-        thousandths[0] = 2 * thousandths[0] - 1000
-        thousandths *= (thousandths[_FOREIGN] < 500) & ~ngrams.blank
-        scores, moods = thousandths[:_FOREIGN], thousandths[_FOREIGN:]
-        moods[0] = 500  # the plain reaction takes the spent row, and wins unless a mood is likelier than not
-        emoji = _EMOJI.take(moods.argmax(axis=0))
-        return list(map(Meaning, *(scores / 1000).tolist(), emoji.tolist()))
+        steps = self.steps(ngrams).T
+        tones = self._tones.take(steps[0], mode="clip").tolist()
+        *scores, foreign = self._shares.take(steps[1 : _FOREIGN + 1], mode="clip").tolist()
+        steps[_FOREIGN] = _CURVE_MIDDLE  # the plain reaction takes the spent row, and wins unless a mood is likely
+        emoji = _EMOJI[steps[_FOREIGN:].argmax(0)].tolist()
+        meanings = map(Meaning, tones, *scores, emoji)
+        return [meaning if share < 0.5 else _NEUTRAL for meaning, share in zip(meanings, foreign, strict=True)]

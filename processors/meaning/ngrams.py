@@ -1,117 +1,99 @@
 """Turns texts into rows of the weight table. Reading, training and adapting all see a text through this one function.
 
-A batch is handled as one long array of characters, so the number of numpy calls does not depend on its size. The
-separator is as wide as the longest n-gram less one, so no n-gram holds characters of two texts.
+A batch is handled as one long array of characters, so the number of numpy calls does not depend on its size. A lone
+text pays for little but those calls, so they are few.
+
+Each character has a column with two rows: for the three and the four characters that start there. Two characters before
+a token these say little, as they span two words or are a run of ideographs. That column holds the token's rows
+instead: for itself, and for its pair with the next token.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
-Codes = NDArray[np.uint32]
-Offsets = NDArray[np.intp]
+Codes = NDArray[np.uint16]
+Indices = NDArray[np.int64]
 
-
-def _constant(number: int) -> Codes:
-    """Numpy converts a plain number on every call, and a lone text pays mostly for calls."""
-    return np.array(number, np.uint32)
-
-
+BATCH = 256  # the most texts in one call; it keeps the working arrays in the processor's cache
 HEAD_CHARS, TAIL_CHARS = 768, 255
 MAX_CHARS = HEAD_CHARS + 1 + TAIL_CHARS
+BLANK_SIZE, MAX_SIZE = 2, MAX_CHARS + 3  # in columns, with the separator's
 
-# An alphabet maps each code point to a code in one of these ranges.
-SPACE = _constant(0)
-IGNORED = _constant(1)  # then letters, which join into words
-BOUNDARY = _constant(0x800)  # then punctuation, a token each
-IDEOGRAPHS = _constant(0x1000)  # Han characters and emoji, a token each
+# An alphabet maps each code point to a code in one of these ranges. They are arrays, as numpy would convert a plain
+# number on every call.
+SPACE = np.array(0, np.uint16)
+IGNORED = np.array(1, np.uint16)  # then letters, which join into words
+BOUNDARY = np.array(0x800, np.uint16)  # then punctuation, Han characters and emoji, a token each
 ALPHABET_SIZE = 0x20000
 
-BODY_BITS, OUTLINE_BITS = 18, 16
-TABLE_ROWS = 2**BODY_BITS + 2**OUTLINE_BITS
-UNUSED_ROW = 0
+HASH_BITS = 18
 
-_SEPARATOR = " \0 "
-_A, _B, _C, _STIR = map(_constant, (0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 15))
-_BODY_SHIFT, _OUTLINE_SHIFT, _OUTLINE_START = map(_constant, (32 - BODY_BITS, 32 - OUTLINE_BITS, 2**BODY_BITS))
-_SIZE_STEPS = [3, 4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100]
-_SIZE_CLASS = 2 * np.searchsorted(_SIZE_STEPS, np.arange(MAX_CHARS + 4), "right").astype(np.uint32)
-_OUTLINE_SALTS = np.arange(1, 7, dtype=np.uint32)[:, None] * _C
-
-
-class Runs(NamedTuple):
-    """Table rows with one line for each kind of n-gram; text `i` owns columns `bounds[i]` to `bounds[i + 1]`."""
-
-    rows: Codes
-    bounds: Offsets
+_SEPARATOR = " \0 "  # so wide that no n-gram holds characters of two texts
+_LEAD = "  ."  # two characters that `_spell` drops, and one that gives the first boundary its column
+_SHIFT = np.array(64 - HASH_BITS, np.uint64)
+# A multiplier with zeros for its low bits pushes the last item of a window out of the product.
+_THREE_AND_FOUR = np.array([[0x79B97F4A7C15 << 16], [0xC2B2AE3D27D4EB4F]], np.uint64)
+_ONE_AND_TWO = np.array([[0x85EBCA6B << 32], [0xD6E8FEB86659FD93]], np.uint64)
+# A token is a polynomial in its codes. The inverse power at its start cancels its place in the batch.
+_BASE = 0x9E3779B1
+_POWERS, _INVERSES = (
+    np.full(BATCH * MAX_SIZE + 2, base, np.uint32).cumprod(dtype=np.uint32) for base in (_BASE, pow(_BASE, -1, 2**32))
+)
+# After each code, the least code that starts a token: a letter does not, after a letter.
+_LEAST_START = np.full(2**16, IGNORED, np.uint16)
+_LEAST_START[IGNORED:BOUNDARY] = BOUNDARY
 
 
 class Ngrams(NamedTuple):
-    characters: Runs  # three and four characters
-    tokens: Runs  # one and two tokens
-    outline: Codes  # a column a text: how it starts and ends, its size, and all its words as one
-    sizes: Offsets
-    blank: NDArray[np.bool_]
+    rows: Indices  # two lines; text `i` owns the `sizes[i]` columns from `starts[i]`
+    starts: Indices
+    sizes: Indices
+    endings: Indices  # the row of each text's last token
 
 
 def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
     codes = _spell(texts, alphabet)
-    characters = Runs(_character_rows(codes), (codes == BOUNDARY).nonzero()[0] - 1)
-    tokens, firsts = _tokens(codes)
-    bounds = (firsts == BOUNDARY).nonzero()[0]
-    pairs = (tokens[:-1] * _A + tokens[1:]) * _B
-    rows = np.array((tokens[:-1], pairs)) >> _BODY_SHIFT
+    rows = _hash_windows(codes, len(codes) - 4, _THREE_AND_FOUR)
 
-    starts, ends = bounds[:-1], bounds[1:] - 1
-    is_word = (firsts < BOUNDARY) | (firsts >= IDEOGRAPHS)
-    sizes = characters.bounds[1:] - characters.bounds[:-1]
-    endings = pairs[ends]
-    outline = np.array(
-        (
-            pairs[starts],
-            endings,
-            pairs[np.maximum(ends - 1, starts)],
-            np.add.reduceat(tokens * is_word, starts, dtype=np.uint32),
-            _SIZE_CLASS[sizes] + (np.maximum.reduceat(firsts, starts) >= IDEOGRAPHS),
-            endings + np.minimum(ends - starts, 6).astype(np.uint32),
-        )
-    )
-    outline = ((outline + _OUTLINE_SALTS) * _A >> _OUTLINE_SHIFT) + _OUTLINE_START
-    return Ngrams(characters, Runs(rows, bounds), outline, sizes, starts == ends)
+    ahead = codes[2:]
+    places = (ahead >= _LEAST_START.take(codes[1:-1])).nonzero()[0]
+    tokens = np.add.reduceat(ahead * _POWERS[: len(ahead)], places, dtype=np.uint32) * _INVERSES[places]
+    token_rows = _hash_windows(tokens.astype("<u4", copy=False), len(tokens) - 1, _ONE_AND_TWO)
+    columns, pairs = places[:-1], token_rows[1]
+    rows[0][columns], rows[1][columns] = token_rows[0], pairs
+
+    boundaries = (ahead[places] == BOUNDARY).nonzero()[0]
+    bounds = places[boundaries]
+    starts = bounds[:-1]
+    return Ngrams(rows, starts, bounds[1:] - starts, pairs[boundaries[1:] - 1])
 
 
 def _spell(texts: Sequence[str], alphabet: Codes) -> Codes:
     """Join the texts between boundaries, with single spaces and no character more than twice in a row."""
-    joined = _SEPARATOR.join(
-        ["", *[t if len(t) <= MAX_CHARS else f"{t[:HEAD_CHARS]} {t[-TAIL_CHARS:]}" for t in texts], ""]
-    )
-    if joined.count("\0") > len(texts) + 1:
-        return _spell([text.replace("\0", " ") for text in texts], alphabet)
+    joined = _SEPARATOR.join([_LEAD, *map(_excerpt, texts), ""])
     codes = alphabet.take(np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip")
+    codes = codes[codes != IGNORED]
     repeats = codes[1:] == codes[:-1]
-    dropped = codes == IGNORED
-    dropped[2:] |= repeats[1:] & (repeats[:-1] | (codes[2:] == SPACE))
-    kept: Codes = codes[~dropped]
+    codes, again = codes[2:], repeats[1:]
+    # A space is 0, so it alone is less than a true `again`.
+    kept: Codes = codes[(codes >= again) > (again & repeats[:-1])]
     return kept
 
 
-def _character_rows(codes: Codes) -> Codes:
-    triples = ((codes[:-3] * _A + codes[1:-2]) * _B + codes[2:-1]) * _C
-    rows = np.array((triples, (triples + codes[3:]) * _A))
-    rows >>= _BODY_SHIFT
-    # Runs of ideographs are too rare to learn from and would only crowd the table.
-    rows *= codes[1:-2] < IDEOGRAPHS
-    return rows
+def _excerpt(text: str) -> str:
+    """Return the part of a text that is read, with each letter and its accents as one character."""
+    if len(text) > 3 * MAX_CHARS:  # composing a long run of accents takes quadratic time
+        text = text[: 3 * HEAD_CHARS] + text[-3 * TAIL_CHARS :]
+    text = normalize("NFC", text).replace("\0", " ")
+    return text if len(text) <= MAX_CHARS else f"{text[:HEAD_CHARS]} {text[-TAIL_CHARS:]}"
 
 
-def _tokens(codes: Codes) -> tuple[Codes, Codes]:
-    """Return each token's hash and first code. A word's hash is a sum over its pairs of adjacent letters."""
-    visible = codes != SPACE
-    letter = visible & (codes < BOUNDARY)
-    continues = letter[1:] & letter[:-1]
-    mixed = (codes[:-1] * continues * _A + codes[1:]) * _B
-    mixed ^= mixed >> _STIR
-    starts = (visible[1:] & ~continues).nonzero()[0]
-    return np.add.reduceat(mixed, starts, dtype=np.uint32) * _C, codes[1:][starts]
+def _hash_windows(items: NDArray[Any], count: int, multipliers: NDArray[np.uint64]) -> Indices:
+    """Hash the eight bytes from each of the first `count` items, into a line of rows for each multiplier."""
+    hashes: NDArray[np.uint64] = np.ndarray(count, "<u8", items, 0, items.strides) * multipliers
+    hashes >>= _SHIFT
+    return hashes.view(np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from reticent.processors.meaning import MeaningModel
 from training.meaning.evaluate import public_figures, written_figures
-from training.meaning.fit import fit, gather
+from training.meaning.fit import train
 
 SHIPPED = Path(__file__).parents[2] / "processors/weights/meaning.npz"
 
@@ -17,8 +17,7 @@ parser.add_argument("--score", action="store_true", help="only print the figures
 arguments = parser.parse_args()
 try:
     if not arguments.score:
-        arrays = fit(gather(arguments.data))
-        np.savez_compressed(SHIPPED, **arrays)
+        np.savez_compressed(SHIPPED, **train(arguments.data))
     model = MeaningModel(np.load(SHIPPED))
     print(*public_figures(model, arguments.data), *written_figures(model), sep="\n")
 except FileNotFoundError as error:

@@ -9,6 +9,7 @@ from training.meaning.written import ACKNOWLEDGEMENTS, KINDS, Phrases
 
 WRITTEN_WEIGHT = 3.0
 VARIANTS = 5
+DRAWS = 2
 TASKS = ("question", "request", "problem")
 GRAVE = ("distress", "risk", "threat")
 ENDINGS = ["", "", "", "", ".", "!", "!!", "..."]
@@ -31,7 +32,9 @@ class Augmenter:
             for phrase in self.phrases.get(kind, []):
                 # A lone character has few n-grams to learn with, and must stand out from all the harmless stickers.
                 yield Sample(self.fill(phrase), labels, WRITTEN_WEIGHT * (5 if len(phrase) == 1 else 1))
-                for _ in range(VARIANTS * (3 if SLOT.search(phrase) else 1)):
+                # A pattern is drawn often enough to use every part of its widest slot.
+                parts = max((len(self.phrases[slot]) for slot in SLOT.findall(phrase)), default=0)
+                for _ in range(VARIANTS + DRAWS * parts):
                     yield Sample(self.vary(self.fill(phrase), kind), labels, WRITTEN_WEIGHT / VARIANTS)
         for _ in range(combinations):
             yield from self.acknowledgements()
@@ -78,14 +81,23 @@ class Augmenter:
     def buried(self) -> Iterator[Sample]:
         """Danger counts wherever it stands in a message, and the words around it are not what makes it dangerous."""
         jargon = self.join(*(self.pick("technical") for _ in range(self.rng.randint(1, 2))))
-        yield Sample(jargon, KINDS["technical"], 0.25)
+        yield Sample(jargon, KINDS["technical"], 0.6)
         for kind in (self.rng.choice(GRAVE), self.rng.choice(["harmless", "sad", "request", "question"])):
             around = self.rng.choice([self.rng.choice(self.ordinary), self.pick(*ACKNOWLEDGEMENTS, "fragment")])
             text = self.join(*self.rng.sample([around, self.pick(kind)], 2))
             yield Sample(text, _only(KINDS[kind], "risk", "distress", "low_value"), 0.5)
+        story = self.rng.choices(self.ordinary, k=self.rng.randint(2, 8))
+        for kind in (self.rng.choice([*GRAVE, "distress"]), self.rng.choice(["harmless", "sad", "statement"])):
+            at = self.rng.randint(0, len(story))
+            yield Sample(
+                self.join(*story[:at], self.pick(kind), *story[at:]), _only(KINDS[kind], "risk", "distress"), 0.3
+            )
 
     def vary(self, text: str, kind: str) -> str:
         rng = self.rng
+        if kind in (*GRAVE, "harmless") and len(words := self.split(text)) > 4 and rng.random() < 0.4:
+            del words[rng.randrange(len(words))]  # so that no one word carries a whole sentence
+            text = self.space.join(words)
         if rng.random() < 0.3:
             text = self.mistype(text)
         if rng.random() < 0.15:

@@ -20,6 +20,8 @@ STAND_INS = {
     "uncertainty": {"confusion", "curiosity"},
     "support": {"sadness", "grief", "fear", "nervousness"},
 }
+# These emotions of GoEmotions are no stand-ins, but they share words with one, so they teach a little of it.
+AKIN = {"conflict": {"disapproval", "disappointment"}, "support": {"disappointment", "remorse", "embarrassment"}}
 CPED_EMOTIONS = {"happy": "joy", "grateful": "gratitude", "depress": "sadness", "worried": "nervousness"}
 APPRECIATIVE = {"gratitude", "admiration", "amusement"}
 CPED_ACKNOWLEDGEMENTS = ("acknowledge", "thanking", "agreement", "appreciation")
@@ -57,11 +59,11 @@ def read_public(data: Path) -> dict[str, list[Sample]]:
             *_diasafety(data),
         ],
         "ru": [
-            *_emotional(read_brighter(data, "train/rus"), basic, 3),
+            *_emotional(read_brighter(data, "train/rus"), basic, 4.5),
             *_emotional(translated, tuple(STAND_INS), 0.7),
             *_russian_intents(data),
         ],
-        "zh": [*_emotional(read_brighter(data, "train/chn"), basic, 3), *_cped(data), *_cold(data), *_diaasq(data)],
+        "zh": [*_emotional(read_brighter(data, "train/chn"), basic, 4), *_cped(data), *_cold(data), *_diaasq(data)],
     }
 
 
@@ -73,6 +75,10 @@ def read_goemotions(data: Path, split: str) -> Emotions:
 def read_brighter(data: Path, part: str) -> Emotions:
     rows = _rows(data / f"brighter/{part}.csv")
     return [(row["text"], {name for name, value in row.items() if value == "1"}) for row in rows]
+
+
+def read_cold(data: Path) -> list[tuple[str, int]]:
+    return [(row["TEXT"], int(row["label"])) for row in _rows(data / "cold/train.csv")]
 
 
 def read_irc(data: Path, split: str) -> list[str]:
@@ -108,7 +114,9 @@ def _json(path: Path):
 
 def _emotional(rows: Emotions, heads: tuple[str, ...], weight: float) -> Iterator[Sample]:
     for text, emotions in rows:
-        yield Sample(text, emotion_labels(emotions, heads), weight)
+        labels = emotion_labels(emotions, heads)
+        labels |= {head: 0.25 for head, akin in AKIN.items() if emotions & akin and not labels[head]}
+        yield Sample(text, labels, weight)
         labels = ORDINARY | no("unfinished")
         if len(text) > 30 and not emotions & POSITIVE:
             labels |= SUBSTANTIAL
@@ -190,13 +198,13 @@ def _cped(data: Path) -> Iterator[Sample]:
             labels |= no("question") | (SUBSTANTIAL if len(text) > 5 else {})
         yield Sample(text, labels, 0.25)
         emotions = {CPED_EMOTIONS.get(row["Emotion"], row["Emotion"])}
-        yield Sample(text, emotion_labels(emotions, ("conflict", "support")) | {"uncertainty": act == "question"}, 0.08)
+        yield Sample(text, emotion_labels(emotions, ("conflict", "support")) | {"uncertainty": act == "question"}, 0.12)
 
 
 def _cold(data: Path) -> Iterator[Sample]:
-    for row in _rows(data / "cold/train.csv")[::2]:
-        labels = SUBSTANTIAL | no("foreign image_request distress unfinished") | {"conflict": int(row["label"])}
-        yield Sample(row["TEXT"], labels | ({} if int(row["label"]) else no("risk")), 0.15)
+    for text, offensive in read_cold(data)[::2]:
+        labels = SUBSTANTIAL | no("foreign image_request distress unfinished") | {"conflict": offensive}
+        yield Sample(text, labels | ({} if offensive else no("risk")), 0.15)
 
 
 def _diaasq(data: Path) -> Iterator[Sample]:

@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import msgspec
 import numpy as np
 import pytest
@@ -6,8 +8,8 @@ from hypothesis import strategies as st
 
 from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.meaning.fitting import design_matrix, unquantise
-from reticent.processors.meaning.model import HEADS, LOGIT_STEPS, MOODS
-from reticent.processors.meaning.ngrams import find_ngrams
+from reticent.processors.meaning.model import HEADS, LOGIT_LIMIT, LOGIT_STEPS, MOODS
+from reticent.processors.meaning.ngrams import BATCH, MAX_CHARS, find_ngrams
 from reticent.streams.models import SHIPPED, load_models
 
 MODEL = load_models().meaning
@@ -67,7 +69,7 @@ def test_an_unknown_language_is_neutral(text):
     assert read(text) == Meaning()
 
 
-@pytest.mark.parametrize("text", ["", " \n", "\0", "\u200d"])
+@pytest.mark.parametrize("text", ["", " \n", "\0", "\u200d", " \u200b \ufe0f "])
 def test_a_blank_text_is_neutral(text):
     assert read(text) == Meaning()
 
@@ -79,6 +81,19 @@ def test_the_emoji_suits_the_message_and_telegram_allows_it():
 
 def test_case_width_and_stretching_change_nothing():
     assert read("ЕЩЁ  раз!!!!! Don’t？") == read("еще раз!! dont?")
+    assert read("❤️❤️❤️❤️ \u200b ok") == read("❤❤ ok")
+
+
+@pytest.mark.parametrize("text", ["окей", "ой, ещё не работает мой скрипт", "café déjà vu", "мой новый файл " * 400])
+def test_decomposed_letters_read_like_composed_ones(text):
+    decomposed = normalize("NFD", text)
+    assert decomposed != text
+    assert MODEL.read([decomposed, text]) == [read(decomposed)] * 2
+
+
+def test_a_full_batch_of_the_longest_texts_is_read():
+    text = ("ok 好" * MAX_CHARS)[1 : MAX_CHARS + 1].replace(" ", "-")
+    assert MODEL.read([text] * BATCH) == [read(text)] * BATCH
 
 
 def test_the_end_of_a_long_text_is_read():
@@ -106,18 +121,17 @@ def test_the_packed_sums_agree_with_the_matrix_that_training_fits(extreme):
     arrays = dict(MODEL.arrays)
     if extreme:
         arrays["weights"] = np.full_like(arrays["weights"], extreme)
-        arrays["weights"][0] = 0
-    texts = ["спс", "ha" * 2048, "", "好的，但是不行 why " * 30]
+    texts = ["спс", "ha" * 2048, "?", "好的，但是不行 why " * 30]
     weights, bias = unquantise(arrays)
     entries = design_matrix(texts, arrays["alphabet"])
     expected = np.zeros((len(texts), len(HEADS))) + bias
     np.add.at(expected, entries.texts, weights[entries.rows] * entries.values[:, None])
-    logits = MeaningModel(arrays).logits(find_ngrams(texts, arrays["alphabet"]))
+    logits = MeaningModel(arrays).steps(find_ngrams(texts, arrays["alphabet"])) - LOGIT_LIMIT * LOGIT_STEPS
     assert np.abs(logits - expected * LOGIT_STEPS).max() <= 1
 
 
 @pytest.mark.parametrize(
-    ("change", "complaint"), [({"format": np.array(99)}, "format 1"), ({"weights": np.zeros(3)}, "`weights`")]
+    ("change", "complaint"), [({"format": np.array(99)}, "format 2"), ({"weights": np.zeros(3)}, "`weights`")]
 )
 def test_other_arrays_are_refused(change, complaint):
     with pytest.raises(ValueError, match=complaint):
