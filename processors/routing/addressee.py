@@ -3,42 +3,52 @@
 import re
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
+from functools import lru_cache
 
-from reticent.processors.routing.words import HAN_START, OPENERS, READ_CHARS, word_set
+from reticent.processors.routing.words import HAN_START, OPENERS, READ_CHARS, composed, word_set
 from reticent.schemas.state import Line
 
 People = Mapping[str, str]  # ids by the lower-case first word of the display name
 
 _NAME = r"(?:[^\s,:，：、!?！？。()\"]{2,32}|[^\W\d](?=，))"
 _HAIL = r"(?i:hey|hi|hello|yo|ok|oh|so|and|btw|thanks|эй|привет|слушай|кстати|а|嘿|喂|对了)[,，]? ?(?<![a-zа-я])"
-_LABEL = re.compile(rf"(?:{_HAIL})?({_NAME})(?: (?:and |и )?(?=[A-ZА-Я])\w+)? ?([,，、]|[:：](?!//|\)))").match
+_RELAYED = r"<[^>]{1,32}> "  # a bridge from another network puts the speaker's name first
+# After a colon, this makes the word before it a program: "tar: command not found".
+_COMPLAINT = r" (?:\S+: )?(?i:command not|cannot |invalid |unrecognized |error:|no such |permission denied)"
+_LABEL = re.compile(
+    rf"(?:{_RELAYED})?(?:{_HAIL}){{0,2}}({_NAME})(?: (?:and |и )?(?=[A-ZА-Я])\w+)? ?"
+    rf"(?:[,，、]|[:：](?!//|\)|{_COMPLAINT}))"
+).match
 # With no comma, only a capital letter, or a Chinese familiar prefix, and the words around it tell a stranger's name.
 _UNMARKED = re.compile(
     r"(?:(?i:hey|hi|hello|thanks|thank you|привет|спасибо),? (?=\w+\W*$))([A-ZА-Я][a-zа-я]+)"
     r"|([A-ZА-Я][a-zа-я]+)(?:!| [-—] |(?: (?:what|how|where|when|why|а|что|как))?(?: (?:do|did|are|can)) you\b| ты\b)"
     r"|([小老阿]\w)[你您]"
 ).match
+ORNAMENTS = "_-^`|[]{}<>0123456789"
 _TRAILING = " \n?!.？！。:;()"
 _HANDLE = re.compile(r"(?<![!-'*-+\--~])@([^\W\d][\w.-]*)").search
 _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another bot tell Bo
 
 # Words that open a sentence with a comma or a colon, and are nobody's name.
-_NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
+NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
     """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile
     plz pls sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg wtf crap
     shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno idk
     ah-ha look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely okie
     alrighty help one two here too tho fyi imo ps note edit update upd error warning fatal output result example eg
     ie problem issue context log says sudo bash in on at for with from after before under about via as to by since
-    once please в на для с по после без принято слушай смотри скажи подскажи помоги объясни покажи расскажи напомни
+    once let the any some bot please
+    в на для с по после без принято слушай смотри скажи подскажи помоги объясни покажи расскажи напомни
     извините простите стой пожалуйста плиз вот ошибка проблема короче вообще впрочем кажется похоже видимо наверное
     например допустим думаю знаю вижу понимаю боюсь надеюсь ясненько оке окей-окей пон ого-го увы жаль черт ура упс
     эх ух фух хех лол ааа ммм вроде опять снова сорри согласен согласна норм работает кайф огонь во-первых во-вторых
-    сначала потом итак да-да нет-нет"""
+    сначала потом итак да-да нет-нет бот"""
 )
 _INFLECTED = re.compile(
     r"[\W\d_]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
-    r"|(?!михаил|даниил|самуил|людмил|камил)\w{4,}[аяеиыу]л(?:а|ся|ась)?$|[а-я]{3,}(?:[нлшк]о|ть|ется|ось|ешь|ишь)$"
+    r"|(?!михаил|даниил|самуил|людмил|камил)\w{4,}[аяеиыу]л(?:а|ся|ась)?$"
+    r"|(?!\w+енко)[а-я]{3,}(?:[нлшк]о|ть|ется|ось|ешь|ишь)$"
     # A Chinese name has no character that does a job in a sentence.
     r"|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
     r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
@@ -51,36 +61,37 @@ _TO_THE_ROOM = re.compile(
 EVERYONE = "*"
 
 
+@lru_cache(4096)
+def first_name(name: str) -> str:
+    return composed(name).partition(" ")[0].lower()
+
+
 def people_in(lines: Iterable[Line]) -> People:
-    names = {line.author: line.name for line in lines if not line.own}
-    return {(name or person).partition(" ")[0].lower(): person for person, name in names.items()}
+    return {first_name(line.name or line.author): line.author for line in lines if not line.own}
 
 
 def label(text: str) -> str:
     """The name that heads the text, set off by a comma or a colon, whoever it is."""
     found = _LABEL(text)
-    return found[1].removeprefix("@") if found and _may_be_name(found[1].lower()) else ""
+    return found[1].removeprefix("@") if found and may_be_name(found[1].lower()) else ""
 
 
-def resembles(word: str, names: Iterable[str]) -> bool:
-    """Whether the word is one of these names, cut short or with a slip of the finger. All are in lower case."""
-    for name in names:
-        if len(word) < 3 or word[0] not in name[:2] or name in word:
-            continue
-        rest = name.removeprefix(word)
-        if rest != name:  # "John" is as likely another person as it is "Johnny"
-            if len(rest) > 2 or not rest.isalpha():
-                return True
-        elif len(word) > 4 and SequenceMatcher(None, word, name[: len(word) + 1]).ratio() >= 0.8:
-            return True
-    return False
+def resembles(word: str, name: str) -> bool:
+    """Whether the word is the name without its ornaments, cut short, or mistyped. Both are in lower case."""
+    if len(word) < 3 or word[0] not in name[:3] or name in word:
+        return False
+    name, word = name.lstrip(ORNAMENTS), word.strip(ORNAMENTS) or word
+    rest = name.removeprefix(word)
+    if rest != name:  # "John" is as likely another person as it is "Johnny"
+        return len(rest) > 2 or not rest.isalpha()
+    return len(word) > 4 and SequenceMatcher(None, word, name[: len(word) + 1]).ratio() >= 0.8
 
 
 def addressee(text: str, people: People) -> str:
     """The id of the person whom the text calls, the name as written if it is nobody's here, EVERYONE, or ""."""
-    text = text[:READ_CHARS].lstrip()
+    text = composed(text[:READ_CHARS]).lstrip()
     first = text.partition(" ")[0].rstrip(",:?!").lower()
-    if first in people and (text[len(first) :].startswith((",", ":")) or (len(first) > 1 and first not in _NOT_NAMES)):
+    if first in people and (text[len(first) :].startswith((",", ":")) or (len(first) > 1 and first not in NOT_NAMES)):
         return people[first]
     name = label(text) or _marked_name(text) or _closing_name(text, people)
     if name:
@@ -92,22 +103,32 @@ def addressee(text: str, people: People) -> str:
     return EVERYONE if _TO_THE_ROOM(text) else ""
 
 
+def person_named(text: str, people: People) -> str:
+    """Like `addressee`, but a name that is nobody's is taken for the one that it resembles, and the room for nobody."""
+    aimed = addressee(text, people)
+    if aimed in people.values():
+        return aimed
+    name = (aimed or text.partition(" ")[0]).lower()
+    alike = (person for other, person in people.items() if (aimed or len(name) > 4) and resembles(name, other))
+    return next(alike, "" if aimed == EVERYONE else aimed)
+
+
 def _marked_name(text: str) -> str:
     if found := (_HANDLE(text.partition("`")[0]) if "@" in text else None) or _REDIRECT(text):
         return found[1]
     name = "".join(found.groups("")) if (found := _UNMARKED(text)) else ""
-    return name if name and _may_be_name(name.lower()) else ""
+    return name if name and may_be_name(name.lower()) else ""
 
 
 def _closing_name(text: str, people: People) -> str:
     rest, _, word = text.rstrip(_TRAILING).replace("，", ", ").rpartition(" ")
     name, set_off = word.lower(), rest.endswith(",")
     known = name in people and (set_off or len(name) > 2 or word.istitle())
-    looks_like_one = set_off and (word.istitle() or OPENERS.get(name) == "room") and _may_be_name(name)
-    return word if (known and name not in _NOT_NAMES) or looks_like_one else ""
+    looks_like_one = set_off and (word.istitle() or OPENERS.get(name) == "room") and may_be_name(name)
+    return word if (known and name not in NOT_NAMES) or looks_like_one else ""
 
 
-def _may_be_name(word: str) -> bool:
+def may_be_name(word: str) -> bool:
     word = word.replace("ё", "е")
     too_long = len(word) > 3 and not word.isascii() and max(word) >= HAN_START
-    return not (word in _NOT_NAMES or too_long or _INFLECTED(word))
+    return not (word in NOT_NAMES or too_long or _INFLECTED(word))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reticent.processors.chat.history import LINE_CHARS, NAME_CHARS
+from reticent.processors.routing.gate import Recent
 from reticent.processors.routing.model import AddressingModel
-from reticent.processors.routing.router import LIKELY, Route, Router
+from reticent.processors.routing.router import LIKELY, Route, Router, inferred
 from reticent.schemas.events import Author, Message
 from reticent.schemas.settings import Bot
 from reticent.schemas.state import RECENT_LINES, Line
@@ -18,9 +19,12 @@ class Example(NamedTuple):
     message: Message
     evidence: Route | bytes  # the verdict of the rules, or the features that are left to the model
     for_bot: bool
+    recent: Recent
 
     def confidence(self, model: AddressingModel) -> float:
-        return self.evidence.confidence if isinstance(self.evidence, Route) else model.probability(self.evidence)
+        if isinstance(self.evidence, Route):
+            return self.evidence.confidence
+        return inferred(model, self.evidence, self.recent, self.message, self.message.ts)
 
 
 class Score(NamedTuple):
@@ -49,7 +53,7 @@ def examples_for(
     names = tuple({player.name, player.name.partition(" ")[0]} - {""})
     router = Router(Bot(id=player.id, username=player.username, names=names), model)
     talk = Talk()
-    recent: tuple[Line, ...] = ()
+    recent: Recent = ()
     for message in messages:
         author, text, now = message.author, message.text, message.ts
         line = Line(
@@ -64,7 +68,7 @@ def examples_for(
             if talk.spoke_ts != NEVER and message.id in answered:
                 bare = replace(message, reply_to=None, reply_to_author=None)
                 evidence = router.evidence(talk, recent, bare, call, now, False)
-                yield Example(message, evidence, player.id in answered[message.id])
+                yield Example(message, evidence, player.id in answered[message.id], recent)
             if route := router.ruled(message, call, message.reply_to_author == player.id):
                 talk = router.heard(talk, message, route, now)
         recent = (*recent[1 - RECENT_LINES :], line)

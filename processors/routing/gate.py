@@ -1,51 +1,68 @@
-"""The cheap checks that rule a follow-up out, cheapest first. Few messages pass them all and reach the model."""
+"""The cheap checks that rule a follow-up out, cheapest first.
 
-from collections.abc import Sequence
+A bot that always replies to a message shows whom it speaks to, so only that person can go on, and few messages reach
+the model. A line that replies to nothing is open: for a while, anyone's message may be an answer to it.
+"""
 
-from reticent.processors.routing.addressee import addressee, label, people_in, resembles
+from reticent.processors.routing import partners
+from reticent.processors.routing.addressee import addressee, label, people_in
 from reticent.processors.routing.features import features, is_command
-from reticent.processors.routing.names import Call
-from reticent.processors.routing.partners import partner_key
+from reticent.processors.routing.names import Call, Names
+from reticent.processors.routing.words import composed
 from reticent.schemas.events import Message
 from reticent.schemas.state import Line
 from reticent.schemas.talk import Talk
 
 Recent = tuple[Line, ...]
 
-OPEN_SECONDS, _OPEN_LINES = 3600, 8  # for so long anyone may answer what the bot said to nobody in particular
-_LATEST_PARTNER_SECONDS, _EARLIER_PARTNER_SECONDS = 1200, 210  # the pause that ends an exchange
-_UNANSWERED_LINES = 2  # someone who has written so many since the bot spoke has moved on
+OPEN_SECONDS, _OPEN_LINES = 3600, 14
+_PARTNER_SECONDS = 1200
+# An exchange of replies ends after this pause, or this many lines. A line of the partner's own counts for several.
+_ANSWERED_SECONDS, _ANSWERED_LINES, _OWN_LINE = 300, 9, 5
 
 
-def candidate(
-    talk: Talk, recent: Recent, message: Message, call: Call, now: float, names: Sequence[str]
-) -> bytes | None:
-    """The features of a message that may be the next turn of an exchange with the bot, whose `names` these are."""
-    thread, text = message.thread, message.text
-    key = partner_key(message.author.id, thread)
-    is_partner = key in talk.keys and _is_current(talk, talk.keys.index(key), now)
-    if not is_partner and now - talk.open_ts > OPEN_SECONDS:
+def is_in_exchange(talk: Talk, recent: Recent, message: Message, key: int, now: float) -> bool:
+    """Whether the author, one of the bot's partners, has just called it or had its reply, and has not moved on."""
+    partner = talk.partners[talk.keys.index(key)]
+    since = partner.told_ts if partner.told_ts > partner.called_ts else partner.called_ts
+    if now - since > _ANSWERED_SECONDS or now - talk.spoke_ts > OPEN_SECONDS:
+        return False
+    author, thread, distance = message.author.id, message.thread, 0
+    for line in reversed(recent):
+        if line.thread == thread:
+            if line.ts < since or (line.own and line.author == author):
+                break
+            distance += _OWN_LINE if line.author == author else 1
+            if distance >= _ANSWERED_LINES:
+                return False
+    return True
+
+
+def candidate(talk: Talk, recent: Recent, message: Message, call: Call, now: float, names: Names) -> bytes | None:
+    """The features of a message that may be the next turn of an exchange with the bot."""
+    if (message.reply_to or message.reply_to_author or message.mentions) and points_away(recent, message):
         return None
-    named = label(text)
-    misspelt = bool(named) and not text.startswith("@") and resembles(named.lower(), names)
-    if (named and not misspelt and talk.open_ts < talk.spoke_ts) or points_away(recent, message):
+    thread, text = message.thread, composed(message.text)
+    named = label(text).lower()
+    misspelt = bool(named) and not text.startswith("@") and names.resemble(named)
+    if named and not (misspelt or call.unclear) and now - talk.open_ts > OPEN_SECONDS:
         return None
 
+    key = partners.partner_key(message.author.id, thread)
+    partner = partners.find(talk, key)
     lines = [line for line in reversed(recent) if line.thread == thread]
-    bots, unanswered = _since_the_bot(lines, message.author.id)
-    if unanswered >= _UNANSWERED_LINES or not (bots or (is_partner and talk.partners[talk.keys.index(key)].told)):
-        return None
-    if not (is_partner or any(line.own and not line.author for line in lines[:_OPEN_LINES])):
+    is_partner = now - max(partner.told_ts, partner.called_ts) <= _PARTNER_SECONDS
+    is_hinted = misspelt or call.unclear or names.search(text.lower())
+    if not (is_partner or is_hinted or any(line.own and not line.author for line in lines[:_OPEN_LINES])):
         return None
 
     people = people_in(lines)
     aimed = addressee(text, people)
-    misspelt = misspelt and named.lower() not in people
+    misspelt = misspelt and named not in people
     # Another bot answers the bot's command by naming the person whom the command was for.
-    commanded = bots and not bots.author and is_command(bots.text)
-    if aimed and not (misspelt or commanded or (call.unclear and aimed.lower() in names)):
+    if aimed and not (misspelt or (call.unclear and names.search(aimed.lower())) or _has_commanded(lines)):
         return None
-    return features(talk, key, lines, people, message, now) + bytes((bool(aimed), misspelt, call.unclear))
+    return features(talk, key, lines, people, message, now, names) + bytes((bool(aimed), misspelt, call.unclear))
 
 
 def points_away(recent: Recent, message: Message) -> bool:
@@ -58,17 +75,5 @@ def points_away(recent: Recent, message: Message) -> bool:
     return not any(line.id == message.reply_to and line.author == author for line in recent)
 
 
-def _is_current(talk: Talk, rank: int, now: float) -> bool:
-    partner = talk.partners[rank]
-    pause = _EARLIER_PARTNER_SECONDS if rank else _LATEST_PARTNER_SECONDS
-    return now - partner.told_ts <= pause or now - partner.called_ts <= pause
-
-
-def _since_the_bot(lines: list[Line], author: str) -> tuple[Line | None, int]:
-    """The bot's last line, and how many the author has written since."""
-    count = 0
-    for line in lines:
-        if line.own:
-            return line, count
-        count += line.author == author
-    return None, count
+def _has_commanded(lines: list[Line]) -> bool:
+    return any(line.own and not line.author and is_command(line.text) for line in lines[:4])

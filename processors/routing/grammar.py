@@ -30,7 +30,7 @@ def english() -> Grammar:
         okay k so and but now well oh+ ah+ hm+ um+ uh+ lol haha wow yes yeah yep yup no nope sure right alright cool
         great nice one job work perfect please pls plz thanks thank_you thankyou thx thanx thnx tnx ty np hehe or
         cheers many a_lot sorry btw also anyway then actually wait look listen come_on c'?mon excuse_me there again
-        quick question @\\w+"""
+        quick question(?:_for)? @\\w+"""
     )
     subject = either("i you u we they he she it this that there these those my our your any\\w* some\\w+")
     auxiliary = either("is was has had does did can could will would should might must may wo ca cannot") + "(?:n'?t)?"
@@ -67,7 +67,7 @@ def english() -> Grammar:
         ),
         governs=re.compile(rf"\b{governor}$|\b{verb_slot} \S+$"),
         predicate=re.compile(
-            rf"(?:{adverb} ){{,5}}(?:{auxiliary}\b(?! (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
+            rf"(?:{adverb} ){{,5}}(?:{auxiliary}\b(?!'| (?:{asked}))|(?:{past}|{present})\b(?! {auxiliary}\b)"
             rf"|(?:and|or|vs) (?:the |his |its )?\w+(?: are| were| have| both| keep|\??$)"
             r"|(?:down|dead|broken|offline)(?: again)?\??$|again$)"
         ),
@@ -94,11 +94,11 @@ def russian() -> Grammar:
         """(?!привет|хватит|совет|ответ\\b|может(?!_\\w+ть\\b)|канал|интернет)\\w+(?:[аеиоуыя]л[аи]?|ет|ит)(?:ся|сь)?
         \\w+(?<!как)(?:ый|ая) завис\\w* сдох\\w* умер\\w* лег\\w? помог помогла мог"""
     )
-    described = either("прав права неправ тупой плохой крутой лучший хороший сломан\\w? бот нет")
+    described = either("прав права неправ тупой плохой крутой лучший хороший сломан\\w? бот нет жив живой")
     imperative = either(
         """помоги (?:под|рас|пере)?скажи покажи объясни поясни напиши найди ответь проверь глянь посмотри переведи
         напомни пришли удали вычисли сделай дай \\w+(?:йте|ите|ьте|ись|йся|[аяуо]й) \\w{2,}[бвгджзкмнпрстчш]и
-        \\w+[вднрс]ь"""
+        \\w+[вднрс]ь(?<!л[ао]сь)"""
     )
     takes_object = either(
         """у к с со о об про от для без на за в из по над чем как и или наш\\w* этот эта это спроси\\w* позови\\w*
@@ -116,9 +116,10 @@ def russian() -> Grammar:
             rf"(?:{asking} (?=опять|снова|всегда))?(?:{adverb} ){{,5}}"
             rf"(?:{described}|(?!{imperative}\b|{asking}\b){third_person})\b(?!.*\bты\b)|(?:и|или) \w+ \w+(?:ли|ют|ят)"
         ),
-        appeal=re.compile(rf"(?:{lead_in} ){{,3}}(?:{you}|{asking}|{imperative}|я)\b"),
+        appeal=re.compile(rf"(?:(?!и ){lead_in} ){{,3}}(?:{you}|{asking}|{imperative}|я)\b(?!-то)"),
         plain_call=re.compile(
-            rf"(?:{lead_in}|у меня|мне|нуж\w+|есть|хочу|хватит)\b|.*(?:\b(?:{closing}|{you}|не могу|что делать)\b|\?$)"
+            rf"(?:(?!и ){lead_in}|у меня|мне|нуж\w+|есть|хочу|хватит)\b"
+            rf"|.*(?:\b(?:{closing}|{you}|не могу|что делать)\b|\?$)"
         ),
     )
 
@@ -136,13 +137,14 @@ def chinese() -> Grammar:
     state = either(
         """的 了 过 总是 老是 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点)
         说(?![说一个下话]) 告诉(?:过|我们?[了说]) 回[答复](?:得|的|错|了) 答错
-        不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用) 很 真(?!的) 太 挺 好[笨傻蠢烦用]
+        不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用|说) 不?知道(?!.*[吗你?])
+        很 真(?!的) 太 挺 好[笨傻蠢烦用]
         比 是(?:个|一个|机器人|谁) 就是 只是 被 [和跟与] 帮(?:了|过|不) 给(?:的|了) 变"""
     )
     return Grammar(
         lead_in=re.compile(rf"(?:{lead_in} ?)*+"),
         complete=re.compile(
-            r"(?:[吗呢吧啊呀嘛]|怎么[看办样做弄]|是什么|(?<![问叫])一下|看看|谢谢你?|谢了|辛苦了|帮帮我)$"
+            r"(?:[吗呢吧啊呀嘛]|怎么[看办样做弄]|是什么|什么意思|(?<![问叫])一下|看看|谢谢你?|谢了|辛苦了|帮帮我)$"
         ),
         governs=re.compile(""),
         predicate=re.compile(rf"(?:他|她|它|{adverb}){{,5}}{state}|又.*了$"),

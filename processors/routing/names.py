@@ -1,11 +1,14 @@
 """Finds the bot's names and handle in a message, and tells a call from a passing reference."""
 
 import re
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
 
-from reticent.processors.routing.vocative import Role, role
+from reticent.processors.routing.addressee import ORNAMENTS, resembles
+from reticent.processors.routing.vocative import Role, has_surname, role
+from reticent.processors.routing.words import composed
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
@@ -19,7 +22,9 @@ _COMMAND = re.compile(r"\s*(/\w+)@(\w+)", re.ASCII)
 _VERBATIM = re.compile(r"```.*?(?:```|\Z)|``.+?``|`[^`\n]+`|(?:://|\bwww\.)[!-~\u0400-\u04ff]+|^> [^\n]*", re.S | re.M)
 # What makes a name part of a longer word, an address, a path or a tag. The first takes in the name's first character.
 _JOINED_BEFORE = re.compile(r"\w[\w@]\Z|(?:\w[-@+]|[a-z0-9]\.|[/\\#$=])[^@]\Z|(?:\.[a-z]+/|=)@\Z")
-_JOINED_AFTER = re.compile(r"(?<=\w)\w|[-+@/\\=]\w|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt)\b")
+_JOINED_AFTER = re.compile(
+    r"(?<=\w)\w|[-+@/\\=]\w|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt|log|json|sh)\b"
+)
 _SEPARATORS = " \t\n,:;，：、"
 _CALLS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
 
@@ -45,35 +50,51 @@ def _pattern(name: str) -> str:
 class Names:
     def __init__(self, bot: Bot) -> None:
         self._handle = bot.username.removeprefix("@").lower()
-        names = {name.strip().removeprefix("@") for name in (*bot.names, bot.username)} - {""}
+        names = {composed(name).strip().removeprefix("@") for name in (*bot.names, bot.username)} - {""}
         # The longest comes first, so that «Маша» is not read as «Маш» and a tail.
         ordered = sorted(names, key=lambda name: (-len(name), name))
-        self._find = re.compile(f"@?(?:{'|'.join(map(_pattern, ordered))})", re.I).finditer
+        self._find = re.compile(f"[@＠]?(?:{'|'.join(map(_pattern, ordered))})", re.I).finditer
         words = {fold_case(name.split()[0]) for name in names}
         self._clues = tuple(sorted(w for w in words if not any(other in w for other in words - {w})))
+        self._lowered = [composed(name).lower() for name in bot.names if name]
+        # These two are rough and quick, for lower-case text.
+        self.search = re.compile("|".join(re.escape(name.lower()) for name in ordered) or "(?!)").search
+        cuts = {name.lstrip(ORNAMENTS)[:size] for name in self._lowered for size in range(3, len(name))}
+        self.short_forms = frozenset(filter(self.resemble, cuts))
+
+    def resemble(self, word: str) -> bool:
+        return any(map(partial(resembles, word), self._lowered))
 
     def spot(self, message: Message) -> Call:
         text = message.text
         if "@" in text and (command := _COMMAND.match(text)):
             ours = command[2].lower() == self._handle
             return Call(command[1] + text[command.end() :], Reason.MENTION) if ours else Call(text, Reason.OTHER_BOT)
-        folded = text.lower() if text.isascii() else fold_case(text)
+        folded = text.lower() if text.isascii() else fold_case(composed(text))
         for clue in self._clues:
             if clue in folded:
                 return self._judge(message)
         return Call(text)
 
     def _judge(self, message: Message) -> Call:
-        text = left = message.text
+        text = left = composed(message.text)
+        verbatim = message.verbatim
+        if len(text) != len(message.text):
+            verbatim = tuple((len(composed(message.text[:a])), len(composed(message.text[:b]))) for a, b in verbatim)
         highest = None
-        for start, end in reversed(self._occurrences(text, message.verbatim)):
+        for start, end in reversed(self._occurrences(text, verbatim)):
             before, after = text[max(start - CONTEXT_CHARS, 0) : start], text[end : end + CONTEXT_CHARS]
-            found = Role.HANDLE if text[start] == "@" else role(fold_case(before), fold_case(after))
+            if text[start] in "@＠":
+                found = Role.HANDLE
+            elif has_surname(after):
+                continue
+            else:
+                found = role(fold_case(before), fold_case(after))
             if found in _CALLS:
                 left = _without(left, start, end)
             highest = found if highest is None else max(highest, found)
         if highest is None:
-            return Call(text)
+            return Call(message.text)
         return Call(left, _CALLS.get(highest, Reason.ABOUT_BOT), highest is Role.UNCLEAR)
 
     def _occurrences(self, text: str, verbatim: Spans) -> list[tuple[int, int]]:

@@ -3,11 +3,11 @@
 from msgspec import Struct
 
 from reticent.processors.routing import partners
-from reticent.processors.routing.addressee import EVERYONE, addressee, people_in
-from reticent.processors.routing.features import aim, is_command
-from reticent.processors.routing.gate import OPEN_SECONDS, Recent, candidate, points_away
+from reticent.processors.routing.addressee import EVERYONE, addressee, people_in, person_named
+from reticent.processors.routing.gate import OPEN_SECONDS, Recent, candidate, is_in_exchange, points_away
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
+from reticent.processors.routing.remarks import is_remark
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
@@ -15,6 +15,7 @@ from reticent.schemas.state import Line
 from reticent.schemas.talk import Talk
 
 LIKELY = 0.4  # the best F1 comes from a bar of about half that F1
+EVEN_ODDS = 0.5  # the most that a remark gets: it may be for the bot, and by default that is too little to speak on
 
 
 class Route(Struct, frozen=True, gc=False):
@@ -35,19 +36,24 @@ _RULED: dict[Reason | None, Route] = {
 }
 
 
+def inferred(model: AddressingModel, features: bytes, recent: Recent, message: Message, now: float) -> float:
+    probability = model.probability(features)
+    return EVEN_ODDS if probability > EVEN_ODDS and is_remark(message, recent, now) else probability
+
+
 class Router:
     def __init__(self, bot: Bot, model: AddressingModel) -> None:
         self._id = bot.id
-        self._names = [name.lower() for name in bot.names]
+        self._names = Names(bot)
         self._model = model
-        self.spot = Names(bot).spot
+        self.spot = self._names.spot
 
     def route(self, talk: Talk, recent: Recent, message: Message, call: Call, now: float, to_bot: bool) -> Route:
         """`recent` does not hold the message yet. `to_bot`: it is a reply to one of the bot's messages."""
         evidence = self.evidence(talk, recent, message, call, now, to_bot)
         if isinstance(evidence, Route):
             return evidence
-        confidence = self._model.probability(evidence)
+        confidence = inferred(self._model, evidence, recent, message, now)
         return Route(Reason.FOLLOW_UP if confidence >= LIKELY else call.reason or Reason.NOT_ADDRESSED, confidence)
 
     def evidence(
@@ -57,8 +63,10 @@ class Router:
         marked = call.reason or to_bot or message.private or message.forwarded or message.mentions
         if marked and (route := self.ruled(message, call, to_bot)):
             return route
-        if now - talk.spoke_ts > OPEN_SECONDS:
-            return _RULED[call.reason]
+        if now - talk.open_ts > OPEN_SECONDS:
+            key = partners.partner_key(message.author.id, message.thread)
+            if key not in talk.keys or not is_in_exchange(talk, recent, message, key, now):
+                return _RULED[call.reason]
         return candidate(talk, recent, message, call, now, self._names) or _RULED[call.reason]
 
     def ruled(self, message: Message, call: Call, to_bot: bool) -> Route | None:
@@ -83,11 +91,9 @@ class Router:
 
     def spoke(self, talk: Talk, recent: Recent, line: Line) -> Talk:
         """`line` is the bot's new one, whose author is the person answered if that is known."""
-        if person := line.author or aim(line, [], people_in(recent)):
+        if person := line.author or person_named(line.text, people_in(recent)):
             talk = partners.told(talk, partners.partner_key(person, line.thread), line.ts)
-            if line.author or not is_command(line.text):
-                return talk
-        return Talk(talk.keys, talk.partners, line.ts, line.ts)
+        return talk if line.author else Talk(talk.keys, talk.partners, line.ts, line.ts)
 
     def is_for_another(self, recent: Recent, message: Message) -> bool:
         """Whether a message that does not call the bot replies to, mentions or names someone else."""

@@ -4,6 +4,7 @@ The model sees only the classes, so what it learns from English logs carries ove
 """
 
 import re
+from unicodedata import normalize
 
 _OPENERS = {
     "assent": """ok okay okey oki k kk yes yeah yea yeh ya yah yep yup sure right alright true indeed exactly correct
@@ -54,8 +55,18 @@ HAN_START = "\u3400"
 _HAN = f"{HAN_START}-\u9fff"
 _HAN_OPENERS = sorted((word for word in OPENERS if word >= HAN_START), key=lambda word: (-len(word), word))
 _WORDS = re.compile("|".join([f"[^\\W_{_HAN}]+", *_HAN_OPENERS, "[^\\W_]"])).findall
+_HAN_QUESTION = re.compile("[？吗呢]|怎么|什么|为啥|如何|多少|哪[个里些]|(.)不\\1|有没有").search  # often has no mark
 _HAN_PAIRS = re.compile(f"[{_HAN}]{{2}}").findall
 _ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256)).lower()
+
+
+def composed(text: str) -> str:
+    """Some keyboards and files spell й or é as a letter and a mark."""
+    return normalize("NFC", text)
+
+
+def is_question(text: str) -> bool:
+    return "?" in text or (not text.isascii() and _HAN_QUESTION(text) is not None)
 
 
 def words(text: str) -> list[str]:
@@ -63,7 +74,7 @@ def words(text: str) -> list[str]:
     text = text[:READ_CHARS]
     if text.isascii():  # the same result, several times faster
         return text.encode().translate(_ASCII_WORDS, b"'").decode().split()
-    return _WORDS(text.lower().replace("ё", "е").replace("'", "").replace("’", ""))
+    return _WORDS(composed(text).lower().replace("ё", "е").replace("'", "").replace("’", ""))
 
 
 def stems(text: str, its_words: list[str]) -> set[str]:

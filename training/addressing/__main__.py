@@ -31,15 +31,18 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
         openers = [message.text for message in log.messages if log.parents.get(message.id) == []]
         remarks = [text for text in openers if "?" not in text] or openers  # a help channel opens mostly with questions
         scored = log.players(SCORED_MESSAGES)
-        for player in log.players(3):
+        for player in log.players(5):
             yield log, player, 2 if player in scored else 1
         for _ in range(_SMALL_COPIES):
-            small = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
-            for player in small.players(3):
-                if random.random() < 0.5:
-                    yield small, player, 1
-                else:
-                    chatty = variants.with_asides(variants.with_afterthoughts(small), player, remarks, random)
+            channel = variants.quiet(log, random)
+            channel = variants.with_regulars(channel, random) if random.random() < 0.3 else channel
+            channel = random.choice((variants.leisurely, variants.leisurely, variants.slowed))(channel, random)
+            for player in channel.players(6):
+                yield channel, player, 1
+            group = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
+            for player in group.players(3):
+                if random.random() < 0.6:
+                    chatty = variants.with_asides(variants.with_afterthoughts(group), player, remarks, random)
                     yield variants.with_buttons(chatty, player, random), player, 1
 
 

@@ -13,7 +13,8 @@ from training.addressing.irc import Log
 def with_afterthoughts(log: Log) -> Log:
     """Someone who adds to their own line, after a person has answered that line, speaks to that person too.
 
-    The annotation links such a message ("and how do I undo that?") only to its author's earlier one.
+    So does someone who adds to their own answer ("ok", then "and how do I undo that?"). The annotation links such
+    messages only to their author's earlier one.
     """
     answers: dict[str, Message] = {}
     parents = dict(log.parents)
@@ -23,6 +24,9 @@ def with_afterthoughts(log: Log) -> Log:
                 answers[parent.id] = message
             elif parent.id in answers:
                 parents[message.id] = [*parents[message.id], answers[parent.id]]
+            else:
+                others = [each for each in parents.get(parent.id, ()) if each.author != message.author]
+                parents[message.id] = [*parents[message.id], *others]
     return Log(log.messages, parents)
 
 
@@ -82,6 +86,15 @@ def slowed(log: Log, random: Random) -> Log:
         if number not in bridged and random.random() < 0.5:
             delay += 60 * random.randint(1, 15)
         messages.append(replace(message, ts=message.ts + delay))
+    return Log(messages, log.parents)
+
+
+def leisurely(log: Log, random: Random) -> Log:
+    """The same talk among people who take longer over every line."""
+    start, stretch = log.messages[0].ts if log.messages else 0, random.choice((1, 1, 2, 3, 6))
+    # The clock counts whole minutes, so lines of one minute are spread over the time that it has become.
+    offsets = sorted((message.ts - start) * stretch + 60 * random.randrange(stretch) for message in log.messages)
+    messages = [replace(message, ts=start + offset) for message, offset in zip(log.messages, offsets, strict=True)]
     return Log(messages, log.parents)
 
 

@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -52,12 +54,66 @@ def test_other_wordings_of_a_next_turn(text):
 
 
 @cases("""
+    how do I list them ¦ make it shorter ¦ in Python ¦ it says not fully merged ¦ git: command not found ¦ why
+    but I'm on Windows ¦ no, I meant a tag ¦ I don't understand ¦ now push it ¦ the branch is a remote one
+    who is Johnny Depp? ¦ покажи пример ¦ не помогло ¦ а на маке ¦ что значит этот флаг ¦ 举个例子 ¦ 没看懂 ¦ 那远程的呢
+""")
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_next_turn_needs_no_question_mark(text, form):
+    assert answered(known=True).say("Ada", normalize(form, text), after=20).reason is Reason.FOLLOW_UP
+
+
+@cases("""
+    anyway I'm off to lunch ¦ the weather is great today ¦ brb ¦ ok gotta go ¦ it's raining again ¦ what a day
+    that was a long meeting ¦ nice weather ¦ in other news, I got a puppy ¦ who wants coffee? ¦ lunch anyone?
+    did you guys see the match? ¦ let's get lunch ¦ Johnny Depp is a great actor ¦ johnny depp is a great actor
+    ладно, я на обед ¦ погода сегодня отличная ¦ кто идёт обедать? ¦ как же хочется спать ¦ а у нас снег ¦ на улице жара
+    我先去吃饭了 ¦ 今天天气真好 ¦ 谁要喝咖啡？ ¦ 明天我请假 ¦ 好困啊 ¦ 中午一起吃饭吗
+""")
+@pytest.mark.parametrize("known", [False, True])
+@pytest.mark.parametrize("seconds", [15, 100])
+def test_a_remark_after_an_answer_is_not_spoken_to(text, known, seconds):
+    assert answered(known=known).say("Ada", text, after=seconds).action == "silent"
+
+
+def test_a_lower_bar_lets_the_bot_speak_to_remarks():
+    chat = answered()
+    chat.event("settings", set={"routing.confidence": 0.4})
+    assert chat.say("Ada", "the weather is great today", after=15).action == "answer"
+
+
+@pytest.mark.parametrize(("answer", "action"), [("Which system is it?", "answer"), ("Run git branch -d.", "silent")])
+def test_any_statement_may_answer_the_bots_question(answer, action):
+    chat = Chat({"cooldown.seconds": 0})
+    chat.bot_says(answer, reply_to=chat.say("Ada", EXCHANGES["en"][0]).message)
+    assert chat.say("Ada", "a fairly old Debian", after=15).action == action
+
+
+def test_an_acknowledgement_does_not_end_the_exchange():
+    chat = answered(known=True)
+    assert chat.say("Ada", "thanks!", after=10).action == "reaction"
+    assert chat.say("Ada", FOLLOW_UP, after=20).reason is Reason.FOLLOW_UP
+
+
+def test_after_someone_elses_question_hers_is_for_them():
+    chat = answered(known=True)
+    chat.say("Bo", "who wants lunch?", after=10)
+    assert chat.say("Ada", "me! where?", after=8).action == "silent"
+
+
+@pytest.mark.parametrize(("text", "action"), [(FOLLOW_UP, "answer"), ("what time is the standup?", "silent")])
+def test_after_a_pause_only_a_visible_continuation_is_answered(text, action):
+    assert answered(known=True).say("Ada", text, after=200).action == action
+
+
+@cases("""
     Bo, lunch? ¦ bo: lunch? ¦ hey Bo, lunch? ¦ lunch, Bo? ¦ @bo lunch? ¦ are you coming @bo? ¦ Bo Smith, lunch?
     Emily, did you see that? ¦ John, lunch? ¦ @johnny_bot2 hi ¦ guys, lunch? ¦ anyone up for lunch? ¦ ok Bo, your turn
     does anyone want coffee? ¦ Боря, обедать? ¦ Борь, ты идёшь? ¦ идём обедать, Боря? ¦ Михаил, а ты как думаешь?
     ребята, кто на обед? ¦ кто-нибудь идёт обедать? ¦ 小波，吃饭吗？ ¦ 老王，你怎么看 ¦ Bo，吃饭吗 ¦ 大家中午吃什么？
     Bo what do you think? ¦ Bo! lunch? ¦ thanks Bo ¦ Bo and Cy, lunch? ¦ good morning everyone ¦ Боря ты где
     小王你怎么看 ¦ I think Johnny is broken today ¦ I hate Johnny ¦ Джонни опять сломался ¦ /status@other_bot
+    oh and Bo, the keys are on your desk ¦ <ada> Bo, lunch?
 """)
 @pytest.mark.parametrize("known", [False, True])
 def test_turning_to_someone_else_is_no_follow_up(text, known):
@@ -119,6 +175,16 @@ def test_a_recorded_line_of_the_bot_names_its_partner():
     chat.bot_says("ada: git branch -d")
     assert not chat.say("Bo", "what about tags?").addressed
     assert chat.say("Ada", FOLLOW_UP).addressed
+
+
+@pytest.mark.parametrize(
+    ("name", "written"), [("[johnny]", "johnny"), ("johnny[m]", "johnny"), ("johnny|away", "johnny")]
+)
+def test_a_name_without_its_ornaments_still_reaches_the_bot(name, written):
+    chat = Chat({"bot.names": [name], "bot.username": ""}, speech="shadow")
+    chat.bot_says("does anyone know how to delete a branch?")
+    chat.say("Bo", "the train is late again")
+    assert chat.say("Ada", f"{written}: git branch -d").addressed
 
 
 @pytest.mark.parametrize(

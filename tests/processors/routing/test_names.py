@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from reticent.processors.routing.names import Names
@@ -20,6 +22,7 @@ def spot(text, names=NAMES, **fields):
     @johnny_bot help ¦ 😀 @johnny_bot help ¦ 😀@JOHNNY_BOT help ¦ is it down, @Johnny_Bot? ¦ (@johnny_bot) ¦ @Johnny hi
     thanks @johnny_bot. ¦ 请问@johnny_bot怎么重启 ¦ `ls` fails, @johnny_bot why? ¦ see https://a.example/x @johnny_bot
     /status@johnny_bot ¦ /status@Johnny_Bot now ¦ cc:@johnny_bot ¦ ok.@johnny_bot help ¦ @bo/@johnny_bot help
+    ＠johnny_bot help
 """)
 def test_the_handle_is_a_mention(text):
     assert spot(text).reason is Reason.MENTION
@@ -32,11 +35,37 @@ def test_the_handle_is_a_mention(text):
     https://example.org/a,johnny,b ¦ johnny.example.org is up ¦ example.org/@johnny_bot ¦ /home/johnny ¦ johnny.py
     `@johnny_bot help` ¦ run ```send("Johnny, hi")``` ¦ ``a ` @johnny_bot`` ¦ #johnny ¦ USER=johnny ¦ > Johnny, why?
     Johnnycake, anyone? ¦ bigjohnny, hi ¦ johnny5, hi ¦ johnny-five, hi ¦ johnny_walker: hi ¦ Машина сломалась
-    Ромашка, привет ¦ Машу рукой ¦ @Джонни2 привет
+    Ромашка, привет ¦ Машу рукой ¦ @Джонни2 привет ¦ johnny_bot.log is huge
 """)
 def test_a_name_inside_something_else_is_nothing(text):
     call = spot(text)
     assert (call.reason, call.text) == (None, text)
+
+
+@cases("""
+    Johnny Depp is a great actor ¦ johnny depp is a great actor ¦ Johnny Cash, what a voice ¦ Johnny B. Goode rocks
+    Johnny Walker or Jack Daniels? ¦ Johnny Depp's new film is out ¦ johnny cash died in 2003 ¦ Johnny O'Neil called
+    johnny depp movies are great ¦ Johnny van Doorn is Dutch ¦ hey, Johnny Depp won ¦ my cousin Johnny is visiting
+    Джонни Депп отличный актёр ¦ Джонни Депп снялся в новом фильме? ¦ Маша Иванова, зайди ¦ Маша Петренко придёт?
+    Маша и Медведь лучший мультик ¦ 小明·德普是个好演员 ¦ 小明德普是个好演员 ¦ Johnny Depp是个好演员 ¦ 李小明，你来一下
+""")
+def test_someone_elses_name_is_no_call(text):
+    assert spot(text).reason in (None, Reason.ABOUT_BOT)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize("listed_form", ["NFC", "NFD"])
+@pytest.mark.parametrize("name", ["Алёна", "Андрей", "José", "조니"])
+def test_composed_and_decomposed_letters_are_the_same(name, listed_form, form):
+    names = Names(Bot(names=(normalize(listed_form, name),)))
+    call = spot(normalize(form, f"{name}, налей чай"), names)
+    assert (call.reason, call.text) == (Reason.NAMED, "налей чай")
+
+
+def test_a_verbatim_span_is_counted_in_the_text_as_it_came():
+    text = normalize("NFD", "ёёёёёёёё: Johnny, why?")
+    assert spot(text, verbatim=((0, 16),)).reason is Reason.NAMED
+    assert spot(text, verbatim=((18, 24),)).reason is None
 
 
 def test_a_name_in_a_block_of_code_or_a_verbatim_span_is_nothing():
@@ -64,6 +93,9 @@ def test_a_name_in_a_block_of_code_or_a_verbatim_span_is_nothing():
     小明，怎么重启？ ¦ 小明帮我看看 ¦ 小明你好 ¦ 请问小明这个怎么弄 ¦ 你觉得呢小明 ¦ 小明今天天气怎么样 ¦ 谢谢小明
     小明在吗 ¦ 小明讲个笑话 ¦ 这个怎么弄，小明？ ¦ Johnny帮我看看 ¦ 你好Johnny ¦ 小明说说你的看法 ¦ 小明服务器挂了怎么办
     我想问一下小明怎么重启服务 ¦ 小明重启服务 ¦ ジョニー教えて ¦ ねえジョニー、元気？ ¦ ありがとうジョニー
+    Johnny What is a mutex? ¦ Johnny Explain recursion ¦ Johnny Bot, hi ¦ Johnny can't you just list them?
+    Johnny docker is down ¦ Johnny, who is Johnny Depp? ¦ Bo and Johnny, any ideas? ¦ Johnny and Bo: any ideas?
+    Question for Johnny: why? ¦ <bo> Johnny, why? ¦ Джонни Посоветуй фильм ¦ 这个报错是什么意思小明
 """)
 def test_a_vocative_is_a_call(text):
     assert spot(text).reason is Reason.NAMED
@@ -83,6 +115,8 @@ def test_a_vocative_is_a_call(text):
     напиши «Джонни, помоги» ¦ как отключить Джонни? ¦ у Джонни проблемы
     小明又坏了 ¦ 我觉得小明今天坏了 ¦ 小明的回答不对 ¦ 你问问小明 ¦ 小明说可以 ¦ 小明怎么不说话了 ¦ 小明是不是挂了
     lol, Johnny again ¦ 小明总是答非所问 ¦ 这个小明真笨 ¦ 小明今天好像有问题 ¦ 小明星来了 ¦ ジョニーは壊れている
+    Johnny (the bot) is down ¦ Johnny = best bot ¦ по-моему, Маша сломалась ¦ а Джонни вообще живой? ¦ 小明也不知道
+    Алёна какой-то бред пишет ¦ 小明今天没说话
 """)
 def test_talk_about_the_bot_is_no_call(text):
     call = spot(text)
