@@ -39,6 +39,16 @@ class Score(NamedTuple):
         return cls(hits / max(len(said), 1), hits / max(wanted, 1), 2 * hits / max(len(said) + wanted, 1))
 
 
+class _Recorder(Router):
+    """Keeps the features that would have gone to the model."""
+
+    features = b""
+
+    def infer(self, features: bytes, recent: Recent, message: Message, now: float) -> float:
+        self.features = features
+        return 0.0
+
+
 def score(model: AddressingModel, examples: Sequence[Example], bar: float = LIKELY) -> Score:
     return Score.of((example.confidence(model) >= bar for example in examples), examples)
 
@@ -51,7 +61,7 @@ def examples_for(
     `answered` gives the people whom each labelled message answers. Such a message is judged without its reply link.
     """
     names = tuple({player.name, player.name.partition(" ")[0]} - {""})
-    router = Router(Bot(id=player.id, username=player.username, names=names), model)
+    router = _Recorder(Bot(id=player.id, username=player.username, names=names), model)
     talk = Talk()
     recent: Recent = ()
     for message in messages:
@@ -67,7 +77,8 @@ def examples_for(
             call = router.spot(message)
             if talk.spoke_ts != NEVER and message.id in answered:
                 bare = replace(message, reply_to=None, reply_to_author=None)
-                evidence = router.evidence(talk, recent, bare, call, now, False)
+                verdict = router.route(talk, recent, bare, call, now, False)
+                evidence, router.features = router.features or verdict, b""
                 yield Example(message, evidence, player.id in answered[message.id], recent)
             if route := router.ruled(message, call, message.reply_to_author == player.id):
                 talk = router.heard(talk, message, route, now)

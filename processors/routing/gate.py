@@ -18,7 +18,7 @@ Recent = tuple[Line, ...]
 OPEN_SECONDS, _OPEN_LINES = 3600, 14
 _PARTNER_SECONDS = 1200
 # An exchange of replies ends after this pause, or this many lines. A line of the partner's own counts for several.
-_ANSWERED_SECONDS, _ANSWERED_LINES, _OWN_LINE = 300, 9, 5
+_ANSWERED_SECONDS, _ANSWERED_LINES, _OWN_LINE = 300, 7, 4
 
 
 def is_in_exchange(talk: Talk, recent: Recent, message: Message, key: int, now: float) -> bool:
@@ -38,7 +38,9 @@ def is_in_exchange(talk: Talk, recent: Recent, message: Message, key: int, now: 
     return True
 
 
-def candidate(talk: Talk, recent: Recent, message: Message, call: Call, now: float, names: Names) -> bytes | None:
+def candidate(
+    talk: Talk, key: int, recent: Recent, message: Message, call: Call, now: float, names: Names
+) -> bytes | None:
     """The features of a message that may be the next turn of an exchange with the bot."""
     if (message.reply_to or message.reply_to_author or message.mentions) and points_away(recent, message):
         return None
@@ -48,7 +50,6 @@ def candidate(talk: Talk, recent: Recent, message: Message, call: Call, now: flo
     if named and not (misspelt or call.unclear) and now - talk.open_ts > OPEN_SECONDS:
         return None
 
-    key = partners.partner_key(message.author.id, thread)
     partner = partners.find(talk, key)
     lines = [line for line in reversed(recent) if line.thread == thread]
     is_partner = now - max(partner.told_ts, partner.called_ts) <= _PARTNER_SECONDS

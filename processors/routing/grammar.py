@@ -36,9 +36,9 @@ def english() -> Grammar:
     auxiliary = either("is was has had does did can could will would should might must may wo ca cannot") + "(?:n'?t)?"
     adverb = either("just always never still also even already often sometimes kinda now here bot itself \\w+[^p ]ly")
     past = either(
-        """said told gave got(?!_an?_.*\\?) went broke took made thought knew wrote sent kept ate found forgot lost
-        won fell saw came left became began ran spoke understood misunderstood meant hung froze beat caught gone
-        (?!need|feed|speed|proceed|embed)\\w{2,}ed"""
+        """said told gave got(?!_(?:an?|any)_.*\\?) went broke took made thought knew wrote sent kept ate found
+        forgot lost won fell saw came left became began ran spoke understood mis(?:understood|read|took) meant
+        hung froze beat caught gone (?!need|feed|speed|proceed|embed)\\w{2,}ed"""
     )
     no_verb = either("does was has thanks cheers yes pls its lets thats whats hows wheres whos theres thoughts ideas")
     present = rf"(?!{no_verb}\b)\w+[^\Wsui]s"
@@ -80,8 +80,8 @@ def english() -> Grammar:
 def russian() -> Grammar:
     lead_in = either(
         """эй хей привет\\w* здравствуй(?:те)? здорово добр\\w+ утро день вечер ночи спокойной пока слушай слышь смотри
-        кстати а и но ну так ок окей ладно да нет ага о ой ох эх хм+ спасибо спс благодарю большое пожалуйста плиз
-        извини прости дорог(?:ой|ая) уважаем(?:ый|ая) молодец давай вопрос тогда еще @\\w+"""
+        кстати а и но ну(?:-ка)? так ок окей ладно да нет ага о ой ох эх хм+ спасибо спс благодарю большое пожалуйста
+        плиз извини прости дорог(?:ой|ая) уважаем(?:ый|ая) молодец давай вопрос тогда еще @\\w+"""
     )
     you = either("ты тебя тебе тобой вы вас вам тво\\w+ \\w+(?:ешь|ишь)(?:ся)?")
     asking = either("как что че чо почему зачем где когда кто куда откуда сколько как(?:ой|ая|ое|ие|ую) чем можно")

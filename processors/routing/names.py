@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from reticent.processors.routing.addressee import ORNAMENTS, resembles
-from reticent.processors.routing.vocative import Role, has_surname, role
+from reticent.processors.routing.vocative import Role, has_surname, is_spoken_of, role
 from reticent.processors.routing.words import composed
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
@@ -73,8 +73,16 @@ class Names:
         folded = text.lower() if text.isascii() else fold_case(composed(text))
         for clue in self._clues:
             if clue in folded:
-                return self._judge(message)
+                return self._plain_call(message, folded) or self._judge(message)
         return Call(text)
+
+    def _plain_call(self, message: Message, folded: str) -> Call | None:
+        """A short cut for the commonest call: the name, a comma, and no further name or aside."""
+        name, comma, rest = folded.partition(", ")
+        if not comma or name not in self._lowered or message.verbatim or not message.text.isascii():
+            return None
+        is_plain = not (self.search(rest) or is_spoken_of(comma + rest))
+        return Call(_without(message.text, 0, len(name)), Reason.NAMED) if is_plain else None
 
     def _judge(self, message: Message) -> Call:
         text = left = composed(message.text)

@@ -7,6 +7,7 @@ from reticent.processors.routing.addressee import EVERYONE, addressee, people_in
 from reticent.processors.routing.gate import OPEN_SECONDS, Recent, candidate, is_in_exchange, points_away
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
+from reticent.processors.routing.partners import partner_key
 from reticent.processors.routing.remarks import is_remark
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
@@ -50,24 +51,20 @@ class Router:
 
     def route(self, talk: Talk, recent: Recent, message: Message, call: Call, now: float, to_bot: bool) -> Route:
         """`recent` does not hold the message yet. `to_bot`: it is a reply to one of the bot's messages."""
-        evidence = self.evidence(talk, recent, message, call, now, to_bot)
-        if isinstance(evidence, Route):
-            return evidence
-        confidence = inferred(self._model, evidence, recent, message, now)
-        return Route(Reason.FOLLOW_UP if confidence >= LIKELY else call.reason or Reason.NOT_ADDRESSED, confidence)
-
-    def evidence(
-        self, talk: Talk, recent: Recent, message: Message, call: Call, now: float, to_bot: bool
-    ) -> Route | bytes:
-        """The verdict where rules settle it, and otherwise the features that the model judges by."""
         marked = call.reason or to_bot or message.private or message.forwarded or message.mentions
         if marked and (route := self.ruled(message, call, to_bot)):
             return route
-        if now - talk.open_ts > OPEN_SECONDS:
-            key = partners.partner_key(message.author.id, message.thread)
-            if key not in talk.keys or not is_in_exchange(talk, recent, message, key, now):
-                return _RULED[call.reason]
-        return candidate(talk, recent, message, call, now, self._names) or _RULED[call.reason]
+        key = partner_key(message.author.id, message.thread)
+        may_follow = now - talk.open_ts <= OPEN_SECONDS or (
+            key in talk.keys and is_in_exchange(talk, recent, message, key, now)
+        )
+        if not (may_follow and (features := candidate(talk, key, recent, message, call, now, self._names))):
+            return _RULED[call.reason]
+        confidence = self.infer(features, recent, message, now)
+        return Route(Reason.FOLLOW_UP if confidence >= LIKELY else call.reason or Reason.NOT_ADDRESSED, confidence)
+
+    def infer(self, features: bytes, recent: Recent, message: Message, now: float) -> float:
+        return inferred(self._model, features, recent, message, now)
 
     def ruled(self, message: Message, call: Call, to_bot: bool) -> Route | None:
         """The verdict that the message gives by itself."""
@@ -87,12 +84,12 @@ class Router:
         """Only an explicit call is remembered, so that one wrong guess does not feed the next."""
         if not route.explicit:
             return talk
-        return partners.called(talk, partners.partner_key(message.author.id, message.thread), now)
+        return partners.called(talk, partner_key(message.author.id, message.thread), now)
 
     def spoke(self, talk: Talk, recent: Recent, line: Line) -> Talk:
         """`line` is the bot's new one, whose author is the person answered if that is known."""
         if person := line.author or person_named(line.text, people_in(recent)):
-            talk = partners.told(talk, partners.partner_key(person, line.thread), line.ts)
+            talk = partners.told(talk, partner_key(person, line.thread), line.ts)
         return talk if line.author else Talk(talk.keys, talk.partners, line.ts, line.ts)
 
     def is_for_another(self, recent: Recent, message: Message) -> bool:

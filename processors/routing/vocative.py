@@ -24,13 +24,13 @@ _ASIDE = either(
     кажется похоже видимо по-моему наверное конечно кстати как_(?:всегда|обычно) наш_бот"""
 )
 # Punctuation sets these names off, and still the sentence is about them.
-_ABOUT_AFTER = re.compile(
+is_spoken_of = re.compile(
     r"'s\b| = | \([^)]{1,30}\) (?:is|was|has|keeps) (?!.*\?)"
     r"|(?:さん|くん|ちゃん)?(?:[がのをに]|は(?!じめ)|って)|(?:은|는|이|가|을|를|의) "
     r"| ?[-–—] (?:это|наш|лучший|просто) (?!.*\?)|,? (?:and|и) \w+ (?:are|were|have)\b"
     rf"|, {_ASIDE}, (?:(?:is|was|has|keeps|seems|can't|doesn't) (?!(?:it|this|that|there|you)\b)"
     r"|(?:опять |снова |не )*\w+(?:л|ла|лся|лась|ет|ит|вис)\W*$)"
-)
+).match
 _ONE_OF_TWO = re.compile(r"(?:\w+ (?:and|и|&) \0|\0 (?:and|и|&) \w+)[,:]").match  # \0 stands for the name
 _APPOSITION = re.compile(r"\b(?:bot|бот\w?|called|named|name is|зовут)\s*[,:(—-]\s*$").search
 _TAG = re.compile(either("please pls plz lol xd then though too buddy mate bro пожалуйста плиз [啊呀哥姐酱]") + r"?\??")
@@ -62,7 +62,7 @@ def has_surname(after: str) -> bool:
 def role(before: str, after: str) -> Role:
     """The role of the name between these two case-folded texts."""
     before, after = before.replace("’", "'"), after.replace("’", "'")
-    if _ABOUT_AFTER.match(after):
+    if is_spoken_of(after):
         return Role.SPOKEN_OF
     if (not before and after[:1] in ",:，") or _ONE_OF_TWO(f"{before}\0{after}"):
         return Role.CALL

@@ -55,7 +55,7 @@ HAN_START = "\u3400"
 _HAN = f"{HAN_START}-\u9fff"
 _HAN_OPENERS = sorted((word for word in OPENERS if word >= HAN_START), key=lambda word: (-len(word), word))
 _WORDS = re.compile("|".join([f"[^\\W_{_HAN}]+", *_HAN_OPENERS, "[^\\W_]"])).findall
-_HAN_QUESTION = re.compile("[？吗呢]|怎么|什么|为啥|如何|多少|哪[个里些]|(.)不\\1|有没有").search  # often has no mark
+_HAN_QUESTION = re.compile("[？吗呢]|怎么|什么|啥|如何|多少|哪[个里些]|(.)不\\1|有没有").search  # often has no mark
 _HAN_PAIRS = re.compile(f"[{_HAN}]{{2}}").findall
 _ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 

@@ -28,8 +28,6 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
     for log in read_logs(folder):
         first = next(position for position, message in enumerate(log.messages) if message.id in log.parents)
         log = log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :])
-        openers = [message.text for message in log.messages if log.parents.get(message.id) == []]
-        remarks = [text for text in openers if "?" not in text] or openers  # a help channel opens mostly with questions
         scored = log.players(SCORED_MESSAGES)
         for player in log.players(5):
             yield log, player, 2 if player in scored else 1
@@ -42,8 +40,7 @@ def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
             group = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
             for player in group.players(3):
                 if random.random() < 0.6:
-                    chatty = variants.with_asides(variants.with_afterthoughts(group), player, remarks, random)
-                    yield variants.with_buttons(chatty, player, random), player, 1
+                    yield variants.with_buttons(variants.with_afterthoughts(group), player, random), player, 1
 
 
 def fit(folder: Path) -> AddressingModel:

@@ -1,7 +1,6 @@
 """Other kinds of chat made from the one busy channel, so that the model does not learn that every room is like it."""
 
 import re
-from collections.abc import Sequence
 from random import Random
 
 from msgspec.structs import replace
@@ -58,7 +57,7 @@ def with_regulars(log: Log, random: Random) -> Log:
     recast: dict[str, Message] = {}
     for message in log.messages:
         if message.author not in cast:
-            cast[message.author] = idle.pop() if idle and random.random() < 0.8 else message.author
+            cast[message.author] = idle.pop() if idle and random.random() < 0.5 else message.author
         text = message.text
         for parent in log.parents[message.id]:
             if parent.author in cast:
@@ -96,21 +95,6 @@ def leisurely(log: Log, random: Random) -> Log:
     offsets = sorted((message.ts - start) * stretch + 60 * random.randrange(stretch) for message in log.messages)
     messages = [replace(message, ts=start + offset) for message, offset in zip(log.messages, offsets, strict=True)]
     return Log(messages, log.parents)
-
-
-def with_asides(log: Log, player: Author, remarks: Sequence[str], random: Random) -> Log:
-    """Someone whom the player has answered, and who has nothing more to say to it, often remarks on something else."""
-    taken_up = {parent.id for parents in log.parents.values() for parent in parents}
-    messages, parents = [], dict(log.parents)
-    for message in log.messages:
-        answered = [parent.author for parent in log.parents.get(message.id, ()) if parent.author != player]
-        messages.append(message)
-        if message.author == player and answered and message.id not in taken_up and random.random() < 0.4:
-            when = message.ts + 60 * random.randrange(15)
-            aside = replace(message, id=f"{message.id}+", ts=when, author=answered[0], text=random.choice(remarks))
-            messages.append(aside)
-            parents[aside.id] = []
-    return Log(sorted(messages, key=lambda message: message.ts), parents)
 
 
 def with_buttons(log: Log, player: Author, random: Random) -> Log:

@@ -57,6 +57,7 @@ def test_other_wordings_of_a_next_turn(text):
     how do I list them ¦ make it shorter ¦ in Python ¦ it says not fully merged ¦ git: command not found ¦ why
     but I'm on Windows ¦ no, I meant a tag ¦ I don't understand ¦ now push it ¦ the branch is a remote one
     who is Johnny Depp? ¦ покажи пример ¦ не помогло ¦ а на маке ¦ что значит этот флаг ¦ 举个例子 ¦ 没看懂 ¦ 那远程的呢
+    что за флаг d ¦ 写成脚本 ¦ 这个d是啥意思
 """)
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_a_next_turn_needs_no_question_mark(text, form):

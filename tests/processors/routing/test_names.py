@@ -96,6 +96,7 @@ def test_a_name_in_a_block_of_code_or_a_verbatim_span_is_nothing():
     Johnny What is a mutex? ¦ Johnny Explain recursion ¦ Johnny Bot, hi ¦ Johnny can't you just list them?
     Johnny docker is down ¦ Johnny, who is Johnny Depp? ¦ Bo and Johnny, any ideas? ¦ Johnny and Bo: any ideas?
     Question for Johnny: why? ¦ <bo> Johnny, why? ¦ Джонни Посоветуй фильм ¦ 这个报错是什么意思小明
+    hey Johnny got any tips? ¦ ну-ка Джонни объясни
 """)
 def test_a_vocative_is_a_call(text):
     assert spot(text).reason is Reason.NAMED
@@ -116,7 +117,7 @@ def test_a_vocative_is_a_call(text):
     小明又坏了 ¦ 我觉得小明今天坏了 ¦ 小明的回答不对 ¦ 你问问小明 ¦ 小明说可以 ¦ 小明怎么不说话了 ¦ 小明是不是挂了
     lol, Johnny again ¦ 小明总是答非所问 ¦ 这个小明真笨 ¦ 小明今天好像有问题 ¦ 小明星来了 ¦ ジョニーは壊れている
     Johnny (the bot) is down ¦ Johnny = best bot ¦ по-моему, Маша сломалась ¦ а Джонни вообще живой? ¦ 小明也不知道
-    Алёна какой-то бред пишет ¦ 小明今天没说话
+    Алёна какой-то бред пишет ¦ 小明今天没说话 ¦ Johnny misread my question
 """)
 def test_talk_about_the_bot_is_no_call(text):
     call = spot(text)
