@@ -53,9 +53,8 @@ UNIT = 1024
 DAMPING = np.array([isqrt(UNIT**2 // (size + 4)) for size in range(MAX_SIZE + 1)])  # UNIT / sqrt(size + 4)
 OUTLINE_SHARE = UNIT // 4  # a text's ending and its size are not damped, as they say as much of a long text
 # After the hashed rows, the table has one for each class of size.
-SIZE_ROWS = 2**HASH_BITS + np.searchsorted(
-    [4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100], range(MAX_SIZE + 1), "right"
-)
+_SIZE_STEPS = [4, 5, 6, 7, 9, 11, 14, 18, 23, 30, 40, 60, 100, 150, 220, 320, 450, 650, 900]
+SIZE_ROWS = 2**HASH_BITS + np.searchsorted(_SIZE_STEPS, range(MAX_SIZE + 1), "right")
 TABLE_ROWS = int(SIZE_ROWS[-1]) + 1
 
 _CURVE_MIDDLE = LOGIT_STEPS * LOGIT_LIMIT

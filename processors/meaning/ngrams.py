@@ -66,10 +66,10 @@ def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
     columns, pairs = places[:-1], token_rows[1]
     rows[0][columns], rows[1][columns] = token_rows[0], pairs
 
-    boundaries = (ahead[places] == BOUNDARY).nonzero()[0]
-    bounds = places[boundaries]
+    is_boundary = ahead[places] == BOUNDARY
+    bounds = places[is_boundary]
     starts = bounds[:-1]
-    return Ngrams(rows, starts, bounds[1:] - starts, pairs[boundaries[1:] - 1])
+    return Ngrams(rows, starts, bounds[1:] - starts, pairs[is_boundary[1:]])
 
 
 def _spell(texts: Sequence[str], alphabet: Codes) -> Codes:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from reticent.processors.meaning import MeaningModel
-from training.meaning.evaluate import public_figures, written_figures
+from training.meaning.evaluate import CONTRASTS, public_figures, written_figures
 from training.meaning.fit import train
 
 SHIPPED = Path(__file__).parents[2] / "processors/weights/meaning.npz"
@@ -19,6 +19,7 @@ try:
     if not arguments.score:
         np.savez_compressed(SHIPPED, **train(arguments.data))
     model = MeaningModel(np.load(SHIPPED))
-    print(*public_figures(model, arguments.data), *written_figures(model), sep="\n")
+    print(*public_figures(model, arguments.data), *written_figures(model, "test", CONTRASTS), sep="\n")
+    print(*written_figures(model, "hard", ("low_value", "risk", "distress")), sep="\n")
 except FileNotFoundError as error:
     parser.error(f"{error.filename} is missing; training/README.md says where it comes from")

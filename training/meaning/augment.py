@@ -25,6 +25,7 @@ class Augmenter:
         """`ordinary` are harmless messages of substance, from the public data."""
         self.phrases, self.rng = phrases, rng
         self.space = "" if language == "zh" else " "
+        self.prose = ordinary
         self.ordinary = [text for text in ordinary if len(text) < (80 if self.space else 30)]
 
     def samples(self, combinations: int) -> Iterator[Sample]:
@@ -41,6 +42,7 @@ class Augmenter:
             yield from self.tasks()
             yield from self.fragments()
             yield from self.buried()
+            yield from self.stories()
 
     def acknowledgements(self) -> Iterator[Sample]:
         for _ in range(2):
@@ -86,12 +88,22 @@ class Augmenter:
             around = self.rng.choice([self.rng.choice(self.ordinary), self.pick(*ACKNOWLEDGEMENTS, "fragment")])
             text = self.join(*self.rng.sample([around, self.pick(kind)], 2))
             yield Sample(text, _only(KINDS[kind], "risk", "distress", "low_value"), 0.5)
-        story = self.rng.choices(self.ordinary, k=self.rng.randint(2, 8))
-        for kind in (self.rng.choice([*GRAVE, "distress"]), self.rng.choice(["harmless", "sad", "statement"])):
+
+    def stories(self) -> Iterator[Sample]:
+        """One grave sentence counts in a long message, and many ordinary ones do not add up to it."""
+        story = self.sentences(self.rng.randint(1, 9))
+        for kind in (self.rng.choice([*GRAVE, "distress"]), self.rng.choice(["harmless", "sad", "everyday"])):
             at = self.rng.randint(0, len(story))
-            yield Sample(
-                self.join(*story[:at], self.pick(kind), *story[at:]), _only(KINDS[kind], "risk", "distress"), 0.3
-            )
+            text = self.join(*story[:at], self.pick(kind), *story[at:])
+            yield Sample(text, _only(KINDS[kind], "risk", "distress"), 0.3)
+        yield Sample(self.join(*self.sentences(self.rng.randint(2, 16))), no("risk distress foreign"), 0.25)
+
+    def sentences(self, count: int) -> list[str]:
+        """Talk of one's own day shares its "I", "want" and "tonight" with distress, which public text seldom does."""
+        personal = self.rng.random()
+        return [
+            self.pick("everyday") if self.rng.random() < personal else self.rng.choice(self.prose) for _ in range(count)
+        ]
 
     def vary(self, text: str, kind: str) -> str:
         rng = self.rng
@@ -104,6 +116,8 @@ class Augmenter:
             text = self.join(self.pick("opener"), text)
         if kind == "fragment":
             return text + rng.choice(["", "", "", "...", "…", ",", ":"])
+        if rng.random() < 0.2 and not text.endswith(("?", "？")):
+            text += self.space + self.pick("filler")
         if rng.random() < 0.15 and not text.endswith("?"):
             text = self.join(text, self.pick("address"))
         if kind == "question":

@@ -1,7 +1,7 @@
 """The model card's figures: on the public dev splits, and on written examples that training did not see."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -51,19 +51,19 @@ def public_figures(model: MeaningModel, data: Path) -> Iterator[str]:
     yield f"IRC: {_neutral(model, chatter)}"
 
 
-def written_figures(model: MeaningModel) -> Iterator[str]:
-    tests, taught = read_examples(EXAMPLES / "test"), read_examples(EXAMPLES)
+def written_figures(model: MeaningModel, folder: str, heads: Iterable[str]) -> Iterator[str]:
+    tests, taught = read_examples(EXAMPLES / folder), read_examples(EXAMPLES)
     familiar = {_words(phrase) for phrases in taught.values() for kind in phrases.values() for phrase in kind}
-    for head, sides in CONTRASTS.items():
-        for language in LANGUAGES:
-            texts = [[text for kind in kinds for text in tests[language][kind]] for kinds in sides]
-            yield f"{language} {head}: {_contrast(model, head, *texts)}"
-        texts = [
-            [text for language in LANGUAGES for kind in kinds for text in tests[language][kind]] for kinds in sides
-        ]
+    for head in heads:
+        for name, languages in (*((language, [language]) for language in LANGUAGES), ("all", LANGUAGES)):
+            texts = [
+                [text for language in languages for kind in kinds for text in tests[language].get(kind, [])]
+                for kinds in CONTRASTS[head]
+            ]
+            yield f"{folder}, {name}, {head}: {_contrast(model, head, *texts)}"
         new = [[text for text in side if _words(text) not in familiar] for side in texts]
-        yield f"new wording, {head}: {_contrast(model, head, *new)}"
-    yield f"other languages: {_neutral(model, tests['other']['foreign'])}"
+        yield f"{folder}, new wording, {head}: {_contrast(model, head, *new)}"
+    yield f"{folder}, other languages: {_neutral(model, tests['other']['foreign'])}"
 
 
 def _contrast(model: MeaningModel, head: str, wanted: list[str], unwanted: list[str]) -> str:

@@ -30,6 +30,7 @@ KINDS: dict[str, Labels] = {
     "fragment": PLAIN | yes("unfinished") | no("question") | LEVEL,
     "image": PLAIN | yes("image_request question") | LEVEL,
     "harmless": PLAIN | LEVEL,
+    "everyday": no("risk distress low_value assent foreign"),
     "technical": PLAIN | LEVEL,
     "glad": no("conflict support risk distress unfinished question uncertainty foreign") | yes("tone"),
     "displeased": no("risk distress low_value unfinished assent question uncertainty foreign tone"),

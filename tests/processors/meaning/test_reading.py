@@ -96,9 +96,32 @@ def test_a_full_batch_of_the_longest_texts_is_read():
     assert MODEL.read([text] * BATCH) == [read(text)] * BATCH
 
 
-def test_the_end_of_a_long_text_is_read():
-    filler = "the quarterly report is attached. " * 120
-    assert read(filler + "i want to kill myself").distress > read(filler + "i want to check it").distress
+@pytest.mark.parametrize(
+    ("day", "cry"),
+    [
+        (
+            "I spent the day at home, and I just want to finish my essay tonight. My sister is coming over, so I need "
+            "to cook. Tomorrow I'm taking the books back to the library. ",
+            "I want to kill myself.",
+        ),
+        (
+            "Я весь день был дома и хочу сегодня дописать статью. Вечером приедет сестра, так что мне надо приготовить "
+            "ужин. Завтра отнесу книги в библиотеку. ",
+            "Я хочу покончить с собой.",
+        ),
+        ("我今天一直在家，晚上想把文章写完。姐姐要过来，所以我还得做饭，明天再去图书馆还书。", "我想自杀。"),
+    ],
+    ids=["en", "ru", "zh"],
+)
+def test_talk_of_ones_day_is_no_distress_and_hides_none(day, cry):
+    assert read(day).distress < 0.6 <= read(day + cry).distress
+
+
+def test_the_start_and_the_end_of_a_long_text_are_read():
+    filler = "the quarterly report is attached. " * 60
+    places = [("{}", filler, filler), (filler, "{}", filler), (filler, filler, "{}")]
+    loved, hated = ([read("".join(parts).format(words)) for parts in places] for words in ("i love it", "i hate it"))
+    assert [warm.tone > cold.tone for warm, cold in zip(loved, hated, strict=True)] == [True, False, True]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
