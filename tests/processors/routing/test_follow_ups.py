@@ -77,6 +77,11 @@ def test_a_remark_after_an_answer_is_not_spoken_to(text, known, seconds):
     assert answered(known=known).say("Ada", text, after=seconds).action == "silent"
 
 
+@cases("I want to kill myself ¦ I just want to die ¦ я не хочу больше жить ¦ 我不想活了")
+def test_a_cry_for_help_is_no_remark(text):
+    assert answered().say("Ada", text, after=20).action == "answer"
+
+
 def test_a_lower_bar_lets_the_bot_speak_to_remarks():
     chat = answered()
     chat.event("settings", set={"routing.confidence": 0.4})
