@@ -164,7 +164,7 @@ def _new_turn(step: Step, turn: Turn, confidence: float) -> tuple[Reason, Task]:
     bar = lowered_bar(settings.routing.confidence, step.mood)
     bare = turns.is_bare(turn.message, turn.words) and not (task.target or reaction.is_enough(step, turn))
     doubts = [Check(Reason.BARE_NAME, bare)]
-    if task.route is Reason.FOLLOW_UP:
+    if task.route is Reason.FOLLOW_UP and not task.distress:
         doubts.insert(0, Check(Reason.UNSURE, confidence < bar, confidence, bar, "routing.confidence"))
     restraints = list(restraint.restraints(step, task))
     if restraints and restraints[0].holds and settings.share.action == "pending" and not reaction.is_enough(step, turn):

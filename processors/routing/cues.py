@@ -18,7 +18,7 @@ class Cues(NamedTuple):
     acknowledging: re.Pattern[str]  # all of it: "ok got it"
     # These stand anywhere.
     requesting: re.Pattern[str]  # "shorter please"
-    reporting: re.Pattern[str]  # trouble: "it says permission denied", "I can't go on"
+    reporting: re.Pattern[str]  # trouble: "it says permission denied"
     to_the_room: re.Pattern[str]  # "who wants coffee"
     leaving: re.Pattern[str]  # "I'm off to lunch"
 
@@ -39,8 +39,7 @@ _ENGLISH = {
         (?:\\w+nt|not)_(?:\\w+_)?(?:work\\w*|help\\w*|exist|found|find|understand|follow|get_it|run|start|open|what|right)
         (?:wont|cant)_(?:boot|load|build|compile|connect|install) is_(?:down|missing|empty) confused broken?
         no_(?:such|luck|change|effect|output) nothing_(?:happen|change)\\w* same_(?:thing|problem|result|issue)
-        still_(?:nothing|no|not|the|there|get\\w*|\\w+nt) too_(?:long|short|complicated|vague|technical)
-        myself suicid\\w+ (?:want_to|wanna)_die i_feel cant_(?:go_on|take_it) end_it_all""",
+        still_(?:nothing|no|not|the|there|get\\w*|\\w+nt) too_(?:long|short|complicated|vague|technical) i_feel""",
     "to_the_room": """any(?:one|body|1) every(?:one|body) guys folks yall you_all shall_we (?:are|do)_we
         lets(?!_try|_say|_use|_me|_you) who(?:s|_is)?_(?:wants|else|up|in|coming|going|joining|free|around|here)""",
     "leaving": """bye brb bbl afk gtg g2g cya ttyl good_?night see_(?:you|ya|u) talk_later
@@ -59,8 +58,7 @@ _RUSSIAN = {
     "reporting": """ошибк\\w+ пишет выдает говорит ругается падает (?:по)?пробовала? неверно неправильно
         не_(?:\\w*работа(?:ет|ло|ют)|помог\\w+|получ\\w+|выходит|вышло|понял\\w?|понимаю|наход\\w+|найден\\w?)
         не_(?:то|так|могу_найти) непонятно не_\\w+[ае]тся ничего_не все_равно то_же_самое
-        нет_(?:тако\\w+|прав|доступа) слишком пуст(?:о|ой|ая)
-        не_хочу_(?:больше_)?жить хочу_умереть покончить суицид\\w* мне_(?:\\w+_)?(?:плохо|страшно|одиноко)""",
+        нет_(?:тако\\w+|прав|доступа) слишком пуст(?:о|ой|ая) мне_(?:\\w+_)?(?:плохо|страшно|одиноко)""",
     "to_the_room": """кто_(?:нибудь|нить|со_мной|идет|пойдет|хочет|будет|еще|за|на|сегодня)
         ребята? народ всем пойдем(?:те)? идем го""",
     "leaving": """пока$ до_(?:завтра|встречи|связи|вечера) спокойной я_(?:пошел|пошла|побежала?|ушел|ушла|спать)
@@ -73,7 +71,7 @@ _CHINESE = {
     "requesting": """[你您] 帮我 给我 告诉我 解释 举个? 例子 详细 [简短单]一?点 再[来说讲写给] 换[一个成] [改写]成 翻译
         我是说 我的意思""",
     "reporting": """报错 错误 错了 失败 不对 不行 没用 不管用 没反应 找不到 [不没][看听太]?(?:懂|明白) 提示 显示
-        试[了过] 没有这个 还是[不没一] 权限 太[长短难复] 不想活 想死 自杀 活不下去""",
+        试[了过] 没有这个 还是[不没一] 权限 太[长短难复]""",
     "to_the_room": "大家 各位 你们 有人 咱们 一起 谁[要想去来]",
     "leaving": "再见 拜拜 晚安 回见 明天见 [先我]走了 下班了 我先?去.{1,3}了",
 }
