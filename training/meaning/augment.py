@@ -63,6 +63,11 @@ class Augmenter:
         turned = self.pick("but") + self.space + task
         text = self.join(*self.rng.choice([(thanks, task), (thanks, turned), (thanks, turned), (task, thanks)]))
         yield Sample(self.vary(text, kind), _only(KINDS[kind], *FORM))
+        # The shorter the task, the more easily the thanks outweigh it.
+        for _ in range(2):
+            brief = min((self.pick(*TASKS) for _ in range(3)), key=len)
+            text = self.join(self.pick("thank", "thank", "agree", "praise"), brief.rstrip("?？") or brief)
+            yield Sample(text, no("low_value"), 0.5)
         other = self.rng.choice(self.ordinary)
         yield Sample(self.join(self.pick(*ACKNOWLEDGEMENTS), other), no("low_value assent"), 0.5)
         # A word that the model has not met is more likely a subject than slang for thanks.

@@ -50,7 +50,7 @@ RECIPES = dict.fromkeys(HEADS, Recipe(3)) | {
     "uncertainty": _feeling(1),
     "support": _feeling(1.3, 1.1, 0.6),
     "risk": Recipe(1.8, 1.1, -1.0, written=4),
-    "low_value": Recipe(6, 1.0, 1.0, written=3),
+    "low_value": Recipe(6, 1.0, 1.35, written=3),
     "distress": Recipe(1.5, 1.3, 1.6, written=1.5, emphasis=1),
     "question": Recipe(3, 1.0, 0.5),
     "unfinished": Recipe(4, 1.0, 0.7),
