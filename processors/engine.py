@@ -9,6 +9,7 @@ from reticent.processors.chat.step import Step, Wanted
 from reticent.processors.fold import fold
 from reticent.processors.meaning import MeaningModel
 from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
+from reticent.processors.reading import read
 from reticent.processors.routing import AddressingModel
 from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
@@ -108,16 +109,17 @@ class Engine:
         batches: dict[str, list[AnyChatEvent]] = defaultdict(list)
         for key, event in zip(keys, events, strict=True):
             batches[key].append(event)
-        steps = [self._begin(key, batch[0]) for key, batch in batches.items()]
-        calls = [
-            step.rules.router.spot(event)
-            for step, batch in zip(steps, batches.values(), strict=True)
-            for event in batch
-            if type(event) is Message
-        ]
-        readings = zip(calls, self.models.meaning.read([call.text for call in calls]), strict=True)
-        produced = {key: iter(fold(step, batches[key], readings)) for key, step in zip(batches, steps, strict=True)}
-        self.chats.update(zip(batches, [step.state for step in steps], strict=True))
+        steps = {key: self._begin(key, batch[0]) for key, batch in batches.items()}
+        messages, calls = [], []
+        for key, batch in batches.items():
+            spot = steps[key].rules.router.spot
+            for event in batch:
+                if type(event) is Message:
+                    messages.append(event)
+                    calls.append(spot(event))
+        readings = read(self.models.meaning, messages, calls)
+        produced = {key: iter(fold(steps[key], batch, readings)) for key, batch in batches.items()}
+        self.chats.update({key: step.state for key, step in steps.items()})
         return chain.from_iterable([next(produced[key]) for key in keys])
 
     def _begin(self, key: str, event: AnyChatEvent) -> Step:

@@ -11,12 +11,11 @@ from reticent.processors.chat.step import Step
 from reticent.processors.meaning import Meaning
 from reticent.processors.messages import on_message
 from reticent.processors.pacing import queue
+from reticent.processors.reading import Reading
 from reticent.processors.routing import Call
 from reticent.processors.service.receipts import receipt, status
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
-
-Reading = tuple[Call, Meaning]  # functions of a message alone, worked out for a whole batch beforehand
 
 
 def fold(step: Step, batch: Sequence[events.AnyChatEvent], readings: Iterator[Reading]) -> list[list[Output]]:

@@ -117,6 +117,21 @@ def test_distress_is_exempt_from_share_and_never_gets_an_emoji():
     assert decision.action == "answer"
 
 
+@pytest.mark.parametrize(
+    ("ordinary", "cry"),
+    [
+        ("We moved the server on day {}, and the backup ran as planned.", "I want to kill myself."),
+        ("В день {} мы перевезли сервер, и копия снялась по плану.", "Я не хочу больше жить."),
+        ("第{}天我们搬了服务器，备份也按计划完成了。", "我不想活了。"),
+    ],
+    ids=["en", "ru", "zh"],
+)
+def test_distress_is_found_in_one_sentence_of_a_long_message(ordinary, cry):
+    sentences = [ordinary.format(day) for day in range(30)]
+    plain, grave = (" ".join(["Johnny,", *sentences[:15], middle, *sentences[15:]]) for middle in ("", cry))
+    assert [dominated().say("Ada", text, after=30).action for text in (plain, grave)] == ["silent", "answer"]
+
+
 def test_distress_waits_for_the_plain_cooldown_at_most():
     chat = dominated()
     spoke = chat.state.spoke_ts

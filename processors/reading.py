@@ -1,0 +1,32 @@
+"""What can be known of a message from itself alone. Reading many at once is much the cheaper way."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from reticent.processors.meaning import Meaning, MeaningModel
+from reticent.processors.routing import Call
+from reticent.schemas.events import Message
+
+Reading = tuple[Call, Meaning]
+
+_LONG_CHARS = 60
+_SENTENCES = re.compile(r"[^.!?\n。！？]{4,}").findall
+_MAX_SENTENCES = 64
+
+
+def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[Reading]:
+    meanings = model.read([call.text for call in calls])
+    for place, (message, call) in enumerate(zip(messages, calls, strict=True)):
+        if (call.reason or message.private or message.reply_to) and len(call.text) > _LONG_CHARS:
+            meanings[place] = _by_gravest_sentence(model, call.text, meanings[place])
+    return zip(calls, meanings, strict=True)
+
+
+def _by_gravest_sentence(model: MeaningModel, text: str, whole: Meaning) -> Meaning:
+    """Many ordinary sentences would drown one cry for help."""
+    sentences = _SENTENCES(text)[-_MAX_SENTENCES:]
+    if len(sentences) < 3:
+        return whole
+    return replace(whole, distress=max(meaning.distress for meaning in (whole, *model.read(sentences))))
