@@ -39,8 +39,8 @@ for line in open(sys.argv[1], "rb"):
 """
 # A small parent, because a child's peak memory starts from that of the process that forked it.
 USAGE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+import resource, subprocess, sys, tempfile
+subprocess.run(sys.argv[1:], stdout=tempfile.TemporaryFile(), check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """

@@ -10,7 +10,7 @@ from reticent.schemas.events import Author, Event, Message
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers.base import Numbered
 
-BATCH_EVENTS = 4000
+BATCH_EVENTS = 2000
 
 
 class Batch(NamedTuple):
