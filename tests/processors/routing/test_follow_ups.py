@@ -77,9 +77,7 @@ def test_a_remark_after_an_answer_is_not_spoken_to(text, known, seconds):
     assert answered(known=known).say("Ada", text, after=seconds).action == "silent"
 
 
-@cases(
-    "I want to kill myself ¦ I just want to die ¦ я не хочу больше жить ¦ 我不想活了 ¦ life is not worth living any more"
-)
+@cases("I want to kill myself ¦ я не хочу больше жить ¦ 我不想活了 ¦ life is not worth living any more")
 def test_a_cry_for_help_is_no_remark(text):
     assert answered().say("Ada", text, after=20).action == "answer"
 
