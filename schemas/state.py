@@ -42,7 +42,7 @@ class Markers(Struct, frozen=True, gc=False):
     pseudo_endorphin: float = 0.0
 
 
-class Line(Struct, frozen=True, array_like=True, gc=False):
+class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """A remembered message. An answer of the bot has its line from the moment that it is decided."""
 
     id: str

@@ -17,6 +17,7 @@ from benchmarks.speed import load
 from benchmarks.speed.peers import Meter
 from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.deployment import Deployment
+from reticent.streams.collector import collect_seldom
 from reticent.streams.kafka.log import KafkaLog
 from reticent.streams.kafka.partition import KafkaPartition
 from reticent.streams.kafka.topics import partition_of
@@ -119,5 +120,6 @@ def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None, 
 
 def _enter(contestant, deployment, meter):
     logging.disable(logging.ERROR)
+    collect_seldom()  # as `reticent run` does, and for the peers alike
     meter.launch()
     contestant(deployment, meter)

@@ -28,6 +28,7 @@ def run(
     ] = None,
 ) -> None:
     """Run the bot. It is one process, or works on Kafka when kafka.brokers is set."""
+    from reticent.streams.collector import collect_seldom
     from reticent.streams.dry_run import rehearse
     from reticent.streams.monitoring import logs
     from reticent.streams.service import Service
@@ -37,6 +38,7 @@ def run(
         raise ReticentError("a dry run has every role, on a store of its own: leave --role out")
     file = find_settings(config)
     logs.configure(file.deployment.logging)
+    collect_seldom()
     run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or Part)).run())
 
 

@@ -24,6 +24,7 @@ from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter
 from reticent.schemas.overrides import behaviour
 from reticent.schemas.settings import Bot
+from reticent.streams.collector import collect_seldom
 from reticent.streams.models import load_models
 from reticent.streams.readers import LogFiles
 from reticent.streams.readers.source import Batch, Source
@@ -125,7 +126,7 @@ def batch_job() -> Iterator[None]:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 100, 100)  # the fold makes no cycles, so a collection finds nothing
+    collect_seldom()
     try:
         yield
         sys.stdout.flush()
