@@ -5,12 +5,12 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from itertools import chain, groupby
 from typing import Any, NamedTuple
 
-from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.fold import fold
+from reticent.processors.chat.step import Wanted
+from reticent.processors.fold import Input, fold
 from reticent.processors.meaning import MeaningModel
 from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
-from reticent.processors.reading import read
-from reticent.processors.routing import AddressingModel
+from reticent.processors.reading import Reading, read
+from reticent.processors.routing import AddressingModel, Router
 from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import ReticentError
@@ -91,40 +91,46 @@ class Engine:
         return type(event) in _MAY_RENAME_THE_BOT or (type(event) is Tick and event.key not in self.chats)
 
     def _fold_run(self, events: list[Any]) -> Iterable[Output]:
+        """Chat by chat, so that each state is copied once and stays in the processor's cache."""
         try:
             if isinstance(first := events[0], Configuration):
                 self._configure(first)
                 return ()
             if isinstance(first, Tick) and first.key not in self.chats:  # asking about a chat must not create it
                 return [receipts.receipt(first, [])] if first.receipt else ()
-            return self._fold_by_chat(events)
+            keys = [event.key for event in events]
+            batches = self._read_by_chat(keys, events)
         except Exception as error:
             if half := len(events) // 2:  # nothing has changed yet, so the culprit can be sought
                 return [*self._fold_run(events[:half]), *self._fold_run(events[half:])]
             return _failure(events[0], error)
+        produced = {key: iter(self._fold_chat(key, batch)) for key, batch in batches.items()}
+        return chain.from_iterable([next(produced[key]) for key in keys])  # in the events' order
 
-    def _fold_by_chat(self, events: list[AnyChatEvent]) -> Iterable[Output]:
-        """So each state is copied once, and stays in the processor's cache. The outputs keep the events' order."""
-        keys = [event.key for event in events]
-        batches: dict[str, list[AnyChatEvent]] = defaultdict(list)
-        for key, event in zip(keys, events, strict=True):
-            batches[key].append(event)
-        steps = {key: self._begin(key, batch[0]) for key, batch in batches.items()}
-        messages, calls = [], []
-        for key, batch in batches.items():
-            spot = steps[key].rules.router.spot
-            for event in batch:
-                if type(event) is Message:
-                    messages.append(event)
-                    calls.append(spot(event))
+    def _read_by_chat(self, keys: list[str], events: list[AnyChatEvent]) -> dict[str, list[Input]]:
+        routers = {key: self._router(key, event) for key, event in dict(zip(keys, events, strict=True)).items()}
+        messages = [event for event in events if type(event) is Message]
+        calls = [routers[key].spot(event) for key, event in zip(keys, events, strict=True) if type(event) is Message]
         readings = read(self.models.meaning, messages, calls)
-        produced = {key: iter(fold(steps[key], batch, readings)) for key, batch in batches.items()}
-        self.chats.update({key: step.state for key, step in steps.items()})
-        return chain.from_iterable([next(produced[key]) for key in keys])
+        batches = defaultdict(list)
+        for key, event in zip(keys, events, strict=True):
+            batches[key].append(next(readings) if type(event) is Message else event)
+        return batches
 
-    def _begin(self, key: str, event: AnyChatEvent) -> Step:
-        state = self.chats.get(key) or ChatState(source=event.source, chat=event.chat)
-        return Step(state, self._policy, self._wanted)
+    def _fold_chat(self, key: str, batch: list[Input]) -> list[list[Output]]:
+        first = batch[0].message if isinstance(batch[0], Reading) else batch[0]
+        state = self.chats.get(key) or ChatState(source=first.source, chat=first.chat)
+        try:
+            self.chats[key], produced = fold(state, batch, self._policy, self._wanted)
+        except Exception as error:
+            if len(batch) == 1:
+                return [_failure(first, error)]
+            return [outputs for item in batch for outputs in self._fold_chat(key, [item])]
+        return produced
+
+    def _router(self, key: str, event: AnyChatEvent) -> Router:
+        state = self.chats.get(key)
+        return self._policy.rules(event.source, event.chat, state.overrides if state else "").router
 
     def _configure(self, configuration: Configuration) -> None:
         if self.speech == "what_if":  # once history has diverged, its recorded outcomes never apply again

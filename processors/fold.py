@@ -1,38 +1,44 @@
-"""The fold: one chat's events move its state on and give outputs. It has no clock, randomness or I/O."""
+"""The fold: (chat state, events) → (chat state, outputs). It is pure, and never changes the state that it gets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from reticent.processors import insights, memory
 from reticent.processors.chat import clock, history, revisions, speech
 from reticent.processors.chat.overrides import override
-from reticent.processors.chat.step import Step
+from reticent.processors.chat.step import Step, Wanted
 from reticent.processors.meaning import Meaning
 from reticent.processors.messages import on_message
 from reticent.processors.pacing import queue
+from reticent.processors.policy import Policy
 from reticent.processors.reading import Reading
 from reticent.processors.routing import Call
 from reticent.processors.service.receipts import receipt, status
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
+from reticent.schemas.state import ChatState
+
+Input = Reading | events.AnyChatEvent  # a message comes with its reading
 
 
-def fold(step: Step, batch: Sequence[events.AnyChatEvent], readings: Iterator[Reading]) -> list[list[Output]]:
-    """The outputs of each event. It takes one reading for each message, and leaves the new state in `step`."""
-    produced = []
+def fold(
+    state: ChatState, batch: Sequence[Input], policy: Policy, wanted: Wanted
+) -> tuple[ChatState, list[list[Output]]]:
+    """The state after these events of one chat, and the outputs of each."""
+    step, produced = Step(replace(state), policy, wanted), []
     for event in batch:
         step.outputs = []
-        if type(event) is events.Message:
-            call, meaning = next(readings)
-            _message(step, event, call, meaning)
+        if isinstance(event, Reading):
+            _message(step, event.message, event.call, event.meaning)
+            event = event.message
         else:
             _other(step, event)
         if event.receipt:
             asked = status(step.state, step.settings) if type(event) is events.Tick else None
             step.outputs.append(receipt(event, step.outputs, asked))
         produced.append(step.outputs)
-    return produced
+    return step.state, produced
 
 
 def _message(step: Step, message: events.Message, call: Call, meaning: Meaning) -> None:

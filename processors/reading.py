@@ -3,17 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.routing import Call
 from reticent.schemas.events import Message
 
-Reading = tuple[Call, Meaning]
-
 _LONG_CHARS = 60
 _SENTENCES = re.compile(r"[^.!?\n。！？]{4,}").findall
 _MAX_SENTENCES = 64
+
+
+class Reading(Struct, frozen=True, gc=False):
+    message: Message
+    call: Call
+    meaning: Meaning
 
 
 def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[Reading]:
@@ -21,7 +26,7 @@ def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]
     for place, (message, call) in enumerate(zip(messages, calls, strict=True)):
         if (call.reason or message.private or message.reply_to) and len(call.text) > _LONG_CHARS:
             meanings[place] = _by_gravest_sentence(model, call.text, meanings[place])
-    return zip(calls, meanings, strict=True)
+    return map(Reading, messages, calls, meanings)
 
 
 def _by_gravest_sentence(model: MeaningModel, text: str, whole: Meaning) -> Meaning:

@@ -1,10 +1,9 @@
-"""The working copy that a chat's events are folded into. The state that it starts from is never changed."""
+"""The working copy that a chat's events are folded into."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reticent.processors.chat import history
 from reticent.processors.meaning import Meaning
@@ -38,7 +37,7 @@ class Step:
     def __init__(self, state: ChatState, policy: Policy, wanted: Wanted) -> None:
         self.policy = policy
         self.wanted = wanted
-        self.adopt(replace(state))
+        self.adopt(state)
         self.outputs: list[Output] = []
         self.checks: tuple[Check, ...] = ()
         self.erased = False

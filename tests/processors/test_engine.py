@@ -1,5 +1,6 @@
 import pytest
 
+from reticent.processors.chat import history
 from reticent.processors.engine import Engine
 from reticent.processors.policy import Overlay
 from reticent.schemas.codec import to_event
@@ -62,6 +63,18 @@ def test_an_event_on_which_the_fold_raises_does_not_stop_its_batch():
         chat.say("Ada", text)
     outputs = Engine(load_models()._replace(meaning=Brittle())).fold(chat.events)
     assert [type(output) for output in outputs] == [Decision, DeadLetter, Decision]
+
+
+def test_a_failure_midway_through_a_chats_batch_leaves_no_trace(monkeypatch):
+    chat = Chat()
+    for text in ("Johnny, why?", "poison", "Johnny, and how?"):
+        chat.say("Ada", text)
+    remember = history.remember
+    monkeypatch.setattr(history, "remember", lambda state, line: 1 / (line.text != "poison") and remember(state, line))
+    poisoned, clean = Engine(load_models()), Engine(load_models())
+    first, letter, last = poisoned.fold(chat.events)
+    assert type(letter) is DeadLetter and [first, last] == clean.fold([*chat.events[:2], chat.events[3]])
+    assert poisoned.chats == clean.chats
 
 
 def test_one_chat_id_on_two_platforms_is_two_chats_with_their_own_bot():
