@@ -1,5 +1,6 @@
 """Records to bytes and back."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -22,7 +23,8 @@ TIME_FIELDS = ("ts", "received_ts", "as_of")
 _json = msgspec.json.Encoder()
 encode = _json.encode
 encode_lines = _json.encode_lines
-encode_state = msgspec.msgpack.Encoder().encode
+_msgpack = msgspec.msgpack.Encoder()
+encode_state = _msgpack.encode
 _decode_state = msgspec.msgpack.Decoder(ChatState).decode
 _decode_canonical = msgspec.json.Decoder(Event).decode
 
@@ -32,6 +34,14 @@ def decode(raw: bytes, kind: type[T]) -> T:
         return msgspec.json.decode(raw, type=kind)
     except (ValueError, RecursionError) as error:
         raise BadRecord(str(error)[:300]) from None
+
+
+def encode_states(states: Iterable[ChatState]) -> Iterator[bytes]:
+    """Through one buffer. A new one for each state would be moved a dozen times as it grows."""
+    buffer = bytearray()
+    for state in states:
+        _msgpack.encode_into(state, buffer)
+        yield bytes(buffer)
 
 
 def decode_state(raw: bytes) -> ChatState:

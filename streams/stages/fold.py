@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from reticent.processors.engine import Engine, Models
-from reticent.schemas.codec import dead_letter, decode, decode_event, decode_state, encode, encode_state
+from reticent.schemas.codec import dead_letter, decode, decode_event, decode_state, encode, encode_state, encode_states
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
@@ -59,7 +59,8 @@ class FoldStage:
         configuration = self.engine.configuration
         outputs += self.engine.fold(events)
 
-        rows: Rows = {f"chat:{key}": encode_state(self._chats[key]) for key in keys if key in self._chats}
+        states = {f"chat:{key}": self._chats[key] for key in keys if key in self._chats}
+        rows: Rows = dict(zip(states, encode_states(states.values()), strict=True))
         entries = self._entries(outputs, rows)
         self._reschedule(keys, rows)
         if self.engine.configuration is not configuration:
@@ -68,7 +69,7 @@ class FoldStage:
         erasures = {output.key: batch[-1].offset for output in outputs if type(output) is Snapshot}
         rows |= {f"erase:{key}": b"%d" % offset for key, offset in erasures.items()}
         await self._partition.commit(entries, rows, batch[-1].offset + 1)
-        self._partition.cache({f"chat:{key}": None for key in keys if key in self._chats})
+        self._partition.cache(dict.fromkeys(states))
 
         metrics.observe_fold(events, outputs)
         self._erasures |= erasures
