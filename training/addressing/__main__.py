@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from reticent.processors.routing import AddressingModel, fitting
 from reticent.processors.routing.examples import Example, Score, examples_for, score
@@ -88,6 +89,7 @@ def _report_calibration(model: AddressingModel, examples: Sequence[Example]) -> 
         print(f"| {low} to {high} | {len(band)} | {sum(band) / max(len(band), 1):.0%} |")
 
 
+@threadpool_limits.wrap(limits=1)  # sums split among threads would round differently
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds irc/train and irc/dev")
