@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from benchmarks.speed.load import CONFIGURATION, messages
 from reticent.schemas.codec import encode
-from reticent.streams.embedded import EmbeddedLog
-from reticent.streams.embedded.log import EmbeddedPartition
+from reticent.streams.drivers.embedded import EmbeddedLog
+from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.log import Stored
-from reticent.streams.models import load_models
 from reticent.streams.monitoring import metrics
-from reticent.streams.stages.fold import FoldStage
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.stage import FoldStage
 
 TARGET = 0.03
 EVENTS_BY_BATCH = {1000: 50_000, 100: 20_000, 10: 10_000, 1: 2000}

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.speed.load import messages
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 from training.meaning.public import read_irc
 
 TARGET = 0.5

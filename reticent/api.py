@@ -17,13 +17,13 @@ from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Outcome, Status
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import ChatStatus, Decision, Prompt, action_id
-from reticent.streams.hosted.callers import Posted, postable, stamped, status_question, vetted
+from reticent.streams.api.callers import Posted, postable, stamped, status_question, vetted
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile, load_settings, with_persona
 
 if TYPE_CHECKING:
     from reticent.processors.engine import Models
-    from reticent.streams.hosted.host import Host
+    from reticent.streams.api.in_process import Host
 
 
 class Reticent:
@@ -173,7 +173,7 @@ def _listed(items: Sequence[str | int]) -> list[str]:
 
 def _load(folder: str) -> tuple["Models", type["Host"]]:
     """All that takes a moment, so that neither `import reticent` nor the event loop waits for it."""
-    from reticent.streams.hosted.host import Host
-    from reticent.streams.models import load_models
+    from reticent.streams.api.in_process import Host
+    from reticent.streams.settings.models import load_models
 
     return load_models(folder), Host

@@ -8,7 +8,7 @@ import yaml
 from typer.testing import CliRunner
 
 from reticent.cli import app
-from reticent.streams.service import ROLES
+from reticent.streams.service.wiring import ROLES
 from reticent.streams.settings.file import load_settings
 
 ROOT = Path(__file__).parent.parent

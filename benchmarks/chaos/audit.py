@@ -11,7 +11,7 @@ from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import Decision
 from reticent.streams.maintenance.tables import tables
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 
 ENDINGS = {"delivered", "failed", "expired", "unknown"}
 

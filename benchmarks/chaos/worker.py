@@ -14,11 +14,11 @@ import urllib.request
 import uuid
 
 from reticent.cli import main
-from reticent.streams.embedded.log import EmbeddedPartition
-from reticent.streams.kafka import partition as kafka_partition
-from reticent.streams.kafka.holding import Holding
-from reticent.streams.kafka.partition import KafkaPartition
-from reticent.streams.stages.ledger import Ledger
+from reticent.streams.drivers.embedded.log import EmbeddedPartition
+from reticent.streams.drivers.kafka import partition as kafka_partition
+from reticent.streams.drivers.kafka.partition import KafkaPartition
+from reticent.streams.drivers.kafka.supervisor import Holding
+from reticent.streams.stages.delivery.ledger import Ledger
 from tests.support.ports import free_port
 
 STEPS = ("begun", "sent", "committed")  # nothing written; all written, not committed; committed, not acted on
@@ -30,7 +30,9 @@ EFFECTS = {
 
 # Each worker is forked from a process that has only imported the code, which saves seconds a start.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload([__name__, "reticent.streams.service", "reticent.streams.kafka.driver", "openai"])
+_processes.set_forkserver_preload(
+    [__name__, "reticent.streams.service.wiring", "reticent.streams.drivers.kafka.driver", "openai"]
+)
 
 
 def rows_before_outputs():

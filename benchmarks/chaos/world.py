@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import ExitStack
 
 from benchmarks.chaos.worker import Worker
-from reticent.streams.drivers import open_log
+from reticent.streams.drivers.factory import open_log
 from reticent.streams.settings.file import load_settings
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import GROUP, FakeTelegram

@@ -17,10 +17,10 @@ from benchmarks.speed import load
 from benchmarks.speed.peers import Meter
 from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.deployment import Deployment
-from reticent.streams.collector import collect_seldom
-from reticent.streams.kafka.log import KafkaLog
-from reticent.streams.kafka.partition import KafkaPartition
-from reticent.streams.kafka.topics import partition_of
+from reticent.streams.drivers.kafka.log import KafkaLog
+from reticent.streams.drivers.kafka.partition import KafkaPartition
+from reticent.streams.drivers.kafka.topics import partition_of
+from reticent.streams.service.garbage_collection import collect_seldom
 from tests.support.waiting import wait_until
 
 PARTITIONS = 8

@@ -9,7 +9,7 @@ from reticent.processors.engine import Engine
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Author, Configuration, Message
 from reticent.schemas.outputs import Decision
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 
 CHATS = 1000
 FULL_TURNS = 300  # enough to fill a chat's window, and its list of the messages already decided

@@ -19,14 +19,14 @@ from benchmarks.speed.report import at_most, figure
 from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.deployment import Deployment, Kafka, Storage
 from reticent.schemas.events import Tick
-from reticent.streams.drivers import open_log
-from reticent.streams.embedded.log import EmbeddedPartition
-from reticent.streams.embedded.store import Store
-from reticent.streams.kafka.partition import KafkaPartition
-from reticent.streams.kafka.topics import TOPIC_BYTES
+from reticent.streams.drivers.embedded.log import EmbeddedPartition
+from reticent.streams.drivers.embedded.store import Store
+from reticent.streams.drivers.factory import open_log
+from reticent.streams.drivers.kafka.partition import KafkaPartition
+from reticent.streams.drivers.kafka.topics import TOPIC_BYTES
 from reticent.streams.log import Stored, entry
-from reticent.streams.models import load_models
-from reticent.streams.stages.fold import IDLE_SECONDS, FoldStage
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.stage import IDLE_SECONDS, FoldStage
 from reticent.streams.tasks import stop
 
 # What any program must do: parse each event, and write a decision of the same size.

@@ -13,7 +13,7 @@ from benchmarks.speed import load, peers
 from benchmarks.speed.arena import PARTITIONS, Arena
 from benchmarks.speed.report import at_least, at_most, figure
 from reticent.schemas.codec import encode
-from reticent.streams.kafka.topics import partition_of
+from reticent.streams.drivers.kafka.topics import partition_of
 
 # Each with its target, and its part of the events: Faust is too slow for all, and short histories are in its favour.
 RIVALS = {peers.idiomatic_faust: (10, 0.15), peers.quix_streams: (1.5, 0.5), peers.bare_loop: (0.6, 1)}

@@ -9,9 +9,9 @@ import time
 
 from benchmarks.speed.load import new_engine
 from reticent.schemas.codec import decode_event, decode_state, encode, encode_state
-from reticent.streams.drivers import open_driver
-from reticent.streams.models import load_models
-from reticent.streams.stages.fold import FoldStage
+from reticent.streams.drivers.factory import open_driver
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.tasks import stop
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli import aspects, dead, lab, operations, records, replay, run, schemas, settings, train, voice
+from reticent.cli import aspects, dead, lab, operations, records, replay, replies, run, schemas, settings, train
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(
@@ -37,8 +37,8 @@ app.command()(replay.replay)
 app.command()(lab.diff)
 app.command()(lab.explain)
 app.command()(lab.check)
-app.command()(voice.preview)
-app.command()(voice.chat)
+app.command()(replies.preview)
+app.command()(replies.chat)
 app.command()(aspects.aspects)
 app.command()(train.train)
 app.command()(settings.init)

@@ -32,9 +32,9 @@ def aspects(
     until: Until = None,
 ) -> None:
     """Have an LLM read who thinks what in a chat log."""
-    from reticent.lab.bench import Bench, batch_job
-    from reticent.lab.moments import select
+    from reticent.lab.inputs.log import Bench, batch_job
     from reticent.lab.opinions import Progress, by_entity, drawn
+    from reticent.lab.replay.messages import select
     from reticent.lab.terminal import show, tell
     from reticent.processors.aspects.windows import windows
     from reticent.schemas.codec import encode_lines

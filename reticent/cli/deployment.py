@@ -14,7 +14,7 @@ def on_log(config: Path | None, work: Callable[[Log], Awaitable[T]]) -> T:
     """Open the deployment's log beside whatever runs on it, for one piece of work."""
     import asyncio
 
-    from reticent.streams.drivers import open_log
+    from reticent.streams.drivers.factory import open_log
 
     async def opened() -> T:
         log = await open_log(find_settings(config).deployment, create=False)

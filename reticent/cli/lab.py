@@ -25,9 +25,9 @@ def diff(
     until: Until = None,
 ) -> None:
     """Show which decisions flip when settings change."""
-    from reticent.lab import diff as comparing
-    from reticent.lab.bench import Bench, batch_job
-    from reticent.lab.moments import select
+    from reticent.lab.inputs.log import Bench, batch_job
+    from reticent.lab.replay.messages import select
+    from reticent.lab.tuning import diff as comparing
 
     if not assignments and not against:
         raise ReticentError("say what changes: --set KEY=VALUE, or a second settings file with --against FILE")
@@ -54,11 +54,11 @@ def explain(
     ] = None,
 ) -> None:
     """Show why a message got its decision, and what would change it."""
-    from reticent.lab import explain as explaining
-    from reticent.lab.bench import Bench, batch_job
-    from reticent.lab.moments import select
+    from reticent.lab.inputs.log import Bench, batch_job
+    from reticent.lab.replay.messages import select
     from reticent.lab.scenarios import draft
     from reticent.lab.terminal import show
+    from reticent.lab.tuning import explain as explaining
 
     if want and not save:
         raise ReticentError("--want goes with --save FILE")
@@ -79,7 +79,7 @@ def check(
     assignments: Assignments = None,
 ) -> None:
     """Run scenarios with expected actions. It exits with 1 if any fails."""
-    from reticent.lab.bench import Setup, batch_job
+    from reticent.lab.inputs.log import Setup, batch_job
     from reticent.lab.scenarios.check import check as run_matrix
 
     passed = False

@@ -42,7 +42,7 @@ def doctor(config: Config = None) -> None:
 
 def unknown(config: Config = None, as_json: AsJson = False) -> None:
     """List the sends that may or may not have reached their platform."""
-    from reticent.streams.stages.ledger import unknown_outcomes
+    from reticent.streams.stages.delivery.ledger import unknown_outcomes
 
     async def lines(log: Log) -> list[str]:
         return [
@@ -58,7 +58,7 @@ def unknown(config: Config = None, as_json: AsJson = False) -> None:
 
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], config: Config = None) -> None:
     """Copy the embedded store to one file. The bot may keep running."""
-    from reticent.streams.embedded.backup import back_up
+    from reticent.streams.drivers.embedded.backup import back_up
 
     back_up(_store_folder(config), file)
     print(f"Wrote {file}.")
@@ -66,7 +66,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], con
 
 def restore(file: Annotated[Path, typer.Argument(help="From `reticent backup`.")], config: Config = None) -> None:
     """Replace the embedded store by a backup. The bot must be stopped."""
-    from reticent.streams.embedded import backup
+    from reticent.streams.drivers.embedded import backup
 
     kept = backup.restore(_store_folder(config), file)
     print(
@@ -82,7 +82,7 @@ def prune(
     """Replace the whole history by a snapshot of each chat. The bot may keep running."""
     import asyncio
 
-    from reticent.streams.drivers import prune
+    from reticent.streams.drivers.factory import prune
 
     deployment = find_settings(config).deployment
     if not yes:

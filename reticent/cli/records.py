@@ -39,7 +39,7 @@ def import_logs(
     """Load chat logs into the deployment as history. Nothing is called or sent."""
     import asyncio
 
-    from reticent.lab.bench import Bench
+    from reticent.lab.inputs.log import Bench
     from reticent.lab.terminal import counted
     from reticent.streams.maintenance.importer import import_batches
 

@@ -27,9 +27,9 @@ def replay(
 ) -> None:
     """Show what the bot would do in a chat log. Nothing is called or sent."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the fold uses none, and they spin as numpy loads
-    from reticent.lab.bench import Bench, batch_job
-    from reticent.lab.moments import EVERYTHING, select
-    from reticent.lab.report import report
+    from reticent.lab.inputs.log import Bench, batch_job
+    from reticent.lab.replay.messages import EVERYTHING, select
+    from reticent.lab.replay.report import report
     from reticent.schemas.codec import encode_lines
 
     if html and html.exists() and any(file.exists() and html.samefile(file) for file in files or ()):

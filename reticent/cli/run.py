@@ -28,11 +28,11 @@ def run(
     ] = None,
 ) -> None:
     """Run the bot. It is one process, or works on Kafka when kafka.brokers is set."""
-    from reticent.streams.collector import collect_seldom
-    from reticent.streams.dry_run import rehearse
     from reticent.streams.monitoring import logs
-    from reticent.streams.service import Service
-    from reticent.streams.signals import run_until_signalled
+    from reticent.streams.service.dry_run import rehearse
+    from reticent.streams.service.garbage_collection import collect_seldom
+    from reticent.streams.service.signals import run_until_signalled
+    from reticent.streams.service.wiring import Service
 
     if dry_run and roles:
         raise ReticentError("a dry run has every role, on a store of its own: leave --role out")
@@ -44,7 +44,7 @@ def run(
 
 def pause(config: Config = None) -> None:
     """Stop all LLM calls and sends. Messages are still taken in and decided."""
-    from reticent.streams.stages.gate import PAUSED_NOTE, POLL_SECONDS
+    from reticent.streams.stages.pause import PAUSED_NOTE, POLL_SECONDS
 
     on_log(config, lambda log: log.note(PAUSED_NOTE, b"%d" % time.time()))
     time.sleep(2 * POLL_SECONDS)  # so that the workers have seen it when this returns
@@ -53,7 +53,7 @@ def pause(config: Config = None) -> None:
 
 def resume(config: Config = None) -> None:
     """Let LLM calls and sends go on."""
-    from reticent.streams.stages.gate import PAUSED_NOTE
+    from reticent.streams.stages.pause import PAUSED_NOTE
 
     on_log(config, lambda log: log.note(PAUSED_NOTE, None))
     print("Resumed. What has passed its deadline meanwhile is dropped, and not sent late.")

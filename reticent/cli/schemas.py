@@ -12,7 +12,7 @@ def schemas(folder: Annotated[Path, typer.Argument(metavar="FOLDER", show_defaul
 
     from reticent.schemas.codec import encode
     from reticent.schemas.json_schemas import RECORD_OF, topic_schema
-    from reticent.streams.http.openapi import description
+    from reticent.streams.api.http.openapi import description
 
     folder.mkdir(parents=True, exist_ok=True)
     for name, schema in ({topic: topic_schema(topic) for topic in RECORD_OF} | {"openapi": description()}).items():

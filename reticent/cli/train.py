@@ -23,7 +23,7 @@ Out = Annotated[
 
 def train(logs: Logs = None, examples: Examples = None, out: Out = None, config: Config = None) -> None:
     """Adapt the shipped models to your own chats. It shows held-out figures before and after."""
-    from reticent.lab.adapting import adapt_models
+    from reticent.lab.training.command import adapt_models
     from reticent.streams.settings.file import find_settings
 
     if not logs and not examples:

@@ -16,17 +16,17 @@ from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.errors import ReticentError
 from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
-from reticent.streams.drivers import open_log
-from reticent.streams.embedded import EmbeddedLog
-from reticent.streams.embedded.driver import is_running
-from reticent.streams.embedded.store import FILE_NAME, explained
+from reticent.streams.drivers.embedded import EmbeddedLog
+from reticent.streams.drivers.embedded.driver import is_running
+from reticent.streams.drivers.embedded.store import FILE_NAME, explained
+from reticent.streams.drivers.factory import open_log
 from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
-from reticent.streams.models import load_models
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
-from reticent.streams.stages.gate import PAUSED_NOTE
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.pause import PAUSED_NOTE
 
 LOW_DISK_BYTES = 200 * 1024 * 1024
 
@@ -124,8 +124,8 @@ async def _llm(settings: Llm) -> AsyncIterator[Finding]:
 async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:
     from kafka.admin import KafkaAdminClient
 
-    from reticent.streams.kafka.connection import client_options, explained
-    from reticent.streams.kafka.topics import CONNECT_MS, full_name
+    from reticent.streams.drivers.kafka.connection import client_options, explained
+    from reticent.streams.drivers.kafka.topics import CONNECT_MS, full_name
 
     settings = file.deployment.kafka
 

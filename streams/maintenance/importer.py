@@ -10,16 +10,16 @@ from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import AnyChatEvent, Message
 from reticent.schemas.outputs import DeadLetter
-from reticent.streams.drivers import open_driver, open_log
-from reticent.streams.embedded import StoreInUse
-from reticent.streams.intake import admitted
+from reticent.streams.connectors.intake import admitted
+from reticent.streams.drivers.embedded import StoreInUse
+from reticent.streams.drivers.factory import open_driver, open_log
 from reticent.streams.log import Driver, Log
 from reticent.streams.maintenance.history import History
-from reticent.streams.models import load_models
 from reticent.streams.readers.source import Batch
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
-from reticent.streams.stages.fold import FoldStage
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.tasks import stop
 
 Reject = Callable[[DeadLetter], None]

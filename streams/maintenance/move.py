@@ -20,9 +20,10 @@ from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, entry
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, open_letters
 from reticent.streams.maintenance.importer import fold_backlog
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
-from reticent.streams.models import load_models
 from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barred
-from reticent.streams.stages import allowance, lanes, ledger
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages import budget, chat_queues
+from reticent.streams.stages.delivery import ledger
 
 _LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they speak of partitions and offsets
 
@@ -92,8 +93,8 @@ async def _copy_work(old: Log, new: Log, role: Role) -> None:
         marks = {
             (table.number, mark.offset): (name, encode(replace(mark, offset=-1)))
             for table in sources
-            for name, value in table.scan(lanes.DONE)
-            for mark in [decode(value, lanes.Mark)]
+            for name, value in table.scan(chat_queues.DONE)
+            for mark in [decode(value, chat_queues.Mark)]
         }
         rows: list[Row] = []
 
@@ -107,7 +108,7 @@ async def _copy_work(old: Log, new: Log, role: Role) -> None:
         await _append(new, unfinished())
         rows += [(None, *mark) for mark in marks.values()]  # their records are gone, and with them their chats' keys
         for table in sources:
-            others = [row for row in table.scan("") if not row[0].startswith((lanes.DONE, allowance.ROW))]
+            others = [row for row in table.scan("") if not row[0].startswith((chat_queues.DONE, budget.ROW))]
             rows += [(_chat_of(name, value), name, value) for name, value in others]
         await _spread(rows, targets)
 
@@ -124,7 +125,7 @@ def _chat_of(name: str, value: bytes) -> str | None:
 
 
 async def _spread(rows: Iterable[Row], targets: Sequence[Table]) -> None:
-    from reticent.streams.kafka.topics import partition_of
+    from reticent.streams.drivers.kafka.topics import partition_of
 
     shares: list[list[tuple[str, bytes]]] = [[] for _ in targets]
     for key, name, value in rows:

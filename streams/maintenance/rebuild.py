@@ -11,8 +11,8 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.streams.log import Entry, Stored
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
-from reticent.streams.models import load_models
-from reticent.streams.stages.fold import FoldStage
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.stage import FoldStage
 
 _REBUILT = ("chat:", "wake:", "configuration")
 

@@ -9,9 +9,9 @@ from typing import Protocol, TypeVar
 
 from reticent.schemas.deployment import Deployment, Kafka
 from reticent.schemas.errors import ReticentError
-from reticent.streams.drivers import open_driver, open_log
-from reticent.streams.embedded import EmbeddedLog
-from reticent.streams.embedded.log import EmbeddedPartition
+from reticent.streams.drivers.embedded import EmbeddedLog
+from reticent.streams.drivers.embedded.log import EmbeddedPartition
+from reticent.streams.drivers.factory import open_driver, open_log
 from reticent.streams.log import INPUT_OF, Driver, Log, Partition, Role
 from reticent.streams.tasks import stop
 
@@ -46,8 +46,8 @@ async def tables(log: Log, role: Role) -> AsyncIterator[Sequence[Table]]:
     if isinstance(log, EmbeddedLog):
         yield [EmbeddedPartition(log.store, role)]
         return
-    from reticent.streams.kafka.log import KafkaLog
-    from reticent.streams.kafka.partition import KafkaPartition
+    from reticent.streams.drivers.kafka.log import KafkaLog
+    from reticent.streams.drivers.kafka.partition import KafkaPartition
 
     assert isinstance(log, KafkaLog)
     held = [KafkaPartition(log.settings, role, number, log.largest_value) for number in range(log.settings.partitions)]
@@ -73,8 +73,8 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
 def _refuse_workers(settings: Kafka) -> None:
     from kafka.admin import KafkaAdminClient
 
-    from reticent.streams.kafka.connection import client_options, explained
-    from reticent.streams.kafka.topics import full_name
+    from reticent.streams.drivers.kafka.connection import client_options, explained
+    from reticent.streams.drivers.kafka.topics import full_name
 
     with explained(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
         known = {group["group_id"] for group in admin.list_groups()}

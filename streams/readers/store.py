@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 
 from reticent.schemas.deployment import Deployment
-from reticent.streams.drivers import open_log
+from reticent.streams.drivers.factory import open_log
 from reticent.streams.readers.events import event_or_letter
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
 

@@ -9,9 +9,9 @@ from reticent.streams.llm.aspects import AspectReader, windows_at_once
 from reticent.streams.llm.client import LlmClient, LlmFailed
 from reticent.streams.log import Partition, StageFactory, entry
 from reticent.streams.monitoring import metrics
-from reticent.streams.stages.allowance import Allowance, GuardedMeter, OverBudget
-from reticent.streams.stages.gate import Gate
-from reticent.streams.stages.lanes import Lanes, Result
+from reticent.streams.stages.budget import Allowance, GuardedMeter, OverBudget
+from reticent.streams.stages.chat_queues import Lanes, Result
+from reticent.streams.stages.pause import Gate
 
 KEEP_SECONDS = 3600  # after an outage or a pause, older talk is not worth its calls
 

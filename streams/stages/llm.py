@@ -13,9 +13,9 @@ from reticent.streams.connectors.base import Connector
 from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 from reticent.streams.llm.writer import Picture, draw_picture, write_reply
 from reticent.streams.log import Entry, Partition, entry
-from reticent.streams.stages.allowance import Allowance, GuardedMeter, OverBudget
-from reticent.streams.stages.gate import Gate
-from reticent.streams.stages.lanes import Lanes, Result
+from reticent.streams.stages.budget import Allowance, GuardedMeter, OverBudget
+from reticent.streams.stages.chat_queues import Lanes, Result
+from reticent.streams.stages.pause import Gate
 
 TYPING_SECONDS = 4.5  # Telegram shows the status for five
 FETCH_SECONDS = 20

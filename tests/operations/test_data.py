@@ -7,13 +7,13 @@ from contextlib import closing
 import pytest
 
 from reticent.schemas.codec import to_event
-from reticent.streams.drivers import open_driver
-from reticent.streams.embedded import retention
+from reticent.streams.drivers.embedded import retention
+from reticent.streams.drivers.factory import open_driver
 from reticent.streams.log import entry
 from reticent.streams.maintenance.importer import fold_backlog
-from reticent.streams.models import load_models
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import load_settings
+from reticent.streams.settings.models import load_models
 from tests.support.chatter import chatter, write_lines
 from tests.support.deployed import Deployed
 from tests.support.fake_llm import Step

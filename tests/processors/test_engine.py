@@ -6,7 +6,7 @@ from reticent.processors.policy import Overlay
 from reticent.schemas.codec import to_event
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt, Trace
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 from tests.support.chat import BOT, START, Chat
 
 

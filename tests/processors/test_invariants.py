@@ -12,7 +12,7 @@ from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode_event, decode_state, encode, encode_state, to_event
 from reticent.schemas.events import Configuration, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 from tests.support.chat import BOT, START, Chat
 
 TEXTS = [

@@ -8,9 +8,9 @@ from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, decode_event, decode_state, encode
 from reticent.schemas.events import Configuration, Outcome
 from reticent.schemas.outputs import Decision, action_id
-from reticent.streams.embedded import EmbeddedLog
-from reticent.streams.embedded.log import EmbeddedPartition
-from reticent.streams.models import load_models
+from reticent.streams.drivers.embedded import EmbeddedLog
+from reticent.streams.drivers.embedded.log import EmbeddedPartition
+from reticent.streams.settings.models import load_models
 from tests.support.simulation import World
 
 ERASED_CHAT = "b"

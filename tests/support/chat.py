@@ -4,7 +4,7 @@ from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode_event, encode, to_event
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 
 START = 1_767_225_600.0
 BOT = {"bot.id": "bot", "bot.username": "johnny_bot", "bot.names": ["Johnny", "Джонни"]}

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from reticent.schemas.codec import decode_event
 from reticent.schemas.events import Configuration
-from reticent.streams.drivers import open_driver, open_log
+from reticent.streams.drivers.factory import open_driver, open_log
 from reticent.streams.log import Entry
 from reticent.streams.tasks import stop
 from tests.support.counting import records

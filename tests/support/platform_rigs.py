@@ -8,14 +8,14 @@ from reticent.schemas import overrides
 from reticent.schemas.codec import decode, decode_event
 from reticent.schemas.events import Outcome
 from reticent.schemas.outputs import DeadLetter, Decision, Response, action_id
-from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
-from reticent.streams.embedded.store import position
-from reticent.streams.intake import LogIntake
+from reticent.streams.connectors.intake import LogIntake
+from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
+from reticent.streams.drivers.embedded.store import position
 from reticent.streams.log import entry
-from reticent.streams.service import Service
+from reticent.streams.service.wiring import Service
 from reticent.streams.settings.file import SettingsFile
-from reticent.streams.stages.delivery import DeliveryStage
-from reticent.streams.stages.gate import Gate
+from reticent.streams.stages.delivery.stage import DeliveryStage
+from reticent.streams.stages.pause import Gate
 from reticent.streams.tasks import stop
 from tests.support.waiting import until
 

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 
 from reticent.schemas.codec import decode, decode_event
 from reticent.schemas.outputs import DeadLetter, Prompt, Response
-from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
-from reticent.streams.embedded.store import position
+from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
+from reticent.streams.drivers.embedded.store import position
 from reticent.streams.log import entry
 
 

@@ -15,15 +15,15 @@ from unittest.mock import patch
 from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.events import Author, Message
 from reticent.streams.connectors.base import Limits, Rate
-from reticent.streams.embedded import EmbeddedDriver
-from reticent.streams.intake import LogIntake
-from reticent.streams.models import load_models
+from reticent.streams.connectors.intake import LogIntake
+from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
-from reticent.streams.stages.delivery import DeliveryStage
-from reticent.streams.stages.fold import FoldStage
-from reticent.streams.stages.gate import Gate
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.delivery.stage import DeliveryStage
+from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.llm import LlmStage
+from reticent.streams.stages.pause import Gate
 from reticent.streams.tasks import together
 
 START = 1_767_225_600.0
@@ -87,8 +87,8 @@ class World:
             for name, value in {
                 "time.time": self._now,
                 "time.monotonic": lambda: self._clock.elapsed,
-                "reticent.streams.embedded.store.ThreadPoolExecutor": lambda *_: _Inline(),
-                "reticent.streams.embedded.driver.POLL_SECONDS": 10,
+                "reticent.streams.drivers.embedded.store.ThreadPoolExecutor": lambda *_: _Inline(),
+                "reticent.streams.drivers.embedded.driver.POLL_SECONDS": 10,
             }.items():
                 stack.enter_context(patch(name, value))
             runner = stack.enter_context(asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(self._clock)))

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from msgspec.structs import astuple
 
-from reticent.lab.moments import MessageKey, Moment, name_of
+from reticent.lab.replay.messages import MessageKey, Moment, name_of
 from reticent.processors.engine import Engine
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Features

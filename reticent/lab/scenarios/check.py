@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from reticent.lab.bench import Setup
+from reticent.lab.inputs.log import Setup
+from reticent.lab.replay.timeline import quote, verdict
 from reticent.lab.scenarios.play import Result, play
 from reticent.lab.scenarios.syntax import Scenario, load
 from reticent.lab.terminal import bold, counted, paint, plain, show
-from reticent.lab.timeline import quote, verdict
 from reticent.schemas.errors import ReticentError
 
 

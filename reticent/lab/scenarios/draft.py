@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reticent.lab.bench import Setup
-from reticent.lab.explain import Case
+from reticent.lab.inputs.log import Setup
+from reticent.lab.replay.timeline import quote
 from reticent.lab.scenarios.play import play
 from reticent.lab.scenarios.syntax import load, parse, split_text
 from reticent.lab.terminal import plain, tell
-from reticent.lab.timeline import quote
+from reticent.lab.tuning.explain import Case
 from reticent.schemas.events import Author, ChatEvent, Delete, Edit, Event, Message, Outcome
 from reticent.schemas.overrides import behaviour, items
 from reticent.schemas.reasons import Action

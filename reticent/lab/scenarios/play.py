@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reticent.lab.bench import Setup
-from reticent.lab.moments import EVERYTHING, Joiner, Moment
+from reticent.lab.inputs.log import Setup
+from reticent.lab.replay.messages import EVERYTHING, Joiner, Moment
 from reticent.lab.scenarios.syntax import CLOCK, BadScenario, Expected, Scenario, Turn, seconds_of
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
@@ -14,8 +14,8 @@ from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter, Decision
 from reticent.schemas.overrides import behaviour
 from reticent.schemas.settings import Bot
+from reticent.streams.drivers.replay import Replay
 from reticent.streams.readers.source import Batch
-from reticent.streams.replay import Replay
 
 _START = 1_767_268_800.0  # any noon
 _CHAT = "scenario"

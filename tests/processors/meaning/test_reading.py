@@ -10,7 +10,7 @@ from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.meaning.fitting import design_matrix, unquantise
 from reticent.processors.meaning.model import HEADS, LOGIT_LIMIT, LOGIT_STEPS, MOODS
 from reticent.processors.meaning.ngrams import BATCH, MAX_CHARS, find_ngrams
-from reticent.streams.models import SHIPPED, load_models
+from reticent.streams.settings.models import SHIPPED, load_models
 
 MODEL = load_models().meaning
 CHAT = st.text("ok спсда好谢?!.'\0\n\u200d👍😂\ud83d", max_size=12)

@@ -11,9 +11,10 @@ from reticent.schemas.codec import encode
 from reticent.schemas.events import Outcome
 from reticent.streams.connectors.base import Limits, Rate
 from reticent.streams.log import Entry, Fenced
-from reticent.streams.stages import delivery, guard
-from reticent.streams.stages.ledger import unknown_outcomes
-from reticent.streams.stages.throttle import Throttle
+from reticent.streams.stages.delivery import guard
+from reticent.streams.stages.delivery import stage as delivery
+from reticent.streams.stages.delivery.ledger import unknown_outcomes
+from reticent.streams.stages.delivery.throttle import Throttle
 from tests.support.fake_telegram import GROUP, too_many_requests
 from tests.support.platform_rigs import Courier
 from tests.support.waiting import hurry

@@ -1,9 +1,9 @@
 import pytest
 
-from reticent.streams.stages import allowance
+from reticent.streams.stages import budget
 
 
 @pytest.fixture
 def one_hour(monkeypatch):
     """Budgets go by the clock's hour, and no new one may begin during the test."""
-    monkeypatch.setattr(allowance, "HOUR_SECONDS", 10**12)
+    monkeypatch.setattr(budget, "HOUR_SECONDS", 10**12)

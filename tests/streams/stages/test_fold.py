@@ -6,10 +6,10 @@ from reticent.schemas.codec import decode, encode, to_event
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt
-from reticent.streams.embedded.log import EmbeddedLog, EmbeddedPartition
+from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
 from reticent.streams.log import Entry, entry
-from reticent.streams.models import load_models
-from reticent.streams.stages import fold
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold import stage as fold
 from tests.support.chat import BOT, START
 
 

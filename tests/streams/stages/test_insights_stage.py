@@ -9,11 +9,11 @@ from reticent.schemas.codec import decode_event, encode
 from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Opinion
 from reticent.schemas.outputs import Window
-from reticent.streams.embedded import EmbeddedDriver
+from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.log import Entry
-from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.insights import insight_stages
+from reticent.streams.stages.pause import Gate
 from reticent.streams.tasks import stop
 from tests.support.caller import Caller, deployed, serving
 from tests.support.dialogue import Agents, dialogue

@@ -13,8 +13,8 @@ from reticent.processors.reply import CORRECTIONS
 from reticent.schemas.deployment import Llm
 from reticent.schemas.events import FactLearned
 from reticent.streams.llm.client import LlmClient
-from reticent.streams.stages.gate import Gate
 from reticent.streams.stages.llm import LlmStage
+from reticent.streams.stages.pause import Gate
 from tests.support.fake_llm import PIXEL, FakeLlm, Step
 from tests.support.prompts import PromptTopic, prompt, running
 from tests.support.waiting import hurry, until

@@ -1,0 +1,70 @@
+"""`reticent chat` and `reticent preview`: hear the bot without a platform."""
+
+from typing import Annotated
+
+import typer
+
+from reticent.cli.options import Assignments, BotName, Config, Files, Store
+
+
+def chat(
+    config: Config = None,
+    assignments: Assignments = None,
+    name: Annotated[str, typer.Option("--bot", metavar="NAME", help="The bot's name.", show_default=False)] = "",
+    private: Annotated[bool, typer.Option("--private", help="Play a private chat.")] = False,
+) -> None:
+    """Play a group chat in the terminal. You are everybody, and see each decision and the state."""
+    import asyncio
+
+    from reticent.lab.inputs.log import batch_job
+    from reticent.lab.replies.chat import Room
+    from reticent.lab.replies.display import open_voice
+    from reticent.processors.engine import Engine
+    from reticent.schemas.events import Configuration
+    from reticent.schemas.overrides import behaviour
+    from reticent.streams.settings.file import find_settings, parse_assignments
+    from reticent.streams.settings.models import load_models
+
+    file = find_settings(config)
+    settings = file.settings | parse_assignments(assignments or ())
+    if name.strip() or not behaviour(settings).bot.names:
+        settings["bot.names"] = [name.strip()] if name.strip() else ["Johnny", "Джонни"]
+    behaviour(settings)
+    engine = Engine(load_models(file.deployment.models.path))
+    engine.fold([Configuration(speech="reported", settings=settings | {"access.chats": []})])
+
+    async def play() -> None:
+        async with open_voice(file.deployment.llm) as voice:
+            await Room(engine, voice, private).run()
+
+    with batch_job():
+        asyncio.run(play())
+
+
+def preview(
+    files: Files = None,
+    size: Annotated[int, typer.Option("--sample", metavar="N", min=1, max=100, help="How many replies.")] = 3,
+    config: Config = None,
+    assignments: Assignments = None,
+    bot: BotName = None,
+    store: Store = None,
+) -> None:
+    """Hear the bot's voice on a few of a log's messages. Nothing is sent."""
+    import asyncio
+
+    from reticent.lab.inputs.log import Bench, batch_job
+    from reticent.lab.replies.preview import sample, write_replies
+    from reticent.lab.terminal import tell
+    from reticent.streams.settings.file import DEFAULT_FILE, load_settings
+
+    config = config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
+    with batch_job():
+        bench = Bench(files, store, bot, shadow=False)
+        replay = bench.replay(bench.setup(config, assignments), prompts=True)
+        prompts = sample(replay, bench.run(replay, streams=False), size)
+        if not prompts:
+            tell("this log holds nothing that the bot would answer, and no recent question")
+        all_written = not prompts or asyncio.run(write_replies(prompts, load_settings(config).deployment.llm))
+        bench.close()
+        if not all_written:
+            raise typer.Exit(1)

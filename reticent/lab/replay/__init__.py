@@ -1,0 +1,1 @@
+"""A replay, shown to a person."""

@@ -1,0 +1,1 @@
+"""Hearing the bot's replies without a platform."""

@@ -1,0 +1,1 @@
+"""Why a message was decided so, and what other settings would change."""

@@ -1,0 +1,144 @@
+"""The routes."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import TypeVar
+from uuid import uuid4
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from msgspec import Struct
+from msgspec.structs import replace
+
+from reticent.schemas.codec import decode, encode
+from reticent.schemas.deployment import Http
+from reticent.schemas.errors import BadRecord, ReticentError
+from reticent.schemas.events import Message
+from reticent.streams.api.callers import Posted, stamped, status_question, vetted
+from reticent.streams.api.http.admission import Admission
+from reticent.streams.api.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
+from reticent.streams.api.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
+from reticent.streams.api.http.reading import Receipts, next_page
+from reticent.streams.log import Log
+from reticent.streams.monitoring import metrics
+
+Q = TypeVar("Q", bound=Struct)
+
+MAX_OPEN_REQUESTS = 512
+MAX_URL_BYTES = 64 * 1024  # a cursor grows with the partitions
+_RETRY = {"Retry-After": "1"}
+
+logger = logging.getLogger(__name__)
+
+
+class HttpApi:
+    """It raises `BadSettings` at once for an address that needs a token and has none."""
+
+    def __init__(self, settings: Http) -> None:
+        self._settings, self._admission = settings, Admission(settings)
+        self._open_requests = 0
+
+    async def serve(self, log: Log) -> None:
+        """Until cancelled."""
+        self._log, self._receipts = log, Receipts(log)
+        app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
+        app.router.add_post("/v1/events", self._post_events)
+        app.router.add_post("/v1/vet", self._vet)
+        app.router.add_get("/v1/stream", self._stream, allow_head=False)
+        app.router.add_get("/v1/chats/{chat:.+}", self._chat, allow_head=False)
+        for path in ("/v1/openapi.json", "/openapi.json"):
+            app.router.add_get(path, self._describe, allow_head=False)
+        runner = web.AppRunner(
+            app, access_log=None, shutdown_timeout=0.5, handler_cancellation=True, max_line_size=MAX_URL_BYTES
+        )
+        host, port = self._settings.host, self._settings.port
+        await runner.setup()
+        try:
+            try:
+                await web.TCPSite(runner, host, port).start()
+            except OSError as error:
+                raise ReticentError(f"cannot serve http.port at {host}:{port}: {error.strerror}") from None
+            logger.info("The HTTP API is at http://%s:%s/v1", host, port)
+            await self._receipts.follow()
+        finally:
+            await runner.cleanup()
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Admits the request, and turns every failure into a JSON answer."""
+        self._open_requests += 1
+        try:
+            self._admission.check_caller(request)
+            self._admission.check_rate()
+            if self._open_requests > MAX_OPEN_REQUESTS:
+                raise web.HTTPTooManyRequests(text=f"over {MAX_OPEN_REQUESTS} open requests", headers=_RETRY)
+            return await handler(request)
+        except web.HTTPException as refusal:
+            headers = {name: value for name, value in refusal.headers.items() if name != "Content-Type"}
+            return _json(Problem(refusal.text or refusal.reason), refusal.status, headers)
+        except BadRecord as error:
+            return _json(Problem(str(error)), 400)
+        except web.RequestPayloadError:
+            return _json(Problem("the body is cut short or wrongly compressed"), 400)
+        except (TimeoutError, ReticentError):
+            return _json(Problem("no answer in time; the same request may be sent again"), 503, _RETRY)
+        finally:
+            self._open_requests -= 1
+
+    async def _post_events(self, request: web.Request) -> web.Response:
+        reports = _query(request, EventsQuery).reports
+        async with asyncio.timeout(self._settings.timeout_seconds):
+            posted = posted_events(await request.read())
+            self._admission.charge(len(posted) - 1 if posted else 0)
+            metrics.events_received.inc(len(posted))
+            now = time.time()
+            receipts = await self._receipts.exchange([stamped(e, _receipt_id(e), now, reports) for e in posted])
+        decisions = [decision for receipt in {r.id: r for r in receipts}.values() for decision in receipt.decisions]
+        errors = [f"event {number}: {receipt.error}" for number, receipt in enumerate(receipts, 1) if receipt.error]
+        return _json(Problem("; ".join(errors), decisions), 422) if errors else _json(Decided(decisions))
+
+    async def _vet(self, request: web.Request) -> web.Response:
+        async with asyncio.timeout(self._settings.timeout_seconds):
+            draft, now = decode(await request.read(), Draft), time.time()
+            verdict, facts = vetted(draft.prompt, draft.output, now)
+            await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in facts])
+        return _json(Vetted(verdict.text, verdict.fault))
+
+    async def _stream(self, request: web.Request) -> web.Response:
+        query = _query(request, StreamQuery)
+        async with asyncio.timeout(query.wait + self._settings.timeout_seconds):
+            return _json(await next_page(self._log, query.after, query.source, query.wait))
+
+    async def _chat(self, request: web.Request) -> web.Response:
+        query = _query(request, ChatQuery)
+        async with asyncio.timeout(self._settings.timeout_seconds):
+            (receipt,) = await self._receipts.exchange([status_question(query.source, query.chat, uuid4().hex)])
+        if receipt.status is None:
+            raise web.HTTPNotFound(text="no event of this chat and source has come")
+        return _json(receipt.status)
+
+    async def _describe(self, _: web.Request) -> web.Response:
+        return _json(description())
+
+
+def _receipt_id(event: Posted) -> str:
+    """The same for a repeat. A message is the same by its id, whatever a retry has changed about it."""
+    same = [event.key, event.id] if isinstance(event, Message) else replace(event, received_ts=None, receipt="")
+    return blake2b(encode(same), digest_size=16).hexdigest()
+
+
+def _query(request: web.Request, kind: type[Q]) -> Q:
+    if len(set(request.query)) < len(request.query):
+        raise BadRecord("a query parameter is repeated")
+    try:
+        return msgspec.convert({**request.query, **request.match_info}, kind, strict=False)
+    except ValueError as error:
+        raise BadRecord(str(error)[:300]) from None
+
+
+def _json(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    return web.Response(body=encode(body), status=status, headers=headers, content_type="application/json")

@@ -1,0 +1,124 @@
+"""Runs the fold stage inside somebody else's program, which takes the place of the LLM worker and of delivery."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from reticent.processors.engine import Models
+from reticent.schemas.codec import decode
+from reticent.schemas.errors import ReticentError
+from reticent.schemas.events import AnyChatEvent, Message
+from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
+from reticent.streams.drivers.embedded import EmbeddedDriver
+from reticent.streams.drivers.memory import MemoryDriver
+from reticent.streams.log import Entry, Partition, entry
+from reticent.streams.stages.fold.stage import FoldStage
+from reticent.streams.tasks import stop
+
+T = TypeVar("T")
+
+KEPT = 10_000  # prompts, notices and later decisions that the program has not taken, of each
+_STORED = ("events", "decisions", "dead")  # no stage would ever read the others, and erasure waits for that
+
+logger = logging.getLogger(__name__)
+
+
+class Host:
+    def __init__(self, folder: Path | None) -> None:
+        self._driver = EmbeddedDriver(folder) if folder else MemoryDriver()
+        self.log = self._driver.log
+        self.prompts: dict[tuple[str, str], Prompt] = {}  # by chat key and message, as are the notices
+        self.notices: dict[tuple[str, str], str] = {}
+        self._later: deque[Decision] = deque(maxlen=KEPT)
+        self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
+        self._news = asyncio.Event()
+        self._running: asyncio.Task[None] | None = None
+
+    def start(self, models: Models) -> None:
+        stages = self._driver.run({"fold": lambda partition: FoldStage(_Tapped(partition, self._see), models)})
+        self._running = asyncio.create_task(stages)
+        self._running.add_done_callback(lambda _: self._news.set())
+
+    async def close(self) -> None:
+        try:
+            await stop(*filter(None, [self._running]))
+        finally:
+            await self.log.close()
+
+    async def exchange(self, event: AnyChatEvent) -> Receipt:
+        """The receipt holds only the event's own decision. All others are for `next_later`."""
+        running = self._require_running()
+        answered: asyncio.Future[Receipt] = asyncio.get_running_loop().create_future()
+        self._waiting[event.receipt] = event, answered
+        try:
+            await self.log.append([entry("events", event)])
+            either: list[asyncio.Future[Any]] = [answered, running]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            del self._waiting[event.receipt]
+        if not answered.done():
+            self._require_running()
+        return answered.result()
+
+    async def next_later(self) -> Decision | None:
+        """None once it is closed."""
+        while not self._later:
+            if self._running and self._running.cancelled():
+                return None
+            self._require_running()
+            self._news.clear()
+            await self._news.wait()
+        return self._later.popleft()
+
+    def _require_running(self) -> asyncio.Task[None]:
+        running = self._running
+        if running and not running.done():
+            return running
+        raise (running and not running.cancelled() and running.exception()) or ReticentError("Reticent is closed")
+
+    def _see(self, entries: Sequence[Entry]) -> None:
+        decisions = [decode(value, Decision) for topic, _, value in entries if topic == "decisions"]
+        for topic, key, value in entries:
+            if topic == "prompts":
+                prompt = decode(value, Prompt)
+                _keep(self.prompts, (key, prompt.message), prompt)
+            elif topic == "responses" and (response := decode(value, Response)).kind == "notice":
+                _keep(self.notices, (key, response.message), response.text)
+            elif topic == "receipts" and (receipt := decode(value, Receipt)).id in self._waiting:
+                event, answered = self._waiting[receipt.id]
+                own = [d for d in receipt.decisions if isinstance(event, Message) and d.message == event.id][:1]
+                for decision in own:
+                    decisions.remove(decision)
+                answered.set_result(replace(receipt, decisions=tuple(own)))
+        if len(self._later) + len(decisions) > KEPT:
+            logger.warning("Later decisions are being dropped, since nothing reads `later()`")
+        self._later += decisions
+        self._news.set()
+
+
+def _keep(kept: dict[tuple[str, str], T], name: tuple[str, str], value: T) -> None:
+    kept[name] = value
+    if len(kept) > KEPT:
+        del kept[next(iter(kept))]
+
+
+class _Tapped:
+    """A partition that shows what the fold puts out, once that is committed."""
+
+    def __init__(self, partition: Partition, see: Callable[[Sequence[Entry]], None]) -> None:
+        self._partition, self._see = partition, see
+        self.number, self.count = partition.number, partition.count
+        self.get, self.scan, self.cache, self.forget = partition.get, partition.scan, partition.cache, partition.forget
+
+    async def commit(
+        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+    ) -> None:
+        # A receipt here is never asked for twice, so the stage's copies of them need not be kept.
+        rows = {name: value for name, value in rows.items() if not name.startswith("receipt:")}
+        await self._partition.commit([item for item in entries if item.topic in _STORED], rows, position)
+        self._see(entries)

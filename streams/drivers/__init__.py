@@ -1,0 +1,1 @@
+"""What keeps the log and feeds the stages: SQLite, Kafka, memory, or a file to replay."""

@@ -1,0 +1,83 @@
+"""Copies the store to one file while it runs, and brings such a copy back."""
+
+import os
+import sqlite3
+import tempfile
+from contextlib import closing, suppress
+from pathlib import Path
+
+from reticent.schemas.errors import ReticentError
+from reticent.streams.drivers.embedded.driver import lock_store
+from reticent.streams.drivers.embedded.store import FILE_NAME, SCHEMA_VERSION, Store, explained, schema_version
+
+
+def back_up(folder: Path, target: Path) -> None:
+    """The copy is one consistent moment, and appears whole or not at all."""
+    if target.exists():
+        raise ReticentError(f"{target} exists already; name a new file")
+    if not target.parent.is_dir():
+        raise ReticentError(f"there is no folder {target.parent}")
+    with closing(Store(folder, create=False)) as store:
+        _copy(store.reader, target)
+
+
+def restore(folder: Path, source: Path) -> Path | None:
+    """Returns the folder to which the replaced store was moved, if there was one."""
+    if not source.is_file():
+        raise ReticentError(f"there is no file {source}")
+    lock = lock_store(folder)
+    try:
+        incoming = folder / "restoring.db"
+        with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=ro", uri=True)) as backup:
+            _check(backup, source)
+            _copy(backup, incoming)
+        _carry_ledger(folder / FILE_NAME, incoming)
+        kept = _set_aside(folder)
+        incoming.replace(folder / FILE_NAME)
+        return kept
+    finally:
+        lock.release()
+
+
+def _check(backup: sqlite3.Connection, source: Path) -> None:
+    try:
+        backup.execute("SELECT count(*) FROM stage_rows, checkpoint_ends WHERE 0")
+        sound = backup.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        sound = False
+    if not sound:
+        raise ReticentError(f"{source} is damaged, or is not a backup of Reticent")
+    if schema_version(backup) > SCHEMA_VERSION:
+        raise ReticentError(f"a newer Reticent wrote {source}")
+
+
+def _copy(db: sqlite3.Connection, target: Path) -> None:
+    partial = target.with_name(target.name + ".partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(mode=0o600)
+    try:
+        with explained(target):
+            db.execute("VACUUM INTO ?", [str(partial.resolve())])
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _carry_ledger(replaced: Path, incoming: Path) -> None:
+    """What was sent since the backup must not be sent again. A damaged store cannot tell; then only deadlines guard."""
+    if not replaced.exists():
+        return
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(incoming)) as db, db:
+        db.execute("ATTACH ? AS replaced", [str(replaced)])
+        db.execute("REPLACE INTO stage_rows SELECT * FROM replaced.stage_rows WHERE role = 'delivery'")
+
+
+def _set_aside(folder: Path) -> Path | None:
+    if not (files := list(folder.glob(f"{FILE_NAME}*"))):
+        return None
+    kept = Path(tempfile.mkdtemp(prefix="before-restore-", dir=folder))
+    for file in files:
+        file.replace(kept / file.name)
+    return kept

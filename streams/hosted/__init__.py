@@ -1,1 +1,0 @@
-"""The fold for somebody else's bot, which calls its own model and sends for itself."""

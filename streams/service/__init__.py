@@ -1,0 +1,1 @@
+"""The running process: its wiring, its signals and the dry run."""

@@ -1,0 +1,140 @@
+"""Wires the connectors, the stages and the monitoring to a driver. It is the same for SQLite and Kafka."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from contextlib import AsyncExitStack
+
+from reticent.schemas.fields import Overrides
+from reticent.streams.api.http.server import HttpApi
+from reticent.streams.connectors import PLATFORMS, open_connectors
+from reticent.streams.connectors.base import Connector
+from reticent.streams.connectors.intake import LogIntake
+from reticent.streams.drivers.factory import open_driver
+from reticent.streams.llm.client import open_client
+from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
+from reticent.streams.monitoring.server import serve_monitoring
+from reticent.streams.settings import configuration
+from reticent.streams.settings.file import SettingsFile
+from reticent.streams.settings.models import load_models
+from reticent.streams.stages.delivery.stage import DeliveryStage
+from reticent.streams.stages.fold.stage import FoldStage
+from reticent.streams.stages.insights import insight_stages
+from reticent.streams.stages.llm import LlmStage
+from reticent.streams.stages.pause import Gate
+from reticent.streams.tasks import together
+
+ROLES = ("intake", *INPUT_OF)
+IDENTITY_SECONDS = 5
+
+Listener = Callable[[Log, Mapping[str, Connector]], Awaitable[None]]
+
+logger = logging.getLogger(__name__)
+
+
+async def listen_to_platforms(log: Log, connectors: Mapping[str, Connector]) -> None:
+    await together(connector.listen(LogIntake(log, source)) for source, connector in connectors.items())
+
+
+class Service:
+    def __init__(
+        self,
+        file: SettingsFile,
+        roles: Collection[str] = ROLES,
+        *,
+        dry_run: bool = False,
+        listen: Listener = listen_to_platforms,
+    ) -> None:
+        self._file, self._deployment = file, file.deployment
+        self._roles, self._dry_run, self._listen = roles, dry_run, listen
+        self._models = load_models(file.deployment.models.path)
+        self._connectors: dict[str, Connector] = {}
+        self._identities: dict[str, Overrides] = {}
+        self._gate = Gate()
+        self._started = False
+        self._http = HttpApi(file.deployment.http) if file.deployment.http.port and "intake" in roles else None
+
+    async def run(self) -> None:
+        """Until cancelled. The stages drain before anything that they use is closed."""
+        async with AsyncExitStack() as resources:
+            driver = await open_driver(self._deployment)
+            resources.push_async_callback(driver.log.close)
+            jobs = [self._work(driver, resources)]
+            if self._deployment.metrics.port:
+                jobs.append(serve_monitoring(self._deployment.metrics, driver, lambda: self._ready(driver)))
+            await together(jobs)
+
+    def _ready(self, driver: Driver) -> bool:
+        return self._started and driver.ready()
+
+    async def _work(self, driver: Driver, resources: AsyncExitStack) -> None:
+        log, is_intake = driver.log, "intake" in self._roles
+        if {"intake", "llm", "delivery"} & set(self._roles):
+            await self._sign_in(resources)
+        stages = self._stages(resources)
+        # Before any event, so that every partition begins with a configuration.
+        if await configuration.start_with(
+            log, self._file, self._models.version, self._identities if is_intake else None
+        ):
+            logger.info("Logged the behaviour settings, for engine %s", self._models.version)
+        await self._gate.refresh(log)
+        self._say_what_is_missing()
+        self._started = True
+        jobs = [driver.run(stages), self._gate.follow(log), self._announce(driver)]
+        if self._http:
+            jobs.append(self._http.serve(log))
+        await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
+
+    async def _sign_in(self, resources: AsyncExitStack) -> None:
+        connectors = open_connectors(self._deployment)
+        for connector in connectors:
+            resources.push_async_callback(connector.close)
+        for connector in connectors:
+            identity = await connector.open()
+            self._connectors[connector.source], self._identities[connector.source] = connector, identity
+            logger.info("Signed in to %s as %s", connector.source, identity.get("bot.username"))
+
+    def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
+        gate, connectors, dry_run = self._gate, self._connectors, self._dry_run
+        has_callers = bool(self._deployment.http.port)
+        client = open_client(self._deployment.llm) if {"llm", "insights"} & set(self._roles) else None
+        if client:
+            resources.push_async_callback(client.close)
+        stages: dict[Role, StageFactory] = {
+            "fold": lambda partition: FoldStage(partition, self._models),
+            "llm": lambda partition: LlmStage(
+                partition, client, gate, connectors, dry_run=dry_run, has_callers=has_callers
+            ),
+            "delivery": lambda partition: DeliveryStage(partition, connectors, gate, dry_run=dry_run),
+            "insights": insight_stages(client, self._deployment.aspects, gate),
+        }
+        return {role: build for role, build in stages.items() if role in self._roles}
+
+    async def _take_in(self, log: Log) -> None:
+        await self._listen(log, self._connectors)
+
+    async def _keep_identities(self, log: Log) -> None:
+        """A process that started at the same moment may have logged its settings last, without this one's bot."""
+        while self._identities:
+            await asyncio.sleep(IDENTITY_SECONDS)
+            logged = await configuration.require_current(log)
+            if not self._identities.keys() <= logged.configuration.sources.keys():
+                await configuration.start_with(log, self._file, self._models.version, self._identities)
+
+    async def _announce(self, driver: Driver) -> None:
+        while not driver.ready():
+            await asyncio.sleep(0.05)
+        kafka = self._deployment.kafka
+        where = f"the Kafka topics {kafka.prefix}.*" if kafka.brokers else self._deployment.storage.path
+        logger.info("Running %s on %s", ", ".join(role for role in ROLES if role in self._roles), where)
+
+    def _say_what_is_missing(self) -> None:
+        deployment, roles = self._deployment, set(self._roles)
+        if roles & {"intake", "delivery"} and not self._connectors and not deployment.http.port:
+            logger.warning("No platform is set, so no chat is heard or answered: set %s", " or ".join(PLATFORMS))
+        if "llm" in roles and not deployment.llm.base_url:
+            logger.warning("No LLM is set, so the bot decides but writes no answer: set llm.base_url and llm.model")
+        if roles != set(ROLES) and not deployment.kafka.brokers:
+            logger.warning("The embedded store takes one process, so the other roles wait for a later run")
+        if self._gate.paused:
+            logger.warning("Calls and sends are paused: `reticent resume` lets them go on")

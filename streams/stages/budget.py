@@ -1,0 +1,80 @@
+"""One partition's part of a budget that spans the deployment."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+
+from reticent.schemas.codec import decode, encode
+from reticent.schemas.fields import FORMAT_VERSION, Version
+from reticent.streams.llm.client import Meter
+from reticent.streams.log import Partition
+from reticent.streams.stages.pause import Gate
+
+ROW = "allowance"
+HOUR_SECONDS = 3600
+
+
+class OverBudget(Exception):
+    """This hour's calls or tokens are spent."""
+
+
+class _Use(msgspec.Struct, array_like=True, gc=False):
+    hour: int = 0
+    calls: int = 0
+    tokens: int = 0
+    v: Version = FORMAT_VERSION
+
+
+class Allowance:
+    """Counts by the clock's hour, and 0 means no limit. Commit `rows()` with each result, so it survives a restart."""
+
+    def __init__(
+        self, partition: Partition, calls_per_hour: int, tokens_per_hour: int = 0, now: Callable[[], float] = time.time
+    ) -> None:
+        self._partition, self._now = partition, now
+        self._calls_per_hour, self._tokens_per_hour = calls_per_hour, tokens_per_hour
+        stored = partition.get(ROW)
+        self._use = decode(stored, _Use) if stored else _Use()
+
+    def take_call(self) -> None:
+        use = self._this_hour()
+        if self._is_spent(use.calls, self._calls_per_hour) or self._is_spent(use.tokens, self._tokens_per_hour):
+            raise OverBudget
+        use.calls += 1
+
+    def add_tokens(self, tokens: int) -> None:
+        self._this_hour().tokens += tokens
+
+    def rows(self) -> dict[str, bytes | None]:
+        return {ROW: encode(self._use)} if self._calls_per_hour or self._tokens_per_hour else {}
+
+    def _this_hour(self) -> _Use:
+        if (hour := int(self._now() // HOUR_SECONDS)) > self._use.hour:
+            self._use = _Use(hour)
+        return self._use
+
+    def _is_spent(self, used: int, total: int) -> bool:
+        """The parts add up to the total. The remainder moves on each hour, so that no partition always goes short."""
+        part, remainder = divmod(total, self._partition.count)
+        gets_extra = (self._partition.number + self._use.hour) % self._partition.count < remainder
+        return total > 0 and used >= part + gets_extra
+
+
+class GuardedMeter(Meter):
+    """Lets a call through only when the deployment is not paused, the deadline has not passed and the budget allows."""
+
+    def __init__(self, gate: Gate, allowance: Allowance, deadline: float = float("inf")) -> None:
+        super().__init__()
+        self._gate, self._allowance, self._deadline = gate, allowance, deadline
+
+    async def before_call(self) -> None:
+        await self._gate.wait()
+        if time.time() >= self._deadline:
+            raise TimeoutError
+        self._allowance.take_call()
+        await super().before_call()
+
+    def spent(self, input_tokens: int, output_tokens: int) -> None:
+        self._allowance.add_tokens(input_tokens + output_tokens)
+        super().spent(input_tokens, output_tokens)

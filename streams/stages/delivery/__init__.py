@@ -1,0 +1,1 @@
+"""The stage that sends each response once."""

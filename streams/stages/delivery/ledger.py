@@ -1,0 +1,89 @@
+"""The durable record of each action that is under way. It holds ids and times, and never text."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import blake2b
+
+from msgspec import Struct, field
+
+from reticent.schemas.codec import decode, decode_event, encode
+from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import ActionKind, Outcome, Status
+from reticent.schemas.fields import FORMAT_VERSION, Version
+from reticent.schemas.outputs import Response
+from reticent.streams.connectors.base import Part
+from reticent.streams.log import Log, Partition, entry
+from reticent.streams.stages.chat_queues import Result
+
+PREFIX = "ledger:"
+
+
+class Progress(Struct, kw_only=True, gc=False):
+    id: str
+    source: str
+    chat: str
+    message: str
+    kind: ActionKind
+    deadline: float
+    digest: str  # of the parts, so that the rest of another text is never joined to the start of this one
+    sent: tuple[str, ...] = ()
+    in_doubt_since: float | None = None  # from this time on, the next part may be out
+    v: Version = field(default_factory=lambda: FORMAT_VERSION)
+
+
+class Ledger:
+    def __init__(self, partition: Partition) -> None:
+        self._partition = partition
+
+    def progress(self, response: Response, digest: str) -> Progress:
+        if stored := self._partition.get(PREFIX + response.id):
+            return decode(stored, Progress)
+        names = ("id", "source", "chat", "message", "kind", "deadline")
+        return Progress(digest=digest, **{name: getattr(response, name) for name in names})
+
+    async def write(self, progress: Progress) -> None:
+        await self._partition.commit((), {PREFIX + progress.id: encode(progress)})
+
+    def due_before(self, ts: float) -> list[Progress]:
+        rows = (decode(value, Progress) for _, value in self._partition.scan(PREFIX))
+        return [progress for progress in rows if progress.deadline < ts]
+
+
+def digest_of(parts: Sequence[Part]) -> str:
+    return blake2b(encode(parts), digest_size=8).hexdigest()
+
+
+def closing(progress: Progress, status: Status, reason: str = "", response: Response | None = None) -> Result:
+    """The outcome, and the end of the action's row. However an action ends, one that may be out is `unknown`."""
+    status = "unknown" if progress.in_doubt_since is not None else status
+    is_public = bool(progress.sent) or status in ("delivered", "unknown")
+    answer = response if is_public and progress.kind == "answer" else None  # the fold remembers no other's words
+    now = time.time()
+    outcome = Outcome(
+        source=progress.source,
+        chat=progress.chat,
+        ts=now,
+        received_ts=now,
+        id=progress.id,
+        message=progress.message,
+        kind=progress.kind,
+        status=status,
+        reason=reason,
+        sent=progress.sent,
+        text=answer.text if answer else "",
+        as_of=answer.ts if answer else None,
+        calls=response.calls if response else 0,
+        input_tokens=response.input_tokens if response else 0,
+        output_tokens=response.output_tokens if response else 0,
+    )
+    return Result([entry("events", outcome)], {PREFIX + progress.id: None})
+
+
+def unknown_outcomes(log: Log) -> Iterator[Outcome]:
+    """The actions that may or may not have reached their platform, as far back as the log goes. It blocks."""
+    for stored in log.read("events"):
+        if b'"unknown"' in stored.value:
+            with suppress(BadRecord):
+                if isinstance(event := decode_event(stored.value), Outcome) and event.status == "unknown":
+                    yield event

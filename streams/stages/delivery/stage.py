@@ -1,0 +1,79 @@
+"""Delivers one partition of the responses, and reports each action's end as one outcome.
+
+The lanes keep the first response with an id and drop the others. They commit its outcome, the end of its row in the
+ledger and the mark that it is done together, so the row and then the mark guard it against a second send.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping, Sequence
+
+from reticent.schemas.outputs import Response
+from reticent.streams.connectors.base import Connector
+from reticent.streams.connectors.parts import parts_of
+from reticent.streams.log import Partition, Stored
+from reticent.streams.stages.chat_queues import Lanes, Result
+from reticent.streams.stages.delivery.guard import Guard
+from reticent.streams.stages.delivery.ledger import Ledger, closing, digest_of
+from reticent.streams.stages.pause import Gate
+from reticent.streams.tasks import together
+
+KEEP_SECONDS = 6 * 3600  # how long a finished action's id is remembered; a later copy is past its deadline anyway
+SWEEP_SECONDS = 600.0
+ORPHAN_SECONDS = 600.0  # past its deadline, by when any action that is still worked on has ended
+
+logger = logging.getLogger(__name__)
+
+
+class DeliveryStage:
+    def __init__(
+        self, partition: Partition, connectors: Mapping[str, Connector], gate: Gate, dry_run: bool = False
+    ) -> None:
+        """`connectors` is keyed by source. A response from any other source is left to whoever posted its event."""
+        self._partition = partition
+        self._ledger = Ledger(partition)
+        self._connectors = connectors
+        self._guards = {
+            source: Guard(connector, self._ledger, gate, partition.count, dry_run)
+            for source, connector in self._connectors.items()
+        }
+        self._lanes = Lanes(partition, "responses", Response, self._deliver, self._shed, keep_seconds=KEEP_SECONDS)
+
+    async def take(self, batch: Sequence[Stored]) -> None:
+        await self._lanes.take(batch)
+
+    async def run(self) -> None:
+        await together([self._lanes.run(), self._close_orphans()])
+
+    async def drain(self) -> None:
+        for guard in self._guards.values():
+            guard.draining = True
+        await self._lanes.drain()
+
+    async def _deliver(self, response: Response) -> Result:
+        if response.source not in self._connectors:
+            return Result()
+        parts = parts_of(response, self._connectors[response.source].limits.text)
+        digest = digest_of(parts)
+        progress = self._ledger.progress(response, digest)
+        if not parts or progress.digest != digest:
+            return closing(progress, "failed", "text_changed" if parts else "empty")
+        status, reason = await self._guards[response.source].perform(response, parts, progress)
+        if status not in ("delivered", "dry_run"):
+            logger.warning(
+                "the %s to %r in chat %r ended early: %s", response.kind, response.message, response.chat, reason
+            )
+        return closing(progress, status, reason, response)
+
+    def _shed(self, response: Response) -> Result:
+        if response.source not in self._connectors:
+            return Result()
+        return closing(self._ledger.progress(response, ""), "failed", "backlog", response)
+
+    async def _close_orphans(self) -> None:
+        """A row outlives its response when an erasure or retention removes that between a crash and the restart."""
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            for progress in self._ledger.due_before(time.time() - ORPHAN_SECONDS):
+                await self._partition.commit(*closing(progress, "expired", "interrupted"))

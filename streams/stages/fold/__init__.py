@@ -1,0 +1,1 @@
+"""The stage that decides: events in, decisions and requests out."""
