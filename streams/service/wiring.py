@@ -21,7 +21,7 @@ from reticent.streams.stages.delivery.stage import DeliveryStage
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.insights import insight_stages
 from reticent.streams.stages.llm import LlmStage
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 
 ROLES = ("intake", *INPUT_OF)
@@ -50,7 +50,7 @@ class Service:
         self._models = load_models(file.deployment.models.path)
         self._connectors: dict[str, Connector] = {}
         self._identities: dict[str, Overrides] = {}
-        self._gate = Gate()
+        self._pause = PauseSwitch()
         self._started = False
         self._http = HttpApi(file.deployment.http) if file.deployment.http.port and "intake" in roles else None
 
@@ -77,10 +77,10 @@ class Service:
             log, self._file, self._models.version, self._identities if is_intake else None
         ):
             logger.info("Logged the behaviour settings, for engine %s", self._models.version)
-        await self._gate.refresh(log)
+        await self._pause.refresh(log)
         self._say_what_is_missing()
         self._started = True
-        jobs = [driver.run(stages), self._gate.follow(log), self._announce(driver)]
+        jobs = [driver.run(stages), self._pause.follow(log), self._announce(driver)]
         if self._http:
             jobs.append(self._http.serve(log))
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
@@ -95,7 +95,7 @@ class Service:
             logger.info("Signed in to %s as %s", connector.source, identity.get("bot.username"))
 
     def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
-        gate, connectors, dry_run = self._gate, self._connectors, self._dry_run
+        pause, connectors, dry_run = self._pause, self._connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         client = open_client(self._deployment.llm) if {"llm", "insights"} & set(self._roles) else None
         if client:
@@ -103,10 +103,10 @@ class Service:
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
             "llm": lambda partition: LlmStage(
-                partition, client, gate, connectors, dry_run=dry_run, has_callers=has_callers
+                partition, client, pause, connectors, dry_run=dry_run, has_callers=has_callers
             ),
-            "delivery": lambda partition: DeliveryStage(partition, connectors, gate, dry_run=dry_run),
-            "insights": insight_stages(client, self._deployment.aspects, gate),
+            "delivery": lambda partition: DeliveryStage(partition, connectors, pause, dry_run=dry_run),
+            "insights": insight_stages(client, self._deployment.aspects, pause),
         }
         return {role: build for role, build in stages.items() if role in self._roles}
 
@@ -136,5 +136,5 @@ class Service:
             logger.warning("No LLM is set, so the bot decides but writes no answer: set llm.base_url and llm.model")
         if roles != set(ROLES) and not deployment.kafka.brokers:
             logger.warning("The embedded store takes one process, so the other roles wait for a later run")
-        if self._gate.paused:
+        if self._pause.paused:
             logger.warning("Calls and sends are paused: `reticent resume` lets them go on")

@@ -9,9 +9,9 @@ from reticent.schemas.codec import decode, encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.streams.llm.client import Meter
 from reticent.streams.log import Partition
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 
-ROW = "allowance"
+ROW = "allowance"  # the name under which the first release stored it
 HOUR_SECONDS = 3600
 
 
@@ -26,7 +26,7 @@ class _Use(msgspec.Struct, array_like=True, gc=False):
     v: Version = FORMAT_VERSION
 
 
-class Allowance:
+class HourlyBudget:
     """Counts by the clock's hour, and 0 means no limit. Commit `rows()` with each result, so it survives a restart."""
 
     def __init__(
@@ -64,17 +64,17 @@ class Allowance:
 class GuardedMeter(Meter):
     """Lets a call through only when the deployment is not paused, the deadline has not passed and the budget allows."""
 
-    def __init__(self, gate: Gate, allowance: Allowance, deadline: float = float("inf")) -> None:
+    def __init__(self, pause: PauseSwitch, budget: HourlyBudget, deadline: float = float("inf")) -> None:
         super().__init__()
-        self._gate, self._allowance, self._deadline = gate, allowance, deadline
+        self._pause, self._budget, self._deadline = pause, budget, deadline
 
     async def before_call(self) -> None:
-        await self._gate.wait()
+        await self._pause.wait()
         if time.time() >= self._deadline:
             raise TimeoutError
-        self._allowance.take_call()
+        self._budget.take_call()
         await super().before_call()
 
     def spent(self, input_tokens: int, output_tokens: int) -> None:
-        self._allowance.add_tokens(input_tokens + output_tokens)
+        self._budget.add_tokens(input_tokens + output_tokens)
         super().spent(input_tokens, output_tokens)

@@ -1,4 +1,4 @@
-"""Works through a topic with one lane for each chat: chats run side by side, and each keeps its order.
+"""Works through a topic with one queue for each chat: chats run side by side, and each keeps its order.
 
 A record's result, the mark that its id is done, and the position are committed together. The position never passes an
 unfinished record, so a restart reads again what was under way, and the marks skip what had overtaken it.
@@ -46,11 +46,11 @@ class _Job(NamedTuple):
     slots: int
 
 
-class Lanes(Generic[R]):
+class ChatQueues(Generic[R]):
     """A `Stage` that passes each record of `topic` to `handle`, once for each id within `keep_seconds`.
 
-    One chat may hold a quarter of the backlog's `slots`. Its records beyond that go to `shed` at once, as waiting for
-    room would hold up the other chats. An error in `handle` or in a commit is raised by `run`.
+    One chat may hold a quarter of the backlog's `slots`. Its records beyond that go to `overflow` at once, as
+    waiting for space would hold up the other chats. An error in `handle` or in a commit is raised by `run`.
     """
 
     def __init__(
@@ -59,16 +59,16 @@ class Lanes(Generic[R]):
         topic: Topic,
         kind: type[R],
         handle: Callable[[R], Awaitable[Result]],
-        shed: Callable[[R], Result],
+        overflow: Callable[[R], Result],
         *,
         slots: int = 2000,
         keep_seconds: float = 3600,
     ) -> None:
         self._partition, self._topic, self._kind = partition, topic, kind
-        self._handle, self._shed = handle, shed
+        self._handle, self._overflow = handle, overflow
         self._slots, self._keep_seconds = slots, keep_seconds
-        self._lanes: dict[str, deque[tuple[_Job, R]]] = {}
-        self._lane_slots: dict[str, int] = {}
+        self._queues: dict[str, deque[tuple[_Job, R]]] = {}
+        self._queue_slots: dict[str, int] = {}
         self._workers: set[asyncio.Task[None]] = set()
         self._open: OrderedDict[int, _Job] = OrderedDict()  # by offset, until committed
         self._open_ids: set[str] = set()
@@ -79,17 +79,17 @@ class Lanes(Generic[R]):
         marks = ((key, decode(value, Mark)) for key, value in partition.scan(DONE))
         self._marks = deque(sorted(marks, key=lambda row: row[1].ts))
         self._writing = asyncio.Lock()
-        self._room, self._failed = asyncio.Event(), asyncio.Event()
+        self._has_space, self._failed = asyncio.Event(), asyncio.Event()
         self._error: Exception | None = None
         self._stopping = False
 
     async def take(self, batch: Sequence[Stored]) -> None:
         for stored in batch:
             while self._used >= self._slots and not self._stopping:
-                self._room.clear()
+                self._has_space.clear()
                 await self._commit_through_cancellation()
                 if self._used >= self._slots:
-                    await self._room.wait()
+                    await self._has_space.wait()
             if self._stopping:
                 return
             self._admit(stored)
@@ -97,7 +97,7 @@ class Lanes(Generic[R]):
         await self._commit_through_cancellation()
 
     async def _commit_through_cancellation(self) -> None:
-        """Intake is cancelled before a drain, and this write may carry the lanes' results."""
+        """Intake is cancelled before a drain, and this write may carry the queues' results."""
         write = asyncio.create_task(self._commit())
         write.add_done_callback(lambda done: done.cancelled() or done.exception())  # a dropped stage awaits it no more
         await asyncio.shield(write)
@@ -118,7 +118,7 @@ class Lanes(Generic[R]):
 
     async def _stop(self, grace_seconds: float) -> None:
         self._stopping = True
-        self._room.set()
+        self._has_space.set()
         if self._workers:
             _, late = await asyncio.wait(self._workers, timeout=grace_seconds)
             for worker in late:
@@ -138,16 +138,16 @@ class Lanes(Generic[R]):
         if not (job := self._begin(stored, record.id)):
             return
         key = record.key
-        if key not in self._lanes:
-            self._lanes[key], self._lane_slots[key] = deque(), 0
+        if key not in self._queues:
+            self._queues[key], self._queue_slots[key] = deque(), 0
             worker = asyncio.create_task(self._work(key))
             self._workers.add(worker)
             worker.add_done_callback(self._workers.discard)
-        elif self._lane_slots[key] >= self._slots / 4:
-            self._finished.append((job, self._shed(record)))
+        elif self._queue_slots[key] >= self._slots / 4:
+            self._finished.append((job, self._overflow(record)))
             return
-        self._lanes[key].append((job, record))
-        self._lane_slots[key] += job.slots
+        self._queues[key].append((job, record))
+        self._queue_slots[key] += job.slots
 
     def _begin(self, stored: Stored, record_id: str) -> _Job | None:
         """None for an id that is done or under way."""
@@ -159,20 +159,20 @@ class Lanes(Generic[R]):
         return job
 
     async def _work(self, key: str) -> None:
-        lane = self._lanes[key]
+        queue = self._queues[key]
         try:
-            while lane and not self._stopping:
-                job, record = lane.popleft()
+            while queue and not self._stopping:
+                job, record = queue.popleft()
                 result = await self._handle(record)
                 self._finished.append((job, result))
-                self._lane_slots[key] -= job.slots
+                self._queue_slots[key] -= job.slots
                 await self._commit()
         except Exception as error:
             self._error, self._stopping = self._error or error, True
             self._failed.set()
-            self._room.set()
+            self._has_space.set()
         finally:
-            del self._lanes[key], self._lane_slots[key]
+            del self._queues[key], self._queue_slots[key]
 
     async def _commit(self) -> None:
         """All that finished during the last write goes out in one."""
@@ -193,7 +193,7 @@ class Lanes(Generic[R]):
                 self._open_ids.remove(job.id)
                 self._used -= job.slots
             if finished:
-                self._room.set()
+                self._has_space.set()
 
     async def _sweep(self) -> None:
         """Drop the old marks of records that a restart would not read again."""

@@ -13,9 +13,9 @@ from reticent.streams.connectors.base import Connector
 from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 from reticent.streams.llm.writer import Picture, draw_picture, write_reply
 from reticent.streams.log import Entry, Partition, entry
-from reticent.streams.stages.budget import Allowance, GuardedMeter, OverBudget
-from reticent.streams.stages.chat_queues import Lanes, Result
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.budget import GuardedMeter, HourlyBudget, OverBudget
+from reticent.streams.stages.chat_queues import ChatQueues, Result
+from reticent.streams.stages.pause import PauseSwitch
 
 TYPING_SECONDS = 4.5  # Telegram shows the status for five
 FETCH_SECONDS = 20
@@ -23,7 +23,7 @@ FETCH_SECONDS = 20
 logger = logging.getLogger(__name__)
 
 
-class LlmStage(Lanes[Prompt]):
+class LlmStage(ChatQueues[Prompt]):
     """`connectors` is keyed by source. A dry run calls the text model, but neither a platform nor the image model.
 
     Where the HTTP API `has_callers` and no model is set, their prompts are left to them.
@@ -33,28 +33,28 @@ class LlmStage(Lanes[Prompt]):
         self,
         partition: Partition,
         client: LlmClient | None,
-        gate: Gate,
+        pause: PauseSwitch,
         connectors: Mapping[str, Connector],
         *,
         dry_run: bool = False,
         has_callers: bool = False,
     ) -> None:
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
-        self._client, self._gate, self._dry_run = client, gate, dry_run
+        self._client, self._pause, self._dry_run = client, pause, dry_run
         self._connectors = {} if dry_run else connectors
         self._platforms, self._has_callers = connectors, has_callers
         limits = (client.settings.calls_per_hour, client.settings.tokens_per_hour) if client else (0, 0)
-        self._allowance = Allowance(partition, *limits)
+        self._budget = HourlyBudget(partition, *limits)
 
     async def _serve(self, prompt: Prompt) -> Result:
         if self._has_callers and self._client is None and prompt.source not in self._platforms:
             return Result()
-        meter = GuardedMeter(self._gate, self._allowance, prompt.deadline)
+        meter = GuardedMeter(self._pause, self._budget, prompt.deadline)
         try:
             entries = await self._generate(prompt, meter)
         except TimeoutError:
             # A model that ran the time out has failed, and the asker is told. Time lost in a queue or a pause has not.
-            hung = meter.calls and not self._gate.paused
+            hung = meter.calls and not self._pause.paused
             entries = (
                 _ended(prompt, meter, "failed", "timeout") if hung else _ended(prompt, meter, "expired", "deadline")
             )
@@ -62,7 +62,7 @@ class LlmStage(Lanes[Prompt]):
             entries = _ended(prompt, meter, "failed", "budget")
         except LlmFailed as failure:
             entries = _ended(prompt, meter, "failed", failure.reason)
-        return Result(entries, self._allowance.rows())
+        return Result(entries, self._budget.rows())
 
     async def _generate(self, prompt: Prompt, meter: Meter) -> list[Entry]:
         if time.time() >= prompt.deadline:
@@ -73,7 +73,7 @@ class LlmStage(Lanes[Prompt]):
             logger.info("Dry run: a picture would be drawn for message %r in chat %r", prompt.message, prompt.chat)
             return _ended(prompt, meter, "dry_run", "")
         async with asyncio.timeout(prompt.deadline - time.time()):
-            await self._gate.wait()
+            await self._pause.wait()
             async with self._typing(prompt):
                 if prompt.kind == "image":
                     return _responded(prompt, meter, image=await draw_picture(self._client, prompt, meter))
@@ -97,7 +97,7 @@ class LlmStage(Lanes[Prompt]):
         async def keep_typing() -> None:
             connector = self._connectors.get(prompt.source)
             while connector and not prompt.may_decline:  # typing promises an answer
-                await self._gate.wait()
+                await self._pause.wait()
                 await connector.typing(prompt)
                 await asyncio.sleep(TYPING_SECONDS)
 

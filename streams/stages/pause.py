@@ -9,26 +9,26 @@ PAUSED_NOTE = "paused"
 POLL_SECONDS = 0.25
 
 
-class Gate:
+class PauseSwitch:
     def __init__(self, paused: bool = False) -> None:
-        self._open = asyncio.Event()
+        self._running = asyncio.Event()
         self.set(paused)
 
     @property
     def paused(self) -> bool:
-        return not self._open.is_set()
+        return not self._running.is_set()
 
     def set(self, paused: bool) -> None:
         if paused:
-            self._open.clear()
+            self._running.clear()
         else:
-            self._open.set()
+            self._running.set()
         metrics.paused.set(paused)
 
     async def wait(self) -> None:
         """Return at once, unless paused."""
         while self.paused:
-            await self._open.wait()
+            await self._running.wait()
 
     async def refresh(self, log: Log) -> None:
         self.set(await log.recall(PAUSED_NOTE) is not None)

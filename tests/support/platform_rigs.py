@@ -15,7 +15,7 @@ from reticent.streams.log import entry
 from reticent.streams.service.wiring import Service
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.stages.delivery.stage import DeliveryStage
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import stop
 from tests.support.waiting import until
 
@@ -68,11 +68,11 @@ class Courier(Rig):
 
     def __init__(self, folder, connector, chat):
         super().__init__(folder)
-        self.connector, self.chat, self.gate = connector, chat, Gate()
+        self.connector, self.chat, self.pause = connector, chat, PauseSwitch()
         self.partition = EmbeddedPartition(self.log.store, "delivery")
 
     async def start(self, **options):
-        self.stage = DeliveryStage(self.partition, {self.connector.source: self.connector}, self.gate, **options)
+        self.stage = DeliveryStage(self.partition, {self.connector.source: self.connector}, self.pause, **options)
         self.task = asyncio.create_task(self.stage.run())
         self._after = position(self.log.store.reader, "delivery") - 1
         await self._feed()

@@ -23,7 +23,7 @@ from reticent.streams.settings.models import load_models
 from reticent.streams.stages.delivery.stage import DeliveryStage
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.llm import LlmStage
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 
 START = 1_767_225_600.0
@@ -99,7 +99,7 @@ class World:
     async def _live_once(self):
         """True if the process got to the end."""
         self._dead = False
-        driver, gate, models = EmbeddedDriver(self.folder), Gate(), load_models()
+        driver, pause, models = EmbeddedDriver(self.folder), PauseSwitch(), load_models()
         await driver.log.store.run(lambda db: db.execute("PRAGMA synchronous = OFF"))  # the system itself stays up
         log = _Stepping(driver.log, self, "log", ("append", "configure", "note"))
 
@@ -108,8 +108,8 @@ class World:
 
         stages = {
             "fold": lambda partition: FoldStage(held("fold", partition), models, self._now),
-            "llm": lambda partition: LlmStage(held("llm", partition), self, gate, {}),
-            "delivery": lambda partition: DeliveryStage(held("delivery", partition), {SOURCE: self}, gate),
+            "llm": lambda partition: LlmStage(held("llm", partition), self, pause, {}),
+            "delivery": lambda partition: DeliveryStage(held("delivery", partition), {SOURCE: self}, pause),
         }
         identity = {SOURCE: {"bot.id": "bot", "bot.names": ["Johnny"]}}
         try:

@@ -14,12 +14,12 @@ from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector, MaybeSent, NotSent, Part, PlatformError, Refused
 from reticent.streams.stages.delivery.ledger import Ledger, Progress
 from reticent.streams.stages.delivery.throttle import Throttle
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 
 SEND_SECONDS = 25.0  # under the fold's grace, so that the outcome comes before the answer is given up
 LEASE_SECONDS = 2.0  # under the time that Kafka needs to hand a silent worker's partition to another
-FIRST_PAUSE_SECONDS = 0.25
-MAX_PAUSE_SECONDS = 15.0
+FIRST_BACKOFF_SECONDS = 0.25
+MAX_BACKOFF_SECONDS = 15.0
 
 logger = logging.getLogger(__name__)
 
@@ -30,8 +30,10 @@ class _Ended(Exception):
 
 
 class Guard:
-    def __init__(self, connector: Connector, ledger: Ledger, gate: Gate, partitions: int, dry_run: bool) -> None:
-        self._connector, self._ledger, self._gate, self._dry_run = connector, ledger, gate, dry_run
+    def __init__(
+        self, connector: Connector, ledger: Ledger, pause: PauseSwitch, partitions: int, dry_run: bool
+    ) -> None:
+        self._connector, self._ledger, self._pause, self._dry_run = connector, ledger, pause, dry_run
         self._throttle = Throttle(connector.limits, partitions)
         self.draining = False
 
@@ -55,7 +57,7 @@ class Guard:
 
     async def _send(self, response: Response, part: Part, progress: Progress) -> None:
         reason = "deadline" if progress.in_doubt_since is None else "interrupted"
-        pause = FIRST_PAUSE_SECONDS
+        backoff = FIRST_BACKOFF_SECONDS
         while True:
             doubt = progress.in_doubt_since
             self._check_repeat(response, doubt, reason)
@@ -65,7 +67,7 @@ class Guard:
             await self._ledger.write(progress)
             # The write proved that the partition is still ours. Nothing is awaited from here to the call, so only a
             # process that freezes within these lines, or in the connector, can act on a stale proof.
-            if time.monotonic() - asked > LEASE_SECONDS or time.time() >= response.deadline or self._gate.paused:
+            if time.monotonic() - asked > LEASE_SECONDS or time.time() >= response.deadline or self._pause.paused:
                 await self._restore(progress, doubt)
                 continue
             self._check_repeat(response, doubt, reason)
@@ -79,8 +81,8 @@ class Guard:
             except PlatformError as error:
                 if isinstance(error, NotSent):
                     await self._restore(progress, doubt)
-                self._throttle.hold(response.chat, error.retry_after or pause)
-                reason, pause = error.reason, min(2 * pause, MAX_PAUSE_SECONDS)
+                self._throttle.hold(response.chat, error.retry_after or backoff)
+                reason, backoff = error.reason, min(2 * backoff, MAX_BACKOFF_SECONDS)
 
     async def _restore(self, progress: Progress, doubt: float | None) -> None:
         """Record that this attempt did nothing, so that a restart may make another."""
@@ -98,7 +100,7 @@ class Guard:
             raise _Ended("expired", reason)
         try:
             async with asyncio.timeout(response.deadline - time.time()):
-                await self._gate.wait()
+                await self._pause.wait()
                 if not self._dry_run:
                     await self._throttle.wait(response.chat, response.private)
         except TimeoutError:

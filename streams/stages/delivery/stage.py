@@ -1,6 +1,6 @@
 """Delivers one partition of the responses, and reports each action's end as one outcome.
 
-The lanes keep the first response with an id and drop the others. They commit its outcome, the end of its row in the
+The queues keep the first response with an id and drop the others. They commit its outcome, the end of its row in the
 ledger and the mark that it is done together, so the row and then the mark guard it against a second send.
 """
 
@@ -13,10 +13,10 @@ from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector
 from reticent.streams.connectors.parts import parts_of
 from reticent.streams.log import Partition, Stored
-from reticent.streams.stages.chat_queues import Lanes, Result
+from reticent.streams.stages.chat_queues import ChatQueues, Result
 from reticent.streams.stages.delivery.guard import Guard
 from reticent.streams.stages.delivery.ledger import Ledger, closing, digest_of
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 
 KEEP_SECONDS = 6 * 3600  # how long a finished action's id is remembered; a later copy is past its deadline anyway
@@ -28,28 +28,30 @@ logger = logging.getLogger(__name__)
 
 class DeliveryStage:
     def __init__(
-        self, partition: Partition, connectors: Mapping[str, Connector], gate: Gate, dry_run: bool = False
+        self, partition: Partition, connectors: Mapping[str, Connector], pause: PauseSwitch, dry_run: bool = False
     ) -> None:
         """`connectors` is keyed by source. A response from any other source is left to whoever posted its event."""
         self._partition = partition
         self._ledger = Ledger(partition)
         self._connectors = connectors
         self._guards = {
-            source: Guard(connector, self._ledger, gate, partition.count, dry_run)
+            source: Guard(connector, self._ledger, pause, partition.count, dry_run)
             for source, connector in self._connectors.items()
         }
-        self._lanes = Lanes(partition, "responses", Response, self._deliver, self._shed, keep_seconds=KEEP_SECONDS)
+        self._queues = ChatQueues(
+            partition, "responses", Response, self._deliver, self._overflow, keep_seconds=KEEP_SECONDS
+        )
 
     async def take(self, batch: Sequence[Stored]) -> None:
-        await self._lanes.take(batch)
+        await self._queues.take(batch)
 
     async def run(self) -> None:
-        await together([self._lanes.run(), self._close_orphans()])
+        await together([self._queues.run(), self._close_orphans()])
 
     async def drain(self) -> None:
         for guard in self._guards.values():
             guard.draining = True
-        await self._lanes.drain()
+        await self._queues.drain()
 
     async def _deliver(self, response: Response) -> Result:
         if response.source not in self._connectors:
@@ -66,7 +68,7 @@ class DeliveryStage:
             )
         return closing(progress, status, reason, response)
 
-    def _shed(self, response: Response) -> Result:
+    def _overflow(self, response: Response) -> Result:
         if response.source not in self._connectors:
             return Result()
         return closing(self._ledger.progress(response, ""), "failed", "backlog", response)

@@ -195,21 +195,21 @@ async def test_an_action_is_never_sent_late(venue, courier):
 
 
 async def test_a_pause_holds_every_send(venue, courier):
-    courier.gate.set(True)
+    courier.pause.set(True)
     assert (await courier.deliver(venue.say("first?"), seconds=0.2)).status == "expired"
     response = await courier.respond(venue.say("second?"))
     await asyncio.sleep(0.1)
     assert not venue.posts()
-    courier.gate.set(False)
+    courier.pause.set(False)
     assert (await courier.outcome(response)).status == "delivered"
 
 
 async def test_a_shutdown_starts_no_send_and_the_next_start_makes_it(venue, courier):
-    courier.gate.set(True)
+    courier.pause.set(True)
     response = await courier.respond(venue.say("how?"))
     draining = asyncio.create_task(courier.stage.drain())
     await asyncio.sleep(0)
-    courier.gate.set(False)
+    courier.pause.set(False)
     await draining
     await courier.stop()
     assert not venue.posts()

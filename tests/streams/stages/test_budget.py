@@ -3,15 +3,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from reticent.streams.stages.budget import Allowance, OverBudget
+from reticent.streams.stages.budget import HourlyBudget, OverBudget
 
 
 def calls_allowed(total, number, count, hour):
-    allowance = Allowance(SimpleNamespace(number=number, count=count, get={}.get), total, now=lambda: hour * 3600)
+    budget = HourlyBudget(SimpleNamespace(number=number, count=count, get={}.get), total, now=lambda: hour * 3600)
     taken = 0
     with suppress(OverBudget):
         while taken <= total:
-            allowance.take_call()
+            budget.take_call()
             taken += 1
     return taken
 
@@ -25,12 +25,12 @@ def test_the_partitions_parts_add_up_to_the_budget_and_even_out_over_the_hours(t
 def test_spent_tokens_stop_calls_until_the_next_hour_even_after_a_restart():
     rows, clock = {}, [3600]
     partition = SimpleNamespace(number=0, count=2, get=rows.get)
-    before = Allowance(partition, 0, 1000, lambda: clock[0])
+    before = HourlyBudget(partition, 0, 1000, lambda: clock[0])
     before.add_tokens(499)
     before.take_call()
     before.add_tokens(1)
     rows |= before.rows()
-    after = Allowance(partition, 0, 1000, lambda: clock[0])
+    after = HourlyBudget(partition, 0, 1000, lambda: clock[0])
     with pytest.raises(OverBudget):
         after.take_call()
     clock[0] += 3600

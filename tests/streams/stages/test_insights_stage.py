@@ -13,7 +13,7 @@ from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.log import Entry
 from reticent.streams.stages.insights import insight_stages
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import stop
 from tests.support.caller import Caller, deployed, serving
 from tests.support.dialogue import Agents, dialogue
@@ -29,10 +29,10 @@ def window(name, age=0):
 
 
 @asynccontextmanager
-async def running(folder, llm, *windows, gate=None, calls_per_hour=600):
+async def running(folder, llm, *windows, pause=None, calls_per_hour=600):
     driver, client = EmbeddedDriver(folder), LlmClient(Llm(base_url=llm.base_url, model="m", attempts=1, concurrency=8))
     await driver.log.append(windows)
-    stages = {"insights": insight_stages(client, Aspects(calls_per_hour=calls_per_hour), gate or Gate())}
+    stages = {"insights": insight_stages(client, Aspects(calls_per_hour=calls_per_hour), pause or PauseSwitch())}
     task = asyncio.create_task(driver.run(stages))
 
     async def insights():
@@ -64,12 +64,12 @@ async def test_the_budget_holds_over_a_restart(tmp_path, one_hour):
 
 
 async def test_nothing_is_called_while_paused(tmp_path):
-    gate = Gate(paused=True)
+    pause = PauseSwitch(paused=True)
     with FakeLlm(default=SLOW) as llm:
-        async with running(tmp_path, llm, window("a"), gate=gate) as insights:
+        async with running(tmp_path, llm, window("a"), pause=pause) as insights:
             await asyncio.sleep(0.3)
             assert llm.requests == []
-            gate.set(False)
+            pause.set(False)
             assert len(await insights()) == 1
 
 

@@ -14,7 +14,7 @@ from reticent.schemas.deployment import Llm
 from reticent.schemas.events import FactLearned
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.stages.llm import LlmStage
-from reticent.streams.stages.pause import Gate
+from reticent.streams.stages.pause import PauseSwitch
 from tests.support.fake_llm import PIXEL, FakeLlm, Step
 from tests.support.prompts import PromptTopic, prompt, running
 from tests.support.waiting import hurry, until
@@ -37,13 +37,15 @@ class Platform:
 class Worker(PromptTopic):
     def __init__(self, folder, llm, resources):
         super().__init__(folder)
-        self.llm, self.gate, self.platform, self._resources = llm, Gate(), Platform(), resources
+        self.llm, self.pause, self.platform, self._resources = llm, PauseSwitch(), Platform(), resources
 
     async def start(self, *script, dry_run=False, has_llm=True, **settings):
         self.llm.script += script
         client = LlmClient(Llm(base_url=self.llm.base_url, model="text", **settings))
         self._resources.push_async_callback(client.close)
-        stage = LlmStage(self.partition(), client if has_llm else None, self.gate, {"": self.platform}, dry_run=dry_run)
+        stage = LlmStage(
+            self.partition(), client if has_llm else None, self.pause, {"": self.platform}, dry_run=dry_run
+        )
         self.stage = await self._resources.enter_async_context(running(stage))
 
     async def give(self, *prompts):
@@ -64,7 +66,7 @@ async def worker(tmp_path):
         worker = Worker(tmp_path, resources.enter_context(FakeLlm()), resources)
         resources.push_async_callback(worker.log.close)
         yield worker
-    worker.gate.set(False)
+    worker.pause.set(False)
 
 
 async def test_a_prompt_becomes_a_response_to_the_same_place_with_its_cost(worker):
@@ -114,24 +116,24 @@ async def test_nothing_is_called_past_the_deadline(worker):
 
 
 async def test_a_pause_holds_every_call_and_what_outlives_it_is_answered(worker):
-    worker.gate.set(True)
+    worker.pause.set(True)
     await worker.start()
     await worker.give(prompt("1", seconds=0.2), prompt("2"))
     await until(lambda: worker.events)
     assert (worker.endings, worker.llm.requests, worker.platform.calls) == ([("expired", "deadline", 0)], [], [])
-    worker.gate.set(False)
+    worker.pause.set(False)
     await until(lambda: worker.responses)
 
 
 async def test_a_pause_holds_a_retry_too(worker):
     def fail_and_pause(_):
-        loop.call_soon_threadsafe(worker.gate.set, True)
+        loop.call_soon_threadsafe(worker.pause.set, True)
         return Step(status=500)
 
     loop = asyncio.get_running_loop()
     await worker.start(fail_and_pause)
     await worker.give(prompt(seconds=300))
-    await until(lambda: worker.gate.paused)
+    await until(lambda: worker.pause.paused)
     await hurry(lambda: worker.events)
     assert (worker.endings, len(worker.llm.requests)) == ([("expired", "deadline", 1)], 1)
 
