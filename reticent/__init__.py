@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reticent.schemas.events import Author, Delete, Edit, Features, Message, SettingsChange
     from reticent.schemas.outputs import ChatStatus, Decision, Prompt
     from reticent.schemas.reasons import Reason
+    from reticent.streams.reply.writer import ReplyRequest, Writer
 
 __all__ = [
     "Author",
@@ -27,12 +28,22 @@ __all__ = [
     "Message",
     "Prompt",
     "Reason",
+    "ReplyRequest",
     "Reticent",
     "ReticentError",
     "SettingsChange",
+    "Writer",
     "conversation",
 ]
-_HOMES = ("schemas.errors", "schemas.reasons", "schemas.events", "schemas.outputs", "processors.context", "api")
+_HOMES = (
+    "schemas.errors",
+    "schemas.reasons",
+    "schemas.events",
+    "schemas.outputs",
+    "processors.context",
+    "api",
+    "streams.reply.writer",
+)
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

@@ -17,7 +17,8 @@ from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Outcome, Status
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import ChatStatus, Decision, Prompt, action_id
-from reticent.streams.api.callers import Posted, postable, stamped, status_question, vetted
+from reticent.streams.api.callers import Posted, postable, stamped, status_question
+from reticent.streams.reply.vetting import vet
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile, load_settings, with_persona
 
@@ -115,10 +116,10 @@ class Reticent:
 
         The prompt lets the model add a line for the memory, which is taken off and remembered here.
         """
-        verdict, facts = vetted(prompt, output or "", time.time())
-        for fact in facts:
-            await self.feed(fact)
-        return verdict.text
+        reply = vet(prompt, output or "")
+        for event in reply.events:
+            await self.feed(event)
+        return reply.text
 
     def notice(self, decision: Decision) -> str | None:
         """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""

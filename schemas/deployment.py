@@ -17,6 +17,7 @@ class Llm(Section, frozen=True):
     fallback_model: Annotated[str, about("Tried when the first model fails.")] = ""
     vision_model: Annotated[str, about("The model for prompts with an image. Empty means that none is passed.")] = ""
     image_model: Annotated[str, about("The model that draws pictures.")] = ""
+    writer: Annotated[str, about("Your own reply writer, as module:Class or an entry point's name.")] = ""
     max_tokens: Annotated[Positive, about("The longest reply.")] = 1024
     timeout_seconds: Annotated[Seconds, about("How long one call may take.")] = 60
     attempts: Annotated[int, Meta(ge=1, le=10), about("Calls to one model before it counts as failed.")] = 3

@@ -17,11 +17,12 @@ def chat(
     import asyncio
 
     from reticent.lab.inputs.log import batch_job
-    from reticent.lab.replies.chat import Room
-    from reticent.lab.replies.display import open_voice
+    from reticent.lab.replies.chat import TerminalChat
     from reticent.processors.engine import Engine
     from reticent.schemas.events import Configuration
     from reticent.schemas.overrides import behaviour
+    from reticent.streams.reply.gathering import Gatherer
+    from reticent.streams.reply.replier import open_replier
     from reticent.streams.settings.file import find_settings, parse_assignments
     from reticent.streams.settings.models import load_models
 
@@ -34,8 +35,8 @@ def chat(
     engine.fold([Configuration(speech="reported", settings=settings | {"access.chats": []})])
 
     async def play() -> None:
-        async with open_voice(file.deployment.llm) as voice:
-            await Room(engine, voice, private).run()
+        async with open_replier(file.deployment) as replier:
+            await TerminalChat(engine, replier, Gatherer(), private).run()
 
     with batch_job():
         asyncio.run(play())
@@ -55,6 +56,7 @@ def preview(
     from reticent.lab.inputs.log import Bench, batch_job
     from reticent.lab.replies.preview import sample, write_replies
     from reticent.lab.terminal import tell
+    from reticent.streams.reply.gathering import Gatherer
     from reticent.streams.settings.file import DEFAULT_FILE, load_settings
 
     config = config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
@@ -64,7 +66,7 @@ def preview(
         prompts = sample(replay, bench.run(replay, streams=False), size)
         if not prompts:
             tell("this log holds nothing that the bot would answer, and no recent question")
-        all_written = not prompts or asyncio.run(write_replies(prompts, load_settings(config).deployment.llm))
+        all_written = not prompts or asyncio.run(write_replies(prompts, Gatherer(), load_settings(config).deployment))
         bench.close()
         if not all_written:
             raise typer.Exit(1)

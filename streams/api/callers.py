@@ -2,13 +2,13 @@
 
 from msgspec.structs import replace
 
-from reticent.processors.reply import Verdict, judge
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, BadSettings
 from reticent.schemas.events import Delete, Edit, Event, FactLearned, Message, Outcome, SettingsChange, Tick
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.overrides import behaviour, flatten, refuse_unknown
+from reticent.streams.reply.vetting import Reply, vet
 
 Posted = Message | Edit | Delete | SettingsChange | Outcome | FactLearned
 
@@ -38,19 +38,9 @@ def stamped(event: Posted, receipt: str, now: float, reports: bool) -> Posted:
     return replace(event, receipt=receipt, received_ts=now)
 
 
-def vetted(prompt: Prompt, output: str, now: float) -> tuple[Verdict, list[FactLearned]]:
-    """The reply policy's verdict on a caller's own model, and the fact that the model noted, if any."""
-    verdict = judge(output, prompt)
-    fact = FactLearned(
-        source=prompt.source,
-        chat=prompt.chat,
-        ts=now,
-        user=prompt.author,
-        text=verdict.fact,
-        message=prompt.message,
-        as_of=prompt.ts,
-    )
-    return verdict, [fact] if verdict.fact else []
+def vetted(prompt: Prompt, output: str, now: float) -> tuple[Reply, tuple[FactLearned, ...]]:
+    reply = vet(prompt, output)
+    return reply, reply.events
 
 
 def status_question(source: str, chat: str, receipt: str) -> Tick:

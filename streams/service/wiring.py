@@ -11,9 +11,9 @@ from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
 from reticent.streams.connectors.intake import LogIntake
 from reticent.streams.drivers.factory import open_driver
-from reticent.streams.llm.client import open_client
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
+from reticent.streams.reply.replier import open_replier
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
@@ -71,7 +71,7 @@ class Service:
         log, is_intake = driver.log, "intake" in self._roles
         if {"intake", "llm", "delivery"} & set(self._roles):
             await self._sign_in(resources)
-        stages = self._stages(resources)
+        stages = await self._stages(resources)
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
             log, self._file, self._models.version, self._identities if is_intake else None
@@ -94,16 +94,16 @@ class Service:
             self._connectors[connector.source], self._identities[connector.source] = connector, identity
             logger.info("Signed in to %s as %s", connector.source, identity.get("bot.username"))
 
-    def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
+    async def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
         pause, connectors, dry_run = self._pause, self._connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
-        client = open_client(self._deployment.llm) if {"llm", "insights"} & set(self._roles) else None
-        if client:
-            resources.push_async_callback(client.close)
+        calls_llm = {"llm", "insights"} & set(self._roles)
+        replier = await resources.enter_async_context(open_replier(self._deployment)) if calls_llm else None
+        client = replier.client if replier else None
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
             "llm": lambda partition: LlmStage(
-                partition, client, pause, connectors, dry_run=dry_run, has_callers=has_callers
+                partition, replier, pause, connectors, dry_run=dry_run, has_callers=has_callers
             ),
             "delivery": lambda partition: DeliveryStage(partition, connectors, pause, dry_run=dry_run),
             "insights": insight_stages(client, self._deployment.aspects, pause),
@@ -132,7 +132,7 @@ class Service:
         deployment, roles = self._deployment, set(self._roles)
         if roles & {"intake", "delivery"} and not self._connectors and not deployment.http.port:
             logger.warning("No platform is set, so no chat is heard or answered: set %s", " or ".join(PLATFORMS))
-        if "llm" in roles and not deployment.llm.base_url:
+        if "llm" in roles and not (deployment.llm.base_url or deployment.llm.writer):
             logger.warning("No LLM is set, so the bot decides but writes no answer: set llm.base_url and llm.model")
         if roles != set(ROLES) and not deployment.kafka.brokers:
             logger.warning("The embedded store takes one process, so the other roles wait for a later run")

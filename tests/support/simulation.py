@@ -17,6 +17,7 @@ from reticent.schemas.events import Author, Message
 from reticent.streams.connectors.base import Limits, Rate
 from reticent.streams.connectors.intake import LogIntake
 from reticent.streams.drivers.embedded import EmbeddedDriver
+from reticent.streams.reply.replier import Replier
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
@@ -69,7 +70,6 @@ class World:
 
     source = SOURCE
     limits = Limits(100, overall=Rate(30, 1), chat=Rate(1, 1))
-    settings = Llm()
 
     def __init__(self, folder, seed, crashes=(), partition=lambda held: held):
         self.folder, self.steps, self.posts, self.reactions = folder, [], [], set()
@@ -108,7 +108,7 @@ class World:
 
         stages = {
             "fold": lambda partition: FoldStage(held("fold", partition), models, self._now),
-            "llm": lambda partition: LlmStage(held("llm", partition), self, pause, {}),
+            "llm": lambda partition: LlmStage(held("llm", partition), Replier(self, Llm()), pause, {}),
             "delivery": lambda partition: DeliveryStage(held("delivery", partition), {SOURCE: self}, pause),
         }
         identity = {SOURCE: {"bot.id": "bot", "bot.names": ["Johnny"]}}
@@ -144,9 +144,9 @@ class World:
             await intake.submit(self._unconfirmed[:1])
             del self._unconfirmed[0]
 
-    async def complete(self, _messages, meter, **_):
+    async def write(self, request):
         async def write():
-            await meter.before_call()
+            await request.meter.before_call()
             await asyncio.sleep(self._random.uniform(0.5, 2))
             # Never the same twice, and long enough for two parts.
             return "\n\n".join(f"Try {self._random.getrandbits(256):x}." for _ in range(2))

@@ -8,16 +8,19 @@ from collections import deque
 from io import TextIOWrapper
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from reticent.lab.replay.timeline import label
-from reticent.lab.replies.display import Voice, show_speech
+from reticent.lab.replies.display import show_reply, show_speech
 from reticent.lab.terminal import duration, paint, plain, show
 from reticent.processors.engine import Engine
-from reticent.schemas.events import Author, Event, FactLearned, Message, Outcome, Status, Tick
+from reticent.schemas.events import AnyChatEvent, Author, Event, Message, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
 from reticent.schemas.state import Mood
-from reticent.streams.llm.client import Meter
+from reticent.streams.llm.meter import Meter
+from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.reply.records import outcome_of, record_of
+from reticent.streams.reply.replier import Replier
 
 CHAT = "terminal"
 PIPED_LINE_SECONDS = 2
@@ -34,9 +37,9 @@ _WAIT = re.compile(r":wait\s+(\d{1,5})\s*([smh]?)", re.IGNORECASE)
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
-class Room:
-    def __init__(self, engine: Engine, voice: Voice, private: bool) -> None:
-        self._engine, self._voice, self._private = engine, voice, private
+class TerminalChat:
+    def __init__(self, engine: Engine, replier: Replier | None, gatherer: Gatherer, private: bool) -> None:
+        self._engine, self._replier, self._gatherer, self._private = engine, replier, gatherer, private
         bot = engine.settings_of("", CHAT).bot
         self._bot_names = [name for name in (*bot.names, bot.username, bot.id) if name]
         self._bot = plain(self._bot_names[0])
@@ -128,25 +131,15 @@ class Room:
     async def _answer(self, prompt: Prompt) -> list[Event]:
         """The events that the LLM stage and delivery would write."""
         meter, posted = Meter(), self._next_id()
-        verdict = await self._voice.speak(prompt, f"#{posted} {self._bot} (to #{prompt.reply_to})", meter)
-        status: Status = "declined" if verdict.fault == "declined" else "failed" if verdict.fault else "delivered"
-        sent = () if verdict.fault else (posted,)
-        self._last_reply = posted if sent else self._last_reply
-        about: dict[str, Any] = self._stamp() | {"message": prompt.message}
-        outcome = Outcome(
-            **about,
-            **vars(meter),
-            id=prompt.id,
-            kind=prompt.kind,
-            status=status,
-            stage="llm",
-            sent=sent,
-            text=verdict.text,
-        )
-        if not verdict.fact:
-            return [outcome]
-        show([paint(plain(f"    remembers: {verdict.fact}"), "silent")])
-        return [outcome, FactLearned(**about, user=prompt.author, text=verdict.fact, as_of=prompt.ts)]
+        speaker = f"#{posted} {self._bot} (to #{prompt.reply_to})"
+        reply = await show_reply(self._replier, self._gatherer, prompt, speaker, meter)
+        outcome = record_of(prompt, reply, meter)
+        if isinstance(outcome, Response):
+            self._last_reply = posted
+            outcome = replace(outcome_of(prompt, meter, "delivered"), sent=(posted,), text=reply.text)
+        show([paint(plain(f"    remembers: {fact.text}"), "silent") for fact in reply.events])
+        events: list[AnyChatEvent] = [*reply.events, outcome]
+        return [replace(event, **self._stamp()) for event in events]
 
     def _show_decision(self, decision: Decision) -> None:
         verdict = paint(f"{label(decision)} {decision.emoji or ''}".rstrip(), decision.action)

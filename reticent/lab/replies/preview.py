@@ -4,17 +4,19 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from reticent.lab.replies.display import open_voice
+from reticent.lab.replies.display import show_reply
 from reticent.lab.terminal import bold, counted, moment_of, plain, show, tell
 from reticent.processors.context import build_prompt, split_target
 from reticent.processors.context.wording import TARGET
 from reticent.processors.engine import Engine
-from reticent.schemas.deployment import Llm
+from reticent.schemas.deployment import Deployment
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
 from reticent.streams.drivers.replay import Folded, Replay
-from reticent.streams.llm.client import Meter
+from reticent.streams.llm.meter import Meter
+from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.reply.replier import open_replier
 
 
 def sample(replay: Replay, log: Iterable[Folded], size: int) -> list[Prompt]:
@@ -30,16 +32,16 @@ def sample(replay: Replay, log: Iterable[Folded], size: int) -> list[Prompt]:
     return sorted(answers or questions, key=lambda prompt: prompt.ts)
 
 
-async def write_replies(prompts: list[Prompt], llm: Llm) -> bool:
+async def write_replies(prompts: list[Prompt], gatherer: Gatherer, deployment: Deployment) -> bool:
     """Returns whether the model gave every reply, or declined it."""
     meter, faults = Meter(), set()
-    async with open_voice(llm) as voice:
+    async with open_replier(deployment) as replier:
         for prompt in prompts:
             lead, target = split_target(prompt)
             asker = lead.rpartition(f"\n{TARGET}")[2].removeprefix(TARGET)
             heading = plain(f"{prompt.chat} · #{prompt.reply_to} · {moment_of(prompt.ts)} UTC")
             show([bold(heading), plain(f"{asker} {target}".strip())])
-            faults.add((await voice.speak(prompt, "Reply", meter)).fault)
+            faults.add((await show_reply(replier, gatherer, prompt, "Reply", meter)).fault)
             print(flush=True)
     tokens = counted(meter.input_tokens + meter.output_tokens, "token")
     show([f"Nothing was sent. {counted(meter.calls, 'LLM call')}, {tokens}."])

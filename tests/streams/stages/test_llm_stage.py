@@ -10,9 +10,9 @@ from PIL import Image
 
 from reticent.processors.context.wording import MEMORY, NO_REPLY, UNSEEN_IMAGE
 from reticent.processors.reply import CORRECTIONS
-from reticent.schemas.deployment import Llm
+from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.events import FactLearned
-from reticent.streams.llm.client import LlmClient
+from reticent.streams.reply.replier import open_replier
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
 from tests.support.fake_llm import PIXEL, FakeLlm, Step
@@ -41,11 +41,9 @@ class Worker(PromptTopic):
 
     async def start(self, *script, dry_run=False, has_llm=True, **settings):
         self.llm.script += script
-        client = LlmClient(Llm(base_url=self.llm.base_url, model="text", **settings))
-        self._resources.push_async_callback(client.close)
-        stage = LlmStage(
-            self.partition(), client if has_llm else None, self.pause, {"": self.platform}, dry_run=dry_run
-        )
+        llm = Llm(base_url=self.llm.base_url if has_llm else "", model="text", **settings)
+        replier = await self._resources.enter_async_context(open_replier(Deployment(llm=llm)))
+        stage = LlmStage(self.partition(), replier, self.pause, {"": self.platform}, dry_run=dry_run)
         self.stage = await self._resources.enter_async_context(running(stage))
 
     async def give(self, *prompts):

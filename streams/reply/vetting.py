@@ -1,0 +1,33 @@
+"""The end of a reply's path, whoever wrote it: the reply policy, and the fact that the writer noted."""
+
+import time
+from typing import NamedTuple
+
+from reticent.processors.reply import judge
+from reticent.schemas.events import FactLearned
+from reticent.schemas.outputs import Prompt
+
+
+class Reply(NamedTuple):
+    """Either `text` or an `image` to post, or the `fault` that explains why there is none."""
+
+    text: str = ""
+    fault: str = ""  # `declined`, a fault of the reply policy, or the reason of a failed call
+    events: tuple[FactLearned, ...] = ()  # for the log, together with the response
+    image: bytes | None = None
+
+
+def vet(prompt: Prompt, output: str) -> Reply:
+    """What the reply policy lets through of a writer's output."""
+    verdict, now = judge(output, prompt), time.time()
+    fact = FactLearned(
+        source=prompt.source,
+        chat=prompt.chat,
+        ts=now,
+        received_ts=now,
+        user=prompt.author,
+        text=verdict.fact,
+        message=prompt.message,
+        as_of=prompt.ts,
+    )
+    return Reply(verdict.text, verdict.fault, (fact,) if verdict.fact else ())
