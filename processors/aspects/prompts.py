@@ -4,12 +4,12 @@ Every agent's conversation starts with the same instructions and the same dialog
 a server with a prompt cache reads the long part once.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from reticent.processors.aspects.answers import Agent, Extraction, Link, Links, Quadruple
 from reticent.processors.aspects.spans import speaker
+from reticent.processors.languages import language_of
 from reticent.schemas.codec import encode
 from reticent.schemas.state import Line
 
@@ -17,11 +17,6 @@ from reticent.schemas.state import Line
 class Turn(NamedTuple):
     role: Literal["system", "user", "assistant"]
     content: str
-
-
-class _Example(NamedTuple):
-    lines: tuple[tuple[str, str], ...]
-    quadruples: tuple[Quadruple, ...]
 
 
 _INSTRUCTIONS = """\
@@ -46,25 +41,6 @@ _QUESTIONS: dict[Agent, tuple[str, str, str]] = {
     "om": ("Which mention, if any, does each of these opinions judge?", "opinion", "mention"),
     "em": ("Which mentions, if any, stand for each of these entities?", "entity", "mention"),
 }
-
-_ENGLISH = _Example(
-    (("Kim", "The Aria kettle is really quiet"), ("Lou", "got one in May"), ("Max", "mine broke, it is flimsy")),
-    (
-        Quadruple(1, "Aria kettle", None, "really quiet", "positive"),
-        Quadruple(3, "Aria kettle", "it", "flimsy", "negative"),
-    ),
-)
-_RUSSIAN = _Example(
-    (("Ким", "Чайник Ария очень тихий"), ("Лев", "купил такой в мае"), ("Мила", "мой сломался, он хлипкий")),
-    (
-        Quadruple(1, "Чайник Ария", None, "очень тихий", "positive"),
-        Quadruple(3, "Чайник Ария", "он", "хлипкий", "negative"),
-    ),
-)
-_CHINESE = _Example(
-    (("小金", "雅乐水壶很安静"), ("小刘", "我五月买了一个"), ("小马", "我的坏了，它不结实")),
-    (Quadruple(1, "雅乐水壶", None, "很安静", "positive"), Quadruple(3, "雅乐水壶", "它", "不结实", "negative")),
-)
 
 
 def extraction(lines: Sequence[Line]) -> list[Turn]:
@@ -93,23 +69,19 @@ def _question(agent: Agent, result: Sequence[Quadruple]) -> str:
 
 def _conversation(lines: Sequence[Line], task: str) -> list[Turn]:
     """Every question is shown once with its answer: given only a template, a small model copies the template."""
-    example = _example_for(" ".join(line.text for line in lines))
+    # The example is in the dialogue's language, or models translate their spans.
+    example = language_of(" ".join(line.text for line in lines)).opinions
+    quadruples = (Quadruple(*example.praise, "positive"), Quadruple(*example.complaint, "negative"))
     turns = [
         Turn("system", _INSTRUCTIONS),
-        Turn("user", f"{_dialogue(example.lines)}\n{_EXTRACT}"),
-        Turn("assistant", _json(Extraction(example.quadruples))),
+        Turn("user", f"{_dialogue(example.dialogue)}\n{_EXTRACT}"),
+        Turn("assistant", _json(Extraction(quadruples))),
     ]
     for agent, (_, given, wanted) in _QUESTIONS.items():
-        links = {getattr(quadruple, given): getattr(quadruple, wanted) for quadruple in example.quadruples}
+        links = {getattr(quadruple, given): getattr(quadruple, wanted) for quadruple in quadruples}
         answer = Links(tuple(Link(*link) for link in links.items()))
-        turns += [Turn("user", _question(agent, example.quadruples)), Turn("assistant", _json(answer))]
+        turns += [Turn("user", _question(agent, quadruples)), Turn("assistant", _json(answer))]
     return [*turns, Turn("user", f"{_dialogue([(speaker(line), line.text) for line in lines])}\n{task}")]
-
-
-def _example_for(text: str) -> _Example:
-    """One in the dialogue's script, or models translate their spans. Latin counts least: brands use it anywhere."""
-    scripts = ((_ENGLISH, "[a-z]", 1), (_RUSSIAN, "[а-яё]", 3), (_CHINESE, "[\u4e00-\u9fff]", 9))
-    return max(scripts, key=lambda script: script[2] * len(re.findall(script[1], text, re.IGNORECASE)))[0]
 
 
 def _dialogue(lines: Sequence[tuple[str, str]]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from reticent.processors.aspects.answers import MAX_ANSWERS, Quadruple
+from reticent.processors.languages import all_words
 from reticent.schemas.events import Opinion
 from reticent.schemas.state import Line
 
@@ -11,9 +12,7 @@ MAX_SPAN = 100
 _EDGES = " \t\n\"'«»“”‘’`,.;:!?，。！？"
 # A letter or digit of a script that puts spaces between words. Chinese and Japanese have no such edges to respect.
 _SPACED = r"[^\W\u2e80-\u9fff\uf900-\ufaff]"
-_PRONOUNS = re.findall(
-    r"\w+", "it this that they them he she он она оно они его её их это 它 他 她 它们 这 那 这个 那个"
-)
+_PRONOUNS = all_words(lambda language: language.opinions.pronouns)
 
 
 def canonical(span: str) -> str:

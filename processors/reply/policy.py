@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from reticent.processors.chat.history import LINE_CHARS
 from reticent.processors.context import manner, split_target, wording
+from reticent.processors.languages import any_pattern, any_word
 from reticent.processors.reply import cleaning
 from reticent.processors.reply.feelings import claims_feelings
 from reticent.schemas.outputs import Prompt
@@ -30,14 +31,13 @@ _SERVICE_PHRASES = [
     for phrase in re.split(r"(?<=\.) ", text)
 ] + [wording.GO_ON.casefold().rstrip(".")]
 _WRAPPING = " \n\"'«»*_`[]"
-_DIMENSION = "|".join(Mood.__struct_fields__)
-_DIMENSION_RU = "валентност|активаци|уверенност|напряжен|эмпати|инициатив"
+_DIMENSION = "|".join([*Mood.__struct_fields__, any_word(lambda language: language.claims.dimensions)])
 _MARKER = "|".join(name.removeprefix("pseudo_") for name in Markers.__struct_fields__)
-_VALUE = re.compile(rf"\b({_DIMENSION}|{_DIMENSION_RU})\w{{0,4}}[\"'*]{{0,2}} ?[:=—]?[* ]{{0,3}}\d")
+_VALUE = re.compile(rf"\b({_DIMENSION})\w{{0,4}}[\"'*]{{0,2}} ?[:=—]?[* ]{{0,3}}\d")
 _OWN_VALUE = re.compile(
-    rf"pseudo\\?[_ -]?(?:markers|{_MARKER})|псевдо[_ -]?(?:маркер|дофамин|серотонин|адреналин|кортизол|эндорфин)"
-    rf"|\"valence\": ?\d|\b(?:my|мо[йяеё]|у меня) (?:current |уровень )?(?:{_DIMENSION}|{_DIMENSION_RU})\w{{0,4}}"
-    r"(?: level| value| is| at| now| сейчас| равн\w{1,2}| ?[:=—]){0,4} \d"
+    rf"pseudo\\?[_ -]?(?:markers|{_MARKER})|{any_pattern(lambda language: language.claims.markers)}|\"valence\": ?\d"
+    rf"|\b{any_word(lambda language: language.claims.my)} (?:{any_word(lambda language: language.claims.current)} )?"
+    rf"(?:{_DIMENSION})\w{{0,4}}(?: {any_word(lambda language: language.claims.equals)}| ?[:=—]){{0,4}} \d"
 )
 
 

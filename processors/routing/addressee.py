@@ -5,25 +5,27 @@ from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from reticent.processors.routing.words import HAN_START, OPENERS, READ_CHARS, composed, word_set
+from reticent.processors.languages import all_words, any_pattern, any_word
+from reticent.processors.routing.words import HAN_START, OPENERS, READ_CHARS, composed
 from reticent.schemas.state import Line
 
 People = Mapping[str, str]  # ids by the lower-case first word of the display name
 
 _NAME = r"(?:[^\s,:，：、!?！？。()\"]{2,32}|[^\W\d](?=，))"
-_HAIL = r"(?i:hey|hi|hello|yo|ok|oh|so|and|btw|thanks|эй|привет|слушай|кстати|а|嘿|喂|对了)[,，]? ?(?<![a-zа-я])"
+_HAIL = rf"(?i:{any_word(lambda language: language.people.hails)})[,，]? ?(?<![a-zа-я])"
+AND = any_word(lambda language: language.people.conjunction)
 _RELAYED = r"<[^>]{1,32}> "  # a bridge from another network puts the speaker's name first
 # After a colon, this makes the word before it a program: "tar: command not found".
 _COMPLAINT = r" (?:\S+: )?(?i:command not|cannot |invalid |unrecognized |error:|no such |permission denied)"
 _LABEL = re.compile(
-    rf"(?:{_RELAYED})?(?:{_HAIL}){{0,2}}({_NAME})(?: (?:and |и )?(?=[A-ZА-Я])\w+)? ?"
+    rf"(?:{_RELAYED})?(?:{_HAIL}){{0,2}}({_NAME})(?: (?:{AND} )?(?=[A-ZА-Я])\w+)? ?"
     rf"(?:[,，、]|[:：](?!//|\)|{_COMPLAINT}))"
 ).match
-# With no comma, only a capital letter, or a Chinese familiar prefix, and the words around it tell a stranger's name.
+# With no comma, only a capital letter or a familiar form, and the words around it, tell a stranger's name.
 _UNMARKED = re.compile(
-    r"(?:(?i:hey|hi|hello|thanks|thank you|привет|спасибо),? (?=\w+\W*$))([A-ZА-Я][a-zа-я]+)"
-    r"|([A-ZА-Я][a-zа-я]+)(?:!| [-—] |(?: (?:what|how|where|when|why|а|что|как))?(?: (?:do|did|are|can)) you\b| ты\b)"
-    r"|([小老阿]\w)[你您]"
+    rf"(?:(?i:{any_word(lambda language: language.people.greetings)}),? (?=\w+\W*$))([A-ZА-Я][a-zа-я]+)"
+    rf"|([A-ZА-Я][a-zа-я]+)(?:!| [-—] |{any_pattern(lambda language: language.people.you_after_name)})"
+    rf"|({any_pattern(lambda language: language.people.familiar_name)})"
 ).match
 ORNAMENTS = "_-^`|[]{}<>0123456789"
 _TRAILING = " \n?!.？！。:;()"
@@ -31,33 +33,13 @@ _HANDLE = re.compile(r"(?<![!-'*-+\--~])@([^\W\d][\w.-]*)").search
 _REDIRECT = re.compile(r"![^|>]*[|>] *(\S+)").match  # "!help | bo" has another bot tell Bo
 
 # Words that open a sentence with a comma or a colon, and are nobody's name.
-NOT_NAMES = frozenset(word for word, kind in OPENERS.items() if kind != "room") | word_set(
-    """again anyways anyhow besides first second third next last later today yesterday otherwise instead meanwhile
-    plz pls sadly oddly really lastly tried fixed works worked fair neat clear makes ouch yay yikes oof omg wtf crap
-    shit fuck dammit darn gosh god geez jeez bah gah doh phew whoa woah hah ha lmao mhm mmm nevermind dunno idk
-    ah-ha look listen see say gee kool else confirmed stop re dude man mate bro buddy sir brilliant lovely okie
-    alrighty help one two here too tho fyi imo ps note edit update upd error warning fatal output result example eg
-    ie problem issue context log says sudo bash in on at for with from after before under about via as to by since
-    once let the any some bot please
-    в на для с по после без принято слушай смотри скажи подскажи помоги объясни покажи расскажи напомни
-    извините простите стой пожалуйста плиз вот ошибка проблема короче вообще впрочем кажется похоже видимо наверное
-    например допустим думаю знаю вижу понимаю боюсь надеюсь ясненько оке окей-окей пон ого-го увы жаль черт ура упс
-    эх ух фух хех лол ааа ммм вроде опять снова сорри согласен согласна норм работает кайф огонь во-первых во-вторых
-    сначала потом итак да-да нет-нет бот"""
-)
-_INFLECTED = re.compile(
-    r"[\W\d_]+$|.*[./'’=]|m+kay$|hm+\w*$|\w{5,}(?:ly|ing|ful|ous|able)$|\w{3,}[^mr]ed$"
-    r"|(?!михаил|даниил|самуил|людмил|камил)\w{4,}[аяеиыу]л(?:а|ся|ась)?$"
-    r"|(?!\w+енко)[а-я]{3,}(?:[нлшк]о|ть|ется|ось|ешь|ишь)$"
-    # A Chinese name has no character that does a job in a sentence.
-    r"|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
-    r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)"
+NOT_NAMES = all_words(lambda language: language.people.not_names) | {
+    word for word, kind in OPENERS.items() if kind != "room"
+}
+_NOT_NAME_SHAPE = re.compile(
+    r"[\W\d_]+$|.*[./'’=]|" + any_pattern(lambda language: language.people.not_name_shape)
 ).match
-_TO_THE_ROOM = re.compile(
-    r"(?:\w+,? )?(?:any(?:one|body|1)|you guys|(?:hey|hi|hello|bye|morning|night) (?:guys|all|everyone)"
-    r"|кто[- ](?:нибудь|нить)|ребята?|всем)\b|大家|各位|你们|有人|有没有人",
-    re.IGNORECASE,
-).match
+_TO_THE_ROOM = re.compile(any_pattern(lambda language: language.people.to_the_room), re.IGNORECASE).match
 EVERYONE = "*"
 
 
@@ -130,5 +112,4 @@ def _closing_name(text: str, people: People) -> str:
 
 def may_be_name(word: str) -> bool:
     word = word.replace("ё", "е")
-    too_long = len(word) > 3 and not word.isascii() and max(word) >= HAN_START
-    return not (word in NOT_NAMES or too_long or _INFLECTED(word))
+    return not (word in NOT_NAMES or _NOT_NAME_SHAPE(word))

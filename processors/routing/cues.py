@@ -7,7 +7,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from reticent.processors.routing.grammar import either
+from reticent.processors.languages import either
 from reticent.processors.routing.words import OPENERS
 
 

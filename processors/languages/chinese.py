@@ -1,0 +1,121 @@
+"""Chinese."""
+
+from reticent.processors.languages.language import (
+    HAN,
+    Claims,
+    Grammar,
+    Judgment,
+    Language,
+    Openers,
+    Opinions,
+    People,
+    Words,
+    either,
+)
+
+_WORDS = Words(
+    openers=Openers(
+        assent="好 好的 好吧 嗯 是的 对 对的 明白 懂了 行 收到 了解",
+        denial="不 不是 不行 没 没有 还是",
+        thanks="谢谢 多谢 感谢 太好了 不错",
+        reaction="哦 噢 啊 哈哈 呃 额 咦 等等 奇怪",
+        link="那 那么 但 但是 可是 不过 还有 然后 所以 而且 如果 另外",
+        asking="怎么 什么 为什么 为啥 哪 如何 谁",
+        inverted="能 可以 是不是 有没有",
+        self="我 我们",
+        you="你 您 试试",
+        pointer="这 这个 那个 它",
+        greeting="请问 你好",
+        room="大家 各位 你们 有人 兄弟们 朋友们",
+    ),
+    you="你 您",
+    self="我",
+    pointers="这 那 它 这个 那个",
+    third_person="他 她",
+    room="大家 各位 你们 有人 兄弟们 朋友们 谁",
+    thanks="谢 谢谢 多谢 感谢",
+    question=r"[吗呢]|怎么|什么|啥|如何|多少|哪[个里些]|(?P<verb>.)不(?P=verb)|有没有",
+)
+
+_PEOPLE = People(
+    not_names="",
+    # A name has at most three characters, and none that does a job in a sentence.
+    not_name_shape=r"(?=.{4}).*[\u3400-\U0010ffff]"
+    r"|.*(?:[了的吗呢吧啊哦噢嗯呀哇唉哎好不没是对行我你这那还再先就也但可谢哈等看试懂请问错"
+    r"很太真有在么果后外实次如]|明白|抱歉|奇怪|厉害|收到|原来|当然|另|刚才|顺便|总之|首|例|麻烦|糟|救命|注意)",
+    hails="嘿 喂 对了",
+    to_the_room="大家|各位|你们|有人|有没有人",
+    familiar_name=r"[小老阿]\w(?=[你您])",
+)
+
+
+def _grammar() -> Grammar:
+    lead_in = either(
+        """你好 您好 嘿 嗨 喂 哈喽 哎 诶 请问 请教 请 我?想请?问(?:一下|问)? 麻烦 谢谢你? 多谢 感谢 早上好 早安?
+        晚上好 晚安 好的 那么? 对了 亲爱的 hi hey"""
+    )
+    adverb = either(
+        """今天 昨天 最近 刚才 刚刚? 现在 好像 似乎 是不是 怎么 为什么 为啥 又 也 都 还是? 已经 总是 老是 一直 可能
+        应该 其实 根本 这个?机器人"""
+    )
+    state = either(
+        """的 了 过 总是 老是 坏 挂 崩 死 卡[了住] 掉线 宕机 抽风 罢工 出(?:问题|错|故障|bug) 有(?:问题|bug|点)
+        说(?![说一个下话]) 告诉(?:过|我们?[了说]) 回[答复](?:得|的|错|了) 答错
+        不(?:说话|回|理|行|好用|工作|靠谱|在|太|会|懂|能用|错) 没(?:有?反应|回|用|说) 不?知道(?!.*[吗你?])
+        很 真(?!的) 太 挺 好[笨傻蠢烦用]
+        比 是(?:个|一个|机器人|谁) 就是 只是 被 [和跟与] 帮(?:了|过|不) 给(?:的|了) 变"""
+    )
+    return Grammar(
+        lead_in=rf"(?:{lead_in} ?)*+",
+        complete=r"(?:[吗呢吧啊呀嘛]|怎么[看办样做弄]|是什么|什么意思|(?<![问叫])一下|看看|谢谢你?|谢了|辛苦了|帮帮我)$",
+        governs="",
+        predicate=rf"(?:他|她|它|{adverb}){{,5}}{state}|又.*了$",
+        appeal=r"[你您]|请|帮我",
+        plain_call=r"(?!.*(?:很|不在|[了过的]$))|.*(?:[你您我请帮谢吗呢吧啥哪几谁怎?]|什么|如何|多少|一下)",
+        tags="啊 呀 哥 姐 酱",
+        after_surname=r"([\u3400-\u9fff]{1,3}?)(?:是[个一位我]|的|很|真|[主出]?演)",
+    )
+
+
+_OPINIONS = Opinions(
+    pronouns="它 他 她 它们 这 那 这个 那个",
+    the_bot="机器人 这个机器人",
+    second_person="[你您]",
+    dialogue=(("小金", "雅乐水壶很安静"), ("小刘", "我五月买了一个"), ("小马", "我的坏了，它不结实")),
+    praise=Judgment(1, "雅乐水壶", None, "很安静"),
+    complaint=Judgment(3, "雅乐水壶", "它", "不结实"),
+)
+
+_NOTICES = {
+    "failed": "我现在无法回答，请稍后再问。",
+    "budget": "我的额度暂时用完了，请稍后再问。",
+    "image_limit": "我暂时还不能再画一张。",
+    "admins_only": "只有本群的管理员可以这样做。",
+    "muted": "静音 {minutes} 分钟。发送 /unmute 可以叫我回来。",
+    "mute_usage": "请说明时长，最多 30 天：/mute 30m、/mute 2h 或 /mute 1d。",
+    "unmuted": "我回来了。",
+    "preset": "模式：{preset}。",
+    "preset_usage": "请选择一个：/preset quiet、/preset normal 或 /preset lively。",
+    "status": "模式：{preset}。我的发言占比：{share:.0%}。间隔：{cooldown:.0f} 秒。排队中：{waiting}。",
+    "still_muted": "还要静音 {minutes} 分钟。",
+    "why": "决定：{action}。层：{layer}。原因：`{reason}`。",
+    "why_usage": "请用 /why 回复一条最近的消息。",
+    "memory": "我在本群记得的关于你的事：",
+    "fact": "- {text}（消息 {message}，{days} 天前）",
+    "no_memory": "我在本群不记得任何关于你的事。",
+    "forgotten": "我已删除在本群记得的关于你的一切。",
+    "help": "提到我或回复我，我就会回答。\n\n用 /why 回复消息：我为什么发言或沉默\n"
+    "/memory、/forget：查看或删除我记得的关于你的事\n/status、/mute 30m、/unmute、/preset：仅限管理员",
+}
+
+LANGUAGE = Language(
+    code="zh",
+    script=HAN,
+    words=_WORDS,
+    people=_PEOPLE,
+    grammar=_grammar(),
+    claims=Claims(),
+    opinions=_OPINIONS,
+    units="秒分小天",
+    notices=_NOTICES,
+)
