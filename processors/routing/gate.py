@@ -6,7 +6,7 @@ the model. A line that replies to nothing is open: for a while, anyone's message
 
 from reticent.processors.routing import partners
 from reticent.processors.routing.addressee import addressee, label, people_in
-from reticent.processors.routing.features import features, is_command
+from reticent.processors.routing.features import Features, features, is_command
 from reticent.processors.routing.names import Call, Names
 from reticent.processors.routing.words import composed
 from reticent.schemas.events import Message
@@ -40,7 +40,7 @@ def is_in_exchange(talk: Talk, recent: Recent, message: Message, key: int, now: 
 
 def candidate(
     talk: Talk, key: int, recent: Recent, message: Message, call: Call, now: float, names: Names
-) -> bytes | None:
+) -> Features | None:
     """The features of a message that may be the next turn of an exchange with the bot."""
     if (message.reply_to or message.reply_to_author or message.mentions) and points_away(recent, message):
         return None
@@ -63,7 +63,8 @@ def candidate(
     # Another bot answers the bot's command by naming the person whom the command was for.
     if aimed and not (misspelt or (call.unclear and names.search(aimed.lower())) or _has_commanded(lines)):
         return None
-    return features(talk, key, lines, people, message, now, names) + bytes((bool(aimed), misspelt, call.unclear))
+    hints = {"names_someone": bool(aimed), "misspells_bot_name": misspelt, "name_is_unclear": call.unclear}
+    return features(talk, key, lines, people, message, now, names) | hints
 
 
 def points_away(recent: Recent, message: Message) -> bool:

@@ -5,10 +5,12 @@ them cannot change a bit. The logistic curve is a table.
 """
 
 from bisect import bisect
+from operator import itemgetter
 
 import numpy as np
 
-from reticent.processors.routing.features import COUNT
+from reticent.processors.routing.features import Features
+from reticent.processors.routing.first_features import FIRST_FEATURES
 from reticent.processors.weights import Arrays, Layout, checked
 
 FORMAT = 1
@@ -16,7 +18,6 @@ HIDDEN = 64
 STEPS = 1000
 
 _LAYOUT: Layout = {
-    "hidden": ((COUNT, HIDDEN), np.int16),
     "hidden_bias": ((HIDDEN,), np.int32),
     "output": ((HIDDEN,), np.int16),
     "scale": ((3,), np.float64),  # only for further training: each layer's units, and the output's bias
@@ -27,7 +28,10 @@ _LAYOUT: Layout = {
 class AddressingModel:
     def __init__(self, arrays: Arrays) -> None:
         """Take the contents of an `addressing.npz`; raise ValueError if they are anything else."""
-        self.arrays = checked(arrays, "addressing", FORMAT, _LAYOUT)
+        self.features: tuple[str, ...] = tuple(arrays["features"].tolist()) if "features" in arrays else FIRST_FEATURES
+        layout = {**_LAYOUT, "hidden": ((len(self.features), HIDDEN), np.int16)}
+        self.arrays = checked(arrays, "addressing", FORMAT, layout)
+        self.inputs = itemgetter(*self.features)
         self._hidden = self.arrays["hidden"].astype(np.float64)
         self._output = self.arrays["output"].astype(np.float64)
         # max(x + b, 0) is max(x, -b) + b, which saves an array operation on each message.
@@ -35,6 +39,6 @@ class AddressingModel:
         self._floor = -bias.astype(np.float64)
         self._curve = (self.arrays["curve"] - bias @ self.arrays["output"]).tolist()
 
-    def probability(self, features: bytes) -> float:
-        hidden = np.frombuffer(features, np.uint8).astype(np.float64).dot(self._hidden)
+    def probability(self, features: Features) -> float:
+        hidden = np.frombuffer(bytes(self.inputs(features)), np.uint8).astype(np.float64).dot(self._hidden)
         return bisect(self._curve, float(np.maximum(hidden, self._floor).dot(self._output))) / STEPS

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from reticent.processors.routing import partners
 from reticent.processors.routing.addressee import EVERYONE, addressee, people_in, person_named
+from reticent.processors.routing.features import Features
 from reticent.processors.routing.gate import OPEN_SECONDS, Recent, candidate, is_in_exchange, points_away
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
@@ -37,7 +38,7 @@ _RULED: dict[Reason | None, Route] = {
 }
 
 
-def inferred(model: AddressingModel, features: bytes, recent: Recent, message: Message, now: float) -> float:
+def inferred(model: AddressingModel, features: Features, recent: Recent, message: Message, now: float) -> float:
     probability = model.probability(features)
     return EVEN_ODDS if probability > EVEN_ODDS and is_remark(message, recent, now) else probability
 
@@ -63,7 +64,7 @@ class Router:
         confidence = self.infer(features, recent, message, now)
         return Route(Reason.FOLLOW_UP if confidence >= LIKELY else call.reason or Reason.NOT_ADDRESSED, confidence)
 
-    def infer(self, features: bytes, recent: Recent, message: Message, now: float) -> float:
+    def infer(self, features: Features, recent: Recent, message: Message, now: float) -> float:
         return inferred(self._model, features, recent, message, now)
 
     def ruled(self, message: Message, call: Call, to_bot: bool) -> Route | None:

@@ -8,8 +8,9 @@ from random import Random
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reticent.processors.routing import AddressingModel, fitting
-from reticent.processors.routing.examples import Example, Score, examples_for, score
+from reticent.lab.training.addressing import fitting
+from reticent.lab.training.addressing.examples import Example, Score, examples_for, score
+from reticent.processors.routing import AddressingModel
 from reticent.schemas.events import Author
 from reticent.schemas.settings import Routing
 from reticent.streams.models import SHIPPED
@@ -50,7 +51,7 @@ def fit(folder: Path) -> AddressingModel:
     features, labels = [], []
     for log, player, weight in chats(folder):
         for example in examples_for(player, log.messages, log.answered, untrained):
-            if isinstance(example.evidence, bytes):
+            if isinstance(example.evidence, dict):
                 features += [example.evidence] * weight
                 labels += [example.for_bot] * weight
     inputs, shift, stretch = fitting.standardised(fitting.matrix(features))
@@ -82,7 +83,7 @@ def report(model: AddressingModel, folder: Path) -> None:
 
 
 def _report_calibration(model: AddressingModel, examples: Sequence[Example]) -> None:
-    judged = [(each.confidence(model), each.for_bot) for each in examples if isinstance(each.evidence, bytes)]
+    judged = [(each.confidence(model), each.for_bot) for each in examples if isinstance(each.evidence, dict)]
     print("\n| Confidence | Messages | For the bot |\n|---|---|---|")
     for low, high in ((0, 0.1), (0.1, 0.4), (0.4, 0.7), (0.7, 0.9), (0.9, 1)):
         band = [for_bot for confidence, for_bot in judged if low < confidence <= high]

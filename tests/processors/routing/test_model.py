@@ -3,10 +3,11 @@ from random import Random
 import numpy as np
 import pytest
 
-from reticent.processors.routing import AddressingModel, fitting
-from reticent.processors.routing.adapt import adapt
-from reticent.processors.routing.examples import examples_for
-from reticent.processors.routing.features import COUNT
+from reticent.lab.training.addressing import fitting
+from reticent.lab.training.addressing.adapt import adapt
+from reticent.lab.training.addressing.examples import examples_for
+from reticent.processors.routing import AddressingModel
+from reticent.processors.routing.first_features import FIRST_FEATURES
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
 from reticent.streams.models import load_models
@@ -35,8 +36,8 @@ def test_the_probability_is_that_of_exact_integer_arithmetic():
     )
     seen = set()
     for _ in range(300):
-        features = bytes(random.choice((0, 0, 0, 1)) for _ in range(COUNT))
-        total = np.maximum(np.array(list(features), object) @ hidden + bias, 0) @ output
+        features = {name: random.choice((0, 0, 0, 1)) for name in FIRST_FEATURES}
+        total = np.maximum(np.array(list(features.values()), object) @ hidden + bias, 0) @ output
         seen.add(exact := sum(step <= total for step in curve) / 1000)
         assert MODEL.probability(features) == exact
     assert len(seen) > 50
@@ -57,7 +58,7 @@ def test_other_weights_are_refused(damage):
 def test_training_sees_what_the_fold_sees(monkeypatch):
     messages = chatter(300)
     examples = examples_for(PEOPLE[-1], messages, {message.id: set() for message in messages}, MODEL)
-    in_training = [example.evidence for example in examples if isinstance(example.evidence, bytes)]
+    in_training = [example.evidence for example in examples if isinstance(example.evidence, dict)]
     in_the_fold = []
     monkeypatch.setattr(MODEL, "probability", lambda features: in_the_fold.append(features) or 0.0)
     chat = Chat({"bot.id": "johnny"}, speech="shadow")

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from reticent.processors.routing import fitting
-from reticent.processors.routing.examples import Example, Score, examples_for, score
+from reticent.lab.training.addressing import fitting
+from reticent.lab.training.addressing.examples import Example, Score, examples_for, score
+from reticent.processors.routing.features import Features
 from reticent.processors.routing.model import AddressingModel
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
@@ -35,16 +36,16 @@ def adapt(model: AddressingModel, messages: Iterable[Message]) -> Adapted:
     """Learn from the earlier replies of each chat, and score both models on the latest fifth."""
     learning: list[Example] = []
     testing: list[Example] = []
-    unlinked: list[bytes] = []
+    unlinked: list[Features] = []
     for chat in _chats(messages):
         replies = [message.id for message in chat if message.reply_to_author]
         held_out = set(replies[round(len(replies) * (1 - _HELD_OUT)) :])
         for example in _examples(chat, model):
             if example.message.reply_to_author:
                 (testing if example.message.id in held_out else learning).append(example)
-            elif isinstance(example.evidence, bytes):
+            elif isinstance(example.evidence, dict):
                 unlinked.append(example.evidence)
-    labelled = [(each.evidence, each.for_bot) for each in learning if isinstance(each.evidence, bytes)]
+    labelled = [(each.evidence, each.for_bot) for each in learning if isinstance(each.evidence, dict)]
     learned, tested = (len({(each.message.key, each.message.id) for each in part}) for part in (learning, testing))
     if learned + tested < MIN_REPLIES or not labelled:
         raise ReticentError(
@@ -78,7 +79,7 @@ def _examples(chat: list[Message], model: AddressingModel) -> Iterator[Example]:
         yield from examples_for(authors[player], chat, answered, model)
 
 
-def _refit(model: AddressingModel, rows: list[tuple[bytes, float]]) -> AddressingModel:
+def _refit(model: AddressingModel, rows: list[tuple[Features, float]]) -> AddressingModel:
     inputs, shift, stretch = fitting.standardised(fitting.matrix([features for features, _ in rows]))
     targets = np.array([target for _, target in rows], np.float32)
     start = fitting.rescaled(fitting.unquantised(model), -shift / stretch, 1 / stretch)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reticent.processors.chat.history import LINE_CHARS, NAME_CHARS
+from reticent.processors.routing.features import Features
 from reticent.processors.routing.gate import Recent
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.router import LIKELY, Route, Router, inferred
@@ -17,7 +18,7 @@ from reticent.schemas.talk import NEVER, Talk
 
 class Example(NamedTuple):
     message: Message
-    evidence: Route | bytes  # the verdict of the rules, or the features that are left to the model
+    evidence: Route | Features  # the verdict of the rules, or the features that are left to the model
     for_bot: bool
     recent: Recent
 
@@ -42,9 +43,9 @@ class Score(NamedTuple):
 class _Recorder(Router):
     """Keeps the features that would have gone to the model."""
 
-    features = b""
+    features: Features | None = None
 
-    def infer(self, features: bytes, recent: Recent, message: Message, now: float) -> float:
+    def infer(self, features: Features, recent: Recent, message: Message, now: float) -> float:
         self.features = features
         return 0.0
 
@@ -78,7 +79,7 @@ def examples_for(
             if talk.spoke_ts != NEVER and message.id in answered:
                 bare = replace(message, reply_to=None, reply_to_author=None)
                 verdict = router.route(talk, recent, bare, call, now, False)
-                evidence, router.features = router.features or verdict, b""
+                evidence, router.features = router.features or verdict, None
                 yield Example(message, evidence, player.id in answered[message.id], recent)
             if route := router.ruled(message, call, message.reply_to_author == player.id):
                 talk = router.heard(talk, message, route, now)

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.routing.features import COUNT
+from reticent.processors.routing.features import Features
+from reticent.processors.routing.first_features import FIRST_FEATURES
 from reticent.processors.routing.model import FORMAT, HIDDEN, STEPS, AddressingModel
 
 Floats = NDArray[np.floating[Any]]
@@ -28,8 +29,8 @@ class Schedule(NamedTuple):
     pull: float  # towards the anchor, which keeps a fit to few examples near what was known before
 
 
-def matrix(features: Sequence[bytes]) -> Floats:
-    return np.frombuffer(b"".join(features), np.uint8).reshape(-1, COUNT).astype(np.float32)
+def matrix(features: Sequence[Features]) -> Floats:
+    return np.array([[each[name] for name in FIRST_FEATURES] for each in features], np.float32)
 
 
 def descend(start: Network, anchor: Network, inputs: Floats, targets: Floats, schedule: Schedule, seed: int) -> Network:
@@ -77,6 +78,7 @@ def quantised(network: Network) -> AddressingModel:
     return AddressingModel(
         {
             "format": np.array(FORMAT),
+            "features": np.array(FIRST_FEATURES),
             "hidden": np.rint(network.hidden * inner).astype(np.int16),
             "hidden_bias": np.rint(network.hidden_bias * inner).astype(np.int32),
             "output": np.rint(network.output * outer).astype(np.int16),
@@ -94,4 +96,4 @@ def unquantised(model: AddressingModel) -> Network:
 
 
 def blank() -> Network:
-    return Network(*(np.zeros(shape, np.float32) for shape in ((COUNT, HIDDEN), HIDDEN, HIDDEN, 1)))
+    return Network(*(np.zeros(shape, np.float32) for shape in ((len(FIRST_FEATURES), HIDDEN), HIDDEN, HIDDEN, 1)))

@@ -1,0 +1,1 @@
+"""Fits the addressing model, and adapts it to an owner's chats."""
