@@ -13,7 +13,7 @@ from reticent.lab.training.addressing.examples import Example, Score, examples_f
 from reticent.processors.routing import AddressingModel
 from reticent.schemas.events import Author
 from reticent.schemas.settings import Routing
-from reticent.streams.models import SHIPPED
+from reticent.streams.settings.models import SHIPPED
 from training.addressing import gates, variants
 from training.addressing.irc import Log, read_logs
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from reticent.lab.terminal import counted, show, tell
+from reticent.lab.training.addressing import adapt as addressing
 from reticent.processors.meaning import adapt as meaning
-from reticent.processors.routing import adapt as addressing
 from reticent.processors.weights import Arrays
 from reticent.schemas.events import Message
 from reticent.streams.readers import LogFiles

@@ -10,7 +10,7 @@ from reticent.processors.routing import AddressingModel
 from reticent.processors.routing.first_features import FIRST_FEATURES
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
-from reticent.streams.models import load_models
+from reticent.streams.settings.models import load_models
 from tests.support.chat import START, Chat
 
 MODEL = load_models().addressing
