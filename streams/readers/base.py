@@ -22,7 +22,7 @@ _LINE_BYTES = MAX_RECORD_BYTES + len(b"\r\n")
 
 
 @dataclass
-class Reading:
+class ReadContext:
     """One pass over the files of a log: what each file leaves for the next, and for the person who reads the result."""
 
     note: Note = lambda _: None
@@ -32,7 +32,7 @@ class Reading:
     lines_before: dict[str, int] = field(default_factory=dict)  # of each IRC channel, in the earlier files
 
 
-Reader = Callable[[IO[bytes], Path, Reading], Iterator[Numbered]]
+Reader = Callable[[IO[bytes], Path, ReadContext], Iterator[Numbered]]
 
 
 def rewind(file: IO[bytes]) -> None:

@@ -9,39 +9,39 @@ from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Author, Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.streams.connectors.telegram.updates import to_events
-from reticent.streams.readers.base import Numbered, Reading, converted, numbered_lines
+from reticent.streams.readers.base import Numbered, ReadContext, converted, numbered_lines
 from reticent.streams.readers.document import Place, records
 
 
-def read_lines(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
-    return _read(((number, _parse(line)) for number, line in numbered_lines(file)), reading)
+def read_lines(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
+    return _read(((number, _parse(line)) for number, line in numbered_lines(file)), context)
 
 
-def read_document(place: Place, file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
-    return _read(records(file, place), reading)
+def read_document(place: Place, file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
+    return _read(records(file, place), context)
 
 
-def _read(updates: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Numbered]:
+def _read(updates: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[Numbered]:
     def convert(update: Any) -> list[Message | Edit]:
         if isinstance(update, dict) and ("type" in update or "message_id" in update):
             raise BadRecord("not a Telegram update, as the file's first record is")
-        events = to_events(update, aliases=reading.aliases)
+        events = to_events(update, aliases=context.aliases)
         if events and isinstance(events[0], Message):
-            _take_names(update["message"], events[0], reading)
+            _take_names(update["message"], events[0], context)
         return events
 
     for number, update in updates:
         yield from converted(number, update, convert)
 
 
-def _take_names(fields: dict[str, Any], message: Message, reading: Reading) -> None:
+def _take_names(fields: dict[str, Any], message: Message, context: ReadContext) -> None:
     """A bot never receives its own messages, so it shows in its updates only as the parent of a reply."""
     if title := fields["chat"].get("title"):
-        reading.titles[message.chat] = title
+        context.titles[message.chat] = title
     parent = (fields.get("reply_to_message") or {}).get("from") or {}
     if parent.get("is_bot") and str(parent["id"]) == message.reply_to_author:
         bot = Author(str(parent["id"]), parent.get("first_name", ""), parent.get("username") or "", is_bot=True)
-        reading.quoted_bots[bot] = None
+        context.quoted_bots[bot] = None
 
 
 def _parse(line: bytes) -> Any:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
-from reticent.streams.readers.base import Numbered, Reading, converted
+from reticent.streams.readers.base import Numbered, ReadContext, converted
 from reticent.streams.readers.document import Head, messages
 
 # The exporter gives a number for a type that it has no name for: these are a reply and the answers to commands.
@@ -46,12 +46,12 @@ class _Message(Struct):
     reference: _Reference | None = None
 
 
-def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+def read(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
     for number, head, record in messages(file, [()], ("channel.id", "channel.type", "channel.name")):
-        yield from converted(number, record, partial(_to_events, head, reading))
+        yield from converted(number, record, partial(_to_events, head, context))
 
 
-def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
+def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
     if isinstance(record, dict) and str(record.get("type", "default")).lower() not in _SPOKEN:
         return []
     try:
@@ -59,7 +59,7 @@ def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
     except msgspec.ValidationError as error:
         raise BadRecord(f"not a DiscordChatExporter message: {error}") from None
     if head.get("channel.name"):
-        reading.titles[str(head.get("channel.id"))] = str(head["channel.name"])
+        context.titles[str(head.get("channel.id"))] = str(head["channel.name"])
     user, reference = message.author, message.reference or _Reference()
     forwarded = reference.type == "Forward"
     pictures = [file.file_name[-256:] for file in message.attachments or () if _PICTURE.search(file.file_name)]

@@ -16,7 +16,7 @@ from reticent.schemas.events import Author, Event
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers import events
-from reticent.streams.readers.base import Note, Numbered, Reader, Reading, rewind
+from reticent.streams.readers.base import Note, Numbered, ReadContext, Reader, rewind
 from reticent.streams.readers.formats import NoChat, UnknownFormat, recognise
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
 
@@ -50,11 +50,11 @@ class LogFiles(Source):
         self.size = sum(file.content.stat().st_size for file in self._files)
 
     def batches(self, *, quietly: bool = False) -> Iterator[Batch]:
-        reading = Reading((lambda _: None) if quietly else self._note, self.titles, self._quoted_bots)
+        context = ReadContext((lambda _: None) if quietly else self._note, self.titles, self._quoted_bots)
         before = 0
         for path, content, reader in self._files:
             with content.open("rb") as file:
-                for taken in _in_batches(reader(file, path, reading), file):
+                for taken in _in_batches(reader(file, path, context), file):
                     yield Batch.of(taken, f"{path}, line", done=before + file.tell())
                 before += file.tell()
 

@@ -11,7 +11,7 @@ from reticent.schemas.codec import dead_letter
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Author, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
-from reticent.streams.readers.base import Numbered, Reading, numbered_lines
+from reticent.streams.readers.base import Numbered, ReadContext, numbered_lines
 
 _HOUR, _DAY = 3600, 86_400
 _JITTER_SECONDS = 180  # merged logs step back a little
@@ -49,7 +49,7 @@ def is_log_line(line: bytes) -> bool:
     return bool(_NEW_DAY.search(text))
 
 
-def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+def read(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
     """A message's id is its line number from 0. It runs on when a channel continues in another file."""
     clock, default_chat = _Clock(path), _chat_of(path)
     chats: set[str] = set()
@@ -68,7 +68,7 @@ def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
                 chat, nick = stamp["channel"] or default_chat, said["nick"].strip()
                 chats.add(chat)
                 garbled += "\ufffd" in line and "\ufffd".encode() not in raw
-                line_id = str(reading.lines_before.get(chat, 0) + number - 1)
+                line_id = str(context.lines_before.get(chat, 0) + number - 1)
                 ts = clock.read(stamp)
                 yield (
                     number,
@@ -76,11 +76,11 @@ def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
                 )
         except BadRecord as error:
             yield number, dead_letter(raw, str(error))
-    reading.lines_before |= {chat: reading.lines_before.get(chat, 0) + number for chat in chats}
+    context.lines_before |= {chat: context.lines_before.get(chat, 0) + number for chat in chats}
     if garbled:
-        reading.note(f"{path}: {garbled} messages are not UTF-8, and lost some letters; save the file as UTF-8")
+        context.note(f"{path}: {garbled} messages are not UTF-8, and lost some letters; save the file as UTF-8")
     if chats and not clock.dated:
-        reading.note(f"{path}: neither its name nor its lines give a date, so it starts on {_UNDATED}")
+        context.note(f"{path}: neither its name nor its lines give a date, so it starts on {_UNDATED}")
 
 
 def _said(rest: str) -> re.Match[str] | None:

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
-from reticent.streams.readers.base import Numbered, Reading, converted
+from reticent.streams.readers.base import Numbered, ReadContext, converted
 from reticent.streams.readers.document import Head, messages
 
 _CHATS = ((), ("chats", "list", "item"), ("left_chats", "list", "item"))
@@ -45,12 +45,12 @@ class _Message(Struct):
     reply_to_peer_id: str | int | None = None
 
 
-def read(file: IO[bytes], path: Path, reading: Reading) -> Iterator[Numbered]:
+def read(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
     for number, head, record in messages(file, _CHATS, ("id", "type", "name")):
-        yield from converted(number, record, partial(_to_events, head, reading))
+        yield from converted(number, record, partial(_to_events, head, context))
 
 
-def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
+def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
     if isinstance(record, dict) and str(record.get("type")).lower() in ("service", "unsupported"):
         return []
     try:
@@ -60,7 +60,7 @@ def _to_events(head: Head, reading: Reading, record: Any) -> list[Event]:
     kind = str(head.get("type")).lower()
     chat = _chat_id(head.get("id"), kind)
     if head.get("name"):
-        reading.titles[chat] = str(head["name"])
+        context.titles[chat] = str(head["name"])
     author = _peer_id(message.from_id) if message.from_id else message.name or chat
     fields = {
         "type": "message",
