@@ -1,9 +1,9 @@
 """Reads the settings file, its personas and `--set` values."""
 
 import os
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
+from tomllib import TOMLDecodeError
 from typing import Any, NamedTuple
 
 from reticent.schemas import overrides
@@ -11,7 +11,10 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
 from reticent.schemas.settings import Settings
+from reticent.streams.files import MIB, BadFile, read_text
+from reticent.streams.settings.toml import parse_toml
 
+MAX_FILE_BYTES = MIB  # twice what the log takes of settings, which leaves room for comments
 DEFAULT_FILE = Path("reticent.toml")
 SHIPPED_PERSONAS = Path(__file__).parent / "personas"
 
@@ -56,7 +59,7 @@ def parse_assignments(assignments: Iterable[str]) -> Overrides:
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
-            raise BadSettings(f"expected KEY=VALUE, got {assignment!r}")
+            raise BadSettings(f"expected KEY=VALUE, got {assignment[:80]!r}")
         parsed |= overrides.flatten({key.strip(): _value(key.strip(), text.strip())})
     parsed = with_persona(parsed, Path())
     overrides.behaviour(parsed)
@@ -70,8 +73,8 @@ def with_persona(settings: Overrides, folder: Path) -> Overrides:
     name = str(settings.pop("persona.file"))
     shipped = {path.stem: path for path in SHIPPED_PERSONAS.glob("*.toml")}
     path = shipped.get(name) or _located(name, folder)
-    if not path.is_file():
-        raise BadSettings(f"persona.file: {name!r} is neither a file nor one of {', '.join(sorted(shipped))}")
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises for a name that is too long
+        raise BadSettings(f"persona.file: {name[:200]!r} is neither a file nor one of {', '.join(sorted(shipped))}")
     is_prose = path.suffix.lower() in (".txt", ".md")
     persona = {"persona.text": _read_text(path).strip()} if is_prose else overrides.flatten(_read_toml(path))
     try:
@@ -85,10 +88,14 @@ def _value(key: str, text: str) -> Any:
     """What happens to be TOML of another type, such as 1.10 or [sic], stays text for a setting that takes text."""
     default = overrides.defaults(Settings).get(key)
     try:
-        value = tomllib.loads(f"value = {text.lower() if isinstance(default, bool) else text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+        value = parse_toml(f"value = {text.lower() if isinstance(default, bool) else text}")["value"]
+    except BadSettings as error:
+        if isinstance(default, str):
+            return text
+        raise BadSettings(f"{key[:80]}: {error}") from None
+    except TOMLDecodeError:
         if text.startswith("[") and not isinstance(default, str):
-            raise BadSettings(f'{key}: not a TOML list; quote its strings, as in ["a", "b"]') from None
+            raise BadSettings(f'{key[:80]}: not a TOML list; quote its strings, as in ["a", "b"]') from None
         return text
     takes_text = isinstance(default, str) or (default == () and not isinstance(value, list))
     return text if takes_text and not isinstance(value, str) else value
@@ -99,16 +106,17 @@ def _located(name: str, folder: Path) -> Path:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
     try:
-        return tomllib.loads(_read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadSettings(f"{path} is not valid TOML: {error}") from None
+        return parse_toml(text)
+    except TOMLDecodeError as error:
+        raise BadSettings(f"{path} is not valid TOML: {str(error)[:300]}") from None
+    except BadSettings as error:
+        raise BadSettings(f"{path}: {error}") from None
 
 
 def _read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadSettings(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadSettings(f"{path} is not UTF-8 text; save it as UTF-8") from None
+        return read_text(path, MAX_FILE_BYTES)
+    except BadFile as error:
+        raise BadSettings(str(error)) from None

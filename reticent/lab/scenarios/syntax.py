@@ -10,9 +10,10 @@ from typing import NamedTuple, get_args
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.reasons import Action, Reason
+from reticent.streams.files import MIB, read_text
 from reticent.streams.settings.file import parse_assignments
 
-MAX_FILE_BYTES = 16 * 1024 * 1024
+MAX_FILE_BYTES = 16 * MIB
 CLOCK = r"\d{1,6}(?::\d\d){1,2}(?:\.\d+)?"
 
 _ACTIONS = get_args(Action)
@@ -52,14 +53,7 @@ class BadScenario(ReticentError):
 
 
 def load(path: Path) -> list[Scenario]:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ReticentError(f"{path} is over 16 MiB, which is too much for a scenario file")
-        return parse(path.read_text(encoding="utf-8-sig"), path)
-    except OSError as error:
-        raise ReticentError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ReticentError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    return parse(read_text(path, MAX_FILE_BYTES), path)
 
 
 def parse(text: str, file: Path) -> list[Scenario]:

@@ -34,6 +34,14 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("persona.file = 'nobody'", "neither a file nor one of"),
         ("seconds 5", "line 1"),
         (TEXT.encode("utf-16"), "UTF-8"),
+        pytest.param("cooldown.seconds = " + "9" * 5000, "over 300 digits", id="long number"),
+        pytest.param("bot.id = 0x" + "f" * 5000, "over 300 digits", id="long hexadecimal number"),
+        pytest.param("a." * 400_000 + "a = 1", "over 16 levels", id="deep key"),
+        pytest.param("x = {" + "'a' . " * 100_000 + "a = 1}", "over 16 levels", id="deep inline key"),
+        pytest.param("[[" + "a." * 5000 + "a]]", "over 16 levels", id="deep table"),
+        pytest.param("bot.names = " + "[" * 5000, "over 16 levels", id="deep list"),
+        pytest.param("#" * (2**20 + 1), "over 1 MiB", id="large"),
+        pytest.param(f"persona.file = '{'x' * 5000}'", "neither a file", id="long path"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
@@ -69,7 +77,21 @@ def test_a_path_may_start_at_home_and_an_unknown_home_is_just_a_name(tmp_path, m
     assert deployment.models.path == str(tmp_path / "~nobody-at-all/models")
 
 
-@pytest.mark.parametrize("assignment", ["cooldown.seconds", "cooldown.seconds=soon", "bot.names=[Johnny]"])
+@pytest.mark.parametrize(
+    "assignment",
+    [
+        "cooldown.seconds",
+        "cooldown.seconds=soon",
+        "bot.names=[Johnny]",
+        pytest.param("share.max=" + "9" * 5000, id="long number"),
+    ],
+)
 def test_a_bad_assignment_is_refused(assignment):
     with pytest.raises(BadSettings, match=assignment.partition("=")[0]):
         parse_assignments([assignment])
+
+
+def test_a_persona_file_has_the_same_size_limit(tmp_path):
+    (tmp_path / "persona.txt").write_text("word " * 2**20)
+    with pytest.raises(BadSettings, match=r"persona\.txt is over 1 MiB"):
+        load(tmp_path, "persona.file = 'persona.txt'")
