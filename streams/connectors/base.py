@@ -8,6 +8,7 @@ from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import DeadLetter, Request
 
 MAX_IMAGE_BYTES = 10 * 1024 * 1024
+MAX_RETRY_AFTER_SECONDS = 600.0  # a platform that asks for a longer wait is tried again after this one
 # A dry run's note, for a platform that forgets what is confirmed: how many of the latest updates to leave unconfirmed.
 UNCONFIRMED_NOTE = "unconfirmed"
 
@@ -18,7 +19,7 @@ class PlatformError(Exception):
     def __init__(self, reason: str, retry_after: float | None = None) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.retry_after = retry_after
+        self.retry_after = min(retry_after, MAX_RETRY_AFTER_SECONDS) if retry_after and retry_after > 0 else None
 
 
 class NotSent(PlatformError):

@@ -3,21 +3,40 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from io import BytesIO
 from typing import Any, NoReturn
 
 import aiohttp
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.connectors.base import MaybeSent, NotSent, PlatformError, Refused
+from reticent.streams.files import MIB
 from reticent.streams.monitoring import metrics
 
 CALL_SECONDS = 20.0
 CONNECT_SECONDS = 5.0
 POLL_SECONDS = 25
-MAX_BODY_BYTES = 64 * 1024 * 1024
+MAX_BODY_BYTES = 2 * MIB  # small, because many calls may be open at once
 MAX_PAUSE_SECONDS = 30.0
+MAX_ASKED_PAUSE_SECONDS = 60.0  # the bot is deaf meanwhile, and asking again costs the platform little
 
 logger = logging.getLogger(__name__)
+
+
+class AnswerTooLarge(MaybeSent):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"answer_over_{most // MIB}_mib")
+
+
+async def read_answer(response: aiohttp.ClientResponse, most: int) -> bytes:
+    """The body, of at most so many bytes after decompression. aiohttp unpacks only as much as is read."""
+    body = BytesIO()
+    async for chunk in response.content.iter_any():
+        body.write(chunk)
+        if body.tell() > most:
+            response.close()
+            raise AnswerTooLarge(most)
+    return body.getvalue()
 
 
 class Web:
@@ -41,12 +60,7 @@ class Web:
             async with self._session.request(
                 method, self._url + path, timeout=timeout, allow_redirects=method == "GET", **options
             ) as response:
-                body = bytearray()
-                async for chunk in response.content.iter_any():
-                    body += chunk
-                    if len(body) > most:
-                        raise Refused("too_large")
-                return response, bytes(body)
+                return response, await read_answer(response, most)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.InvalidURL):
             raise NotSent("unreachable") from None
         except TimeoutError:
@@ -76,7 +90,8 @@ async def keep_polling(platform: str, poll: Callable[[], Awaitable[None]]) -> No
         except PlatformError as error:
             if error.reason == "unauthorized":
                 raise ReticentError(f"{platform} no longer accepts the bot's token") from None
-            pause = error.retry_after or min(max(2 * pause, 0.5), MAX_PAUSE_SECONDS)
+            asked = min(error.retry_after or 0, MAX_ASKED_PAUSE_SECONDS)
+            pause = asked or min(max(2 * pause, 0.5), MAX_PAUSE_SECONDS)
             errors.inc()
             logger.warning("cannot read from %s (%s); trying again in %g s", platform, error.reason, pause)
             await asyncio.sleep(pause)

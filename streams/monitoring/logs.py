@@ -5,11 +5,16 @@ import os
 import re
 import sys
 import traceback
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import orjson
 
 from reticent.schemas.deployment import Logging
+
+REPEAT_SECONDS = 60
+MAX_LINES_FROM_ONE_PLACE = 20  # in that time, however their words differ
+MAX_MESSAGE_CHARACTERS = 2000
 
 _SECRET_NAME = re.compile(r"RETICENT_.*(TOKEN|KEY|PASSWORD|SECRET)$")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
@@ -38,11 +43,10 @@ class Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        message, level = redact(record.getMessage()), record.levelname.lower()
+        message, level = redact(record.getMessage())[:MAX_MESSAGE_CHARACTERS], record.levelname.lower()
         fields = {
             name: value if isinstance(value, int | float) else redact(str(value))
-            for name, value in vars(record).items()
-            if name not in _BUILT_IN
+            for name, value in _extras(record).items()
         }
         if record.exc_info and record.exc_info[0]:
             # An exception's own words may quote a message, so only its type and place are kept.
@@ -55,24 +59,50 @@ class Formatter(logging.Formatter):
         return _one_line(" ".join([time, level, message, *(f"{name}={value}" for name, value in fields.items())]))
 
 
-class _Unrepeated(logging.Filter):
-    """While a broker is away, its clients complain hundreds of times a second."""
+@dataclass
+class _Period:
+    """What one line of code has logged lately."""
+
+    start: float
+    said: set[int] = field(default_factory=set)  # hashes
+    left_out: int = 0
+
+
+class Unrepeated(logging.Filter):
+    """Lets a warning or error through once a minute, since an outage repeats one hundreds of times a second.
+
+    The next line from the same place in the code says how many were left out.
+    """
 
     def __init__(self) -> None:
-        self._said: dict[tuple[str, int], float] = {}
+        self._periods: dict[tuple[str, int], _Period] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
-        if not record.name.startswith(("kafka", "aiokafka")):
+        if record.levelno < logging.WARNING:
             return True
+        if record.name == "kafka.net.selector":  # it calls every busy moment a stall
+            return False
         place = record.pathname, record.lineno
-        if fresh := record.created - self._said.get(place, 0) > 10:
-            self._said[place] = record.created
-        return fresh and record.name != "kafka.net.selector"  # it calls every busy moment a stall
+        period = self._periods.get(place)
+        if period is None or not 0 <= record.created - period.start < REPEAT_SECONDS:
+            period = self._periods[place] = _Period(record.created, left_out=period.left_out if period else 0)
+        words = hash((record.getMessage(), str(_extras(record)), record.exc_info and record.exc_info[0]))
+        if words in period.said or len(period.said) >= MAX_LINES_FROM_ONE_PLACE:
+            period.left_out += 1
+            return False
+        period.said.add(words)
+        if period.left_out:
+            record.left_out, period.left_out = period.left_out, 0
+        return True
+
+
+def _extras(record: logging.LogRecord) -> dict[str, object]:
+    return {name: value for name, value in vars(record).items() if name not in _BUILT_IN}
 
 
 def configure(settings: Logging) -> None:
     handler = logging.StreamHandler(sys.stderr)
-    handler.addFilter(_Unrepeated())
+    handler.addFilter(Unrepeated())
     handler.setFormatter(Formatter(settings.format == "json"))
     # Libraries stay at warnings whatever the level: below it, they log whole requests.
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, _level(settings)), force=True)

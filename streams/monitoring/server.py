@@ -11,7 +11,9 @@ from prometheus_client import disable_created_metrics, generate_latest
 from reticent.schemas.deployment import Metrics
 from reticent.streams.log import Driver
 from reticent.streams.monitoring import metrics
+from reticent.streams.serving import serving
 
+MAX_CONNECTIONS = 32
 RETRY_SECONDS = 2
 TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -35,29 +37,15 @@ async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[]
         return web.Response(text="ready\n") if ready() else web.Response(text="not ready\n", status=503)
 
     disable_created_metrics()  # type: ignore[no-untyped-call]
-    app = web.Application()
-    app.add_routes([web.get("/metrics", scrape), web.get("/healthz", health), web.get("/readyz", readiness)])
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
-    await runner.setup()
-    try:
-        await _bind(runner, settings)
-        await asyncio.Future()
-    finally:
-        await runner.cleanup()
-
-
-async def _bind(runner: web.AppRunner, settings: Metrics) -> None:
-    """A busy port does not stop the bot: it is taken once it is free."""
     address = f"{settings.host}:{settings.port}"
-    for attempt in count():
-        site = web.TCPSite(runner, settings.host, settings.port)
+    for attempt in count():  # a busy port does not stop the bot: it is taken once it is free
+        app = web.Application()
+        app.add_routes([web.get("/metrics", scrape), web.get("/healthz", health), web.get("/readyz", readiness)])
         try:
-            await site.start()
+            async with serving(app, settings.host, settings.port, max_connections=MAX_CONNECTIONS):
+                logger.info("Metrics are at http://%s/metrics", address)
+                await asyncio.Future()
         except OSError as error:
-            await site.stop()
             if attempt == 0:
                 logger.warning("No metrics until %s is free, or metrics.port is changed: %s", address, error.strerror)
             await asyncio.sleep(RETRY_SECONDS)
-        else:
-            logger.info("Metrics are at http://%s/metrics", address)
-            return

@@ -11,7 +11,7 @@ from reticent.schemas.outputs import ChatStatus, Decision, Prompt, Response
 from reticent.schemas.settings import about
 from reticent.streams.api.callers import Posted
 from reticent.streams.api.http.bodies import MAX_EVENTS, Decided, Draft, Page, Problem, Vetted
-from reticent.streams.api.http.reading import CURSOR_PATTERN
+from reticent.streams.api.http.topics import CURSOR_PATTERN
 
 
 class EventsQuery(Struct):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Mapping
+from contextlib import AsyncExitStack
 from hashlib import blake2b
 from typing import TypeVar
 from uuid import uuid4
@@ -22,13 +23,15 @@ from reticent.streams.api.callers import Posted, stamped, status_question, vette
 from reticent.streams.api.http.admission import Admission
 from reticent.streams.api.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.api.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
-from reticent.streams.api.http.reading import Receipts, next_page
+from reticent.streams.api.http.topics import Pages, Receipts
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
+from reticent.streams.serving import read_body, serving
 
 Q = TypeVar("Q", bound=Struct)
 
 MAX_OPEN_REQUESTS = 512
+MAX_CONNECTIONS = 544  # a few more, so that there is one on which to answer 429
 MAX_URL_BYTES = 64 * 1024  # a cursor grows with the partitions
 _RETRY = {"Retry-After": "1"}
 
@@ -44,7 +47,7 @@ class HttpApi:
 
     async def serve(self, log: Log) -> None:
         """Until cancelled."""
-        self._log, self._receipts = log, Receipts(log)
+        self._receipts, self._pages = Receipts(log), Pages(log)
         app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
         app.router.add_post("/v1/events", self._post_events)
         app.router.add_post("/v1/vet", self._vet)
@@ -52,20 +55,16 @@ class HttpApi:
         app.router.add_get("/v1/chats/{chat:.+}", self._chat, allow_head=False)
         for path in ("/v1/openapi.json", "/openapi.json"):
             app.router.add_get(path, self._describe, allow_head=False)
-        runner = web.AppRunner(
-            app, access_log=None, shutdown_timeout=0.5, handler_cancellation=True, max_line_size=MAX_URL_BYTES
-        )
         host, port = self._settings.host, self._settings.port
-        await runner.setup()
-        try:
+        async with AsyncExitStack() as stack:
             try:
-                await web.TCPSite(runner, host, port).start()
+                await stack.enter_async_context(
+                    serving(app, host, port, max_connections=MAX_CONNECTIONS, max_url_bytes=MAX_URL_BYTES)
+                )
             except OSError as error:
                 raise ReticentError(f"cannot serve http.port at {host}:{port}: {error.strerror}") from None
             logger.info("The HTTP API is at http://%s:%s/v1", host, port)
             await self._receipts.follow()
-        finally:
-            await runner.cleanup()
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -92,7 +91,7 @@ class HttpApi:
     async def _post_events(self, request: web.Request) -> web.Response:
         reports = _query(request, EventsQuery).reports
         async with asyncio.timeout(self._settings.timeout_seconds):
-            posted = posted_events(await request.read())
+            posted = posted_events(await read_body(request))
             self._admission.charge(len(posted) - 1 if posted else 0)
             metrics.events_received.inc(len(posted))
             now = time.time()
@@ -103,7 +102,7 @@ class HttpApi:
 
     async def _vet(self, request: web.Request) -> web.Response:
         async with asyncio.timeout(self._settings.timeout_seconds):
-            draft, now = decode(await request.read(), Draft), time.time()
+            draft, now = decode(await read_body(request), Draft), time.time()
             verdict, facts = vetted(draft.prompt, draft.output, now)
             await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in facts])
         return _json(Vetted(verdict.text, verdict.fault))
@@ -111,7 +110,7 @@ class HttpApi:
     async def _stream(self, request: web.Request) -> web.Response:
         query = _query(request, StreamQuery)
         async with asyncio.timeout(query.wait + self._settings.timeout_seconds):
-            return _json(await next_page(self._log, query.after, query.source, query.wait))
+            return _json(await self._pages.next(query.after, query.source, query.wait))
 
     async def _chat(self, request: web.Request) -> web.Response:
         query = _query(request, ChatQuery)

@@ -3,10 +3,13 @@
 import asyncio
 import logging
 
+import aiohttp
 import discord
 
 from reticent.schemas.events import Delete, Edit, Message
+from reticent.streams.connectors.base import MAX_IMAGE_BYTES
 from reticent.streams.connectors.discord.events import Account
+from reticent.streams.connectors.web import read_answer
 
 BACKLOG = 10_000  # the gateway cannot be asked to wait, so events beyond these are dropped while the log is stuck
 
@@ -17,11 +20,21 @@ class Gap:
     """A new session begins here. Unlike a resumed one, it is told nothing of what was said before it."""
 
 
+async def _read_within_limit(_: aiohttp.ClientSession, __: object, call: aiohttp.TraceRequestEndParams) -> None:
+    """discord.py reads an answer of any size. It finds this one already read, in aiohttp's cache of the body."""
+    if call.response.status != 101:  # the gateway's own connection has no body
+        call.response._body = await read_answer(call.response, MAX_IMAGE_BYTES)
+
+
 class Gateway(discord.Client):
     def __init__(self) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # the bot has no use for voice
         intents = discord.Intents(guilds=True, messages=True, message_content=True)
-        super().__init__(intents=intents, max_messages=None, max_ratelimit_timeout=30, guild_ready_timeout=0.5)
+        trace = aiohttp.TraceConfig()
+        trace.on_request_end.append(_read_within_limit)
+        super().__init__(
+            intents=intents, max_messages=None, max_ratelimit_timeout=30, guild_ready_timeout=0.5, http_trace=trace
+        )
         self.account = Account(self)
         self.heard: asyncio.Queue[Message | Edit | Delete | Gap] = asyncio.Queue()
         self.has_guilds = asyncio.Event()  # discord.py's own flag stays set from an earlier session

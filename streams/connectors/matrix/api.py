@@ -75,7 +75,7 @@ def _path(*segments: str) -> str:
 def _failure(status: int, error: _Error, retry_after: str) -> PlatformError:
     if status == 429:
         return NotSent(
-            "rate_limited", error.retry_after_ms / 1000 or (int(retry_after) if retry_after.isdecimal() else None)
+            "rate_limited", error.retry_after_ms / 1000 or (float(retry_after) if retry_after.isdecimal() else None)
         )
     if not 300 <= status < 500:
         return MaybeSent("server_error")

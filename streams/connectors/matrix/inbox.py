@@ -18,10 +18,13 @@ from reticent.streams.connectors.base import Intake, MaybeSent, Refused
 from reticent.streams.connectors.matrix.api import MatrixApi
 from reticent.streams.connectors.matrix.events import RoomEvent, content_of, to_message
 from reticent.streams.connectors.web import POLL_SECONDS, keep_polling
+from reticent.streams.files import MIB
 
 PAGE_EVENTS = 100
 BACKFILL_PAGES = 10  # of what a room said while the bot was away; anything older is too stale to matter
 MODERATOR_LEVEL = 50
+MAX_SYNC_BYTES = 64 * MIB
+MAX_LIST_BYTES = 16 * MIB  # a page of events, or the members of a room
 
 _TYPES = ["m.room.message", "m.room.redaction", "m.room.member", "m.room.encrypted"]
 _NOTHING: dict[str, list[str]] = {"types": []}
@@ -82,7 +85,7 @@ class Inbox:
     async def _sync(self) -> None:
         query = {"filter": _filter(PAGE_EVENTS if self._since else 1), "set_presence": "offline"}
         query |= {"since": self._since, "timeout": str(POLL_SECONDS * 1000)} if self._since else {}
-        sync = await self._api.call("GET", ("sync",), _Sync, params=query, wait=POLL_SECONDS)
+        sync = await self._api.call("GET", ("sync",), _Sync, params=query, wait=POLL_SECONDS, most=MAX_SYNC_BYTES)
         # The very first sync returns the rooms' history, which was not said to this run of the bot.
         rooms = sync.rooms.join if self._since else {}
         batches = await asyncio.gather(*(self._read(room, update.timeline) for room, update in rooms.items()))
@@ -121,7 +124,7 @@ class Inbox:
             for _ in range(BACKFILL_PAGES):
                 if start:
                     page = await self._api.call(
-                        "GET", ("rooms", room, "messages"), _Page, params=query | {"from": start}
+                        "GET", ("rooms", room, "messages"), _Page, params=query | {"from": start}, most=MAX_LIST_BYTES
                     )
                     missed += page.chunk
                     start = page.end
@@ -167,7 +170,7 @@ class Inbox:
     async def _members_of(self, room: str) -> dict[str, str]:
         with suppress(Refused, MaybeSent):
             if room not in self._members:
-                members = await self._api.call("GET", ("rooms", room, "joined_members"), _Members)
+                members = await self._api.call("GET", ("rooms", room, "joined_members"), _Members, most=MAX_LIST_BYTES)
                 self._members[room] = {user: member.display_name or "" for user, member in members.joined.items()}
         return self._members.get(room, {})
 

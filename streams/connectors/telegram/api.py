@@ -8,9 +8,12 @@ import msgspec
 from msgspec import Struct
 
 from reticent.streams.connectors.base import MAX_IMAGE_BYTES, File, MaybeSent, NotSent, PlatformError, Refused
-from reticent.streams.connectors.web import Web
+from reticent.streams.connectors.web import MAX_BODY_BYTES, Web
+from reticent.streams.files import MIB
 
 T = TypeVar("T")
+
+MAX_UPDATES_BYTES = 16 * MIB
 
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.I)
 # Telegram tells its 400s and 409s apart only in words.
@@ -64,8 +67,9 @@ class BotApi:
     async def call(self, method: str, result: type[T], **parameters: Any) -> T:
         given = {name: value for name, value in parameters.items() if value is not None}
         body = {"data": _form(given)} if any(isinstance(value, File) for value in given.values()) else {"json": given}
+        most = MAX_UPDATES_BYTES if method == "getUpdates" else MAX_BODY_BYTES
         response, raw = await self._web.request(
-            "POST", f"/bot{self._token}/{method}", wait=given.get("timeout", 0), **body
+            "POST", f"/bot{self._token}/{method}", wait=given.get("timeout", 0), most=most, **body
         )
         try:
             answer = msgspec.json.decode(_without_half_pairs(raw), type=_Answer)

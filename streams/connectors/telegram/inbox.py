@@ -21,9 +21,11 @@ from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Intake, MaybeSent
 from reticent.streams.connectors.telegram.api import BotApi
 from reticent.streams.connectors.telegram.text import User
 from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate, to_events
-from reticent.streams.connectors.web import POLL_SECONDS, keep_polling
+from reticent.streams.connectors.web import POLL_SECONDS, AnswerTooLarge, keep_polling
+from reticent.streams.serving import read_body, serving
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
+MAX_CONNECTIONS = 100  # the most that Telegram opens to a webhook
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +56,7 @@ class Inbox:
             given = request.headers.get(SECRET_HEADER, "")
             if not given.isascii() or not hmac.compare_digest(given, secret):
                 return web.Response(status=403)
-            raw = await request.read()
+            raw = await read_body(request)
             try:
                 await self._store([raw])
             except (ReticentError, OSError) as error:
@@ -64,15 +66,11 @@ class Inbox:
 
         app = web.Application(client_max_size=MAX_RECORD_BYTES)
         app.router.add_post("/{path:.*}", receive)  # the proxy in front may keep or strip the public path
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
-        await runner.setup()
         try:
-            await web.TCPSite(runner, settings.webhook_host, settings.webhook_port).start()
-            await keep_polling("Telegram", lambda: self._hold_webhook(settings.webhook_url, secret))
+            async with serving(app, settings.webhook_host, settings.webhook_port, max_connections=MAX_CONNECTIONS):
+                await keep_polling("Telegram", lambda: self._hold_webhook(settings.webhook_url, secret))
         except OSError as error:
             raise ReticentError(f"cannot listen on telegram.webhook_port: {error.strerror}") from None
-        finally:
-            await runner.cleanup()
 
     async def _hold_webhook(self, url: str, secret: str) -> None:
         """Only a refusal is final: processes that start together run into Telegram's rate limit here."""
@@ -86,9 +84,7 @@ class Inbox:
 
     async def _poll_once(self) -> None:
         try:
-            batch = await self._api.call(
-                "getUpdates", list[msgspec.Raw], offset=self._offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS
-            )
+            batch = await self._get_updates()
         except Refused as error:
             if error.reason == "webhook_active":
                 raise ReticentError(
@@ -110,6 +106,13 @@ class Inbox:
             self._unconfirmed = set(updates)
             if updates and not fresh:  # Telegram holds no poll while anything is unconfirmed
                 await asyncio.sleep(1)
+
+    async def _get_updates(self) -> list[msgspec.Raw]:
+        query = {"offset": self._offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
+        try:
+            return await self._api.call("getUpdates", list[msgspec.Raw], **query)
+        except AnswerTooLarge:  # or a hundred very long messages would block all that follow
+            return await self._api.call("getUpdates", list[msgspec.Raw], limit=10, **query)
 
     async def _store(self, updates: Sequence[bytes]) -> None:
         records: list[Message | Edit | DeadLetter] = []

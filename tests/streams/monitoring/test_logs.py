@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from reticent.streams.monitoring.logs import Formatter
+from reticent.streams.monitoring.logs import Formatter, Unrepeated
 
 
 def record(message, **fields):
@@ -28,3 +28,20 @@ def test_secrets_and_an_exceptions_words_stay_out_of_one_clean_line(monkeypatch,
 def test_extra_values_become_fields():
     fields = json.loads(Formatter(as_json=True).format(record("held", partition=3)))
     assert (fields["level"], fields["message"], fields["partition"]) == ("warning", "held", 3)
+
+
+def let_through(lines):
+    """Each line is its time and its words, and all come from one place in the code."""
+    unrepeated = Unrepeated()
+    records = [record(words, created=at, levelno=logging.ERROR) for at, words in lines]
+    return [(kept.msg, getattr(kept, "left_out", 0)) for kept in filter(unrepeated.filter, records)]
+
+
+def test_a_repeated_error_is_logged_once_a_minute_and_counted():
+    flood = [(tenth / 10, "no descriptors") for tenth in range(700)]
+    assert let_through(flood) == [("no descriptors", 0), ("no descriptors", 599)]
+
+
+def test_errors_that_differ_are_logged_up_to_a_limit():
+    lines = [(0, f"chat {number}") for number in range(100)] + [(60, "later")]
+    assert let_through(lines) == [(f"chat {number}", 0) for number in range(20)] + [("later", 80)]

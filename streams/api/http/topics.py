@@ -20,6 +20,7 @@ STREAMED: tuple[Topic, ...] = ("decisions", "prompts", "responses")
 CURSOR_PATTERN = r"^(now|v1(_[0-9]{1,18}(\.[0-9]{1,18})*){3})$"
 PAGE_RECORDS = 1000
 PAGE_BYTES = 4 * 1024 * 1024
+PAGES_AT_ONCE = 4  # hundreds of callers may ask for a full page together
 RECEIPT_POLL_SECONDS = 0.004
 STREAM_POLL_SECONDS = 0.05
 
@@ -29,7 +30,7 @@ logger = logging.getLogger(__name__)
 async def read_new(log: Log, topic: Topic, after: Offsets) -> list[Stored]:
     """A bounded page of what follows `after`, which is moved past it."""
     ends = await log.ends(topic)
-    if all(end <= after.get(number, -1) for number, end in ends.items()):
+    if not _has_new(ends, after):
         return []
     page, complete = await asyncio.to_thread(_page, log.read(topic, dict(after)))
     # On Kafka, offsets that hold no record lie between the last one and the end.
@@ -105,19 +106,37 @@ class Receipts:
         await asyncio.sleep(RECEIPT_POLL_SECONDS)
 
 
-async def next_page(log: Log, cursor: str, source: str | None, wait_seconds: float) -> Page:
-    """The records after the cursor, as soon as there are any. The caller holds the only state."""
-    after = {topic: await log.ends(topic) for topic in STREAMED} if cursor == "now" else _offsets(cursor)
-    deadline = asyncio.get_running_loop().time() + wait_seconds
-    while True:
-        pages = {topic: await read_new(log, topic, after[topic]) for topic in STREAMED}
-        found = [
-            [Raw(stored.value) for stored in pages[topic] if source is None or stored.key.rpartition("\t")[0] == source]
-            for topic in STREAMED
-        ]
-        if any(found) or asyncio.get_running_loop().time() >= deadline:
-            return Page(found[0], found[1], found[2], _cursor(after))
-        await asyncio.sleep(0 if any(pages.values()) else STREAM_POLL_SECONDS)
+class Pages:
+    """The stream of later records. The caller's cursor is the only state."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._building = asyncio.Semaphore(PAGES_AT_ONCE)
+
+    async def next(self, cursor: str, source: str | None, wait_seconds: float) -> Page:
+        """The records after the cursor, as soon as there are any."""
+        after = {topic: await self._log.ends(topic) for topic in STREAMED} if cursor == "now" else _offsets(cursor)
+        deadline = asyncio.get_running_loop().time() + wait_seconds
+        while True:
+            found, moved = await self._read(after, source)
+            if any(found) or asyncio.get_running_loop().time() >= deadline:
+                return Page(found[0], found[1], found[2], _cursor(after))
+            await asyncio.sleep(0 if moved else STREAM_POLL_SECONDS)
+
+    async def _read(self, after: dict[Topic, Offsets], source: str | None) -> tuple[list[list[Raw]], bool]:
+        """Each topic's new records of that source, and whether any source had some."""
+        if not any([_has_new(await self._log.ends(topic), after[topic]) for topic in STREAMED]):
+            return [[] for _ in STREAMED], False
+        async with self._building:
+            pages = [await read_new(self._log, topic, after[topic]) for topic in STREAMED]
+        return [
+            [Raw(stored.value) for stored in page if source is None or stored.key.rpartition("\t")[0] == source]
+            for page in pages
+        ], any(pages)
+
+
+def _has_new(ends: Offsets, after: Offsets) -> bool:
+    return any(end > after.get(number, -1) for number, end in ends.items())
 
 
 def _cursor(after: Mapping[Topic, Offsets]) -> str:
