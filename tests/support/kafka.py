@@ -40,6 +40,7 @@ broker.heartbeat.interval.ms=1000
 log.cleaner.backoff.ms=500
 log.cleaner.dedupe.buffer.size=16777216
 log.index.size.max.bytes=1048576
+log.message.timestamp.after.max.ms=9223372036854775807
 num.network.threads=2
 num.io.threads=2
 background.threads=2
