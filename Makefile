@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo test chaos bench lint train lock
+.PHONY: demo test chaos fuzz bench lint train lock
 
 demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
@@ -19,6 +19,10 @@ lint: .venv/.testing
 
 chaos: .venv/.testing
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+fuzz: .venv/.testing
+	$(BIN)/uv pip install -q -p .venv --group fuzz
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 bench: .venv/.testing
 	$(BIN)/uv pip install -q -p .venv --group bench

@@ -1,0 +1,5 @@
+# Each target's module, and the packages whose coverage guides the fuzzer.
+TARGETS = {
+    "scenarios": ["reticent.lab.scenarios", "reticent.streams.settings", "reticent.schemas.overrides", "tomllib"],
+    "irc": ["reticent.streams.readers"],
+}
