@@ -13,6 +13,8 @@ from reticent.cli.options import AsJson, Config
 from reticent.lab.terminal import plain
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, ReticentError
+from reticent.schemas.fields import MAX_RECORD_BYTES
+from reticent.streams.files import read_bytes
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters, send_again
 
@@ -45,7 +47,7 @@ def retry(
     """Send dead letters' records to their topics again. The exit status is 1 if some are still unreadable."""
     if bool(ids) == everything or (record and len(ids or ()) != 1):
         raise ReticentError("name the dead letters, or give --all; --record takes exactly one")
-    corrected = record.read_bytes().removeprefix(BOM_UTF8).strip() if record else None
+    corrected = read_bytes(record, MAX_RECORD_BYTES).removeprefix(BOM_UTF8).strip() if record else None
 
     async def send(log: Log) -> int:
         letters = {letter.id: letter for letter in await open_letters(log)}

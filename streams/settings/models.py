@@ -3,8 +3,9 @@
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 from zlib import crc32
+from zlib import error as ZlibError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,9 @@ from reticent.processors.engine import Models
 from reticent.processors.meaning import MeaningModel
 from reticent.processors.routing import AddressingModel
 from reticent.schemas.errors import BadSettings
+from reticent.streams.files import MIB
+
+MAX_WEIGHTS_BYTES = 64 * MIB
 
 _PURE_ROOMS = [Path(room.__file__ or "").parent for room in (schemas, processors)]
 SHIPPED = _PURE_ROOMS[1] / "weights"
@@ -31,13 +35,20 @@ def load_models(folder: str = "") -> Models:
         return Models(
             MeaningModel(_arrays(meaning)), AddressingModel(_arrays(addressing)), _version(meaning, addressing)
         )
-    except (ValueError, KeyError, EOFError, BadZipFile) as error:
+    except (ValueError, KeyError, EOFError, BadZipFile, ZlibError, MemoryError) as error:
         raise BadSettings(f"models.path: cannot use the weights in {folder or SHIPPED}: {error}") from None
 
 
 def _arrays(path: Path) -> dict[str, NDArray[Any]]:
+    if path.stat().st_size > MAX_WEIGHTS_BYTES or _unpacked_size(path) > MAX_WEIGHTS_BYTES:
+        raise ValueError(f"{path.name} is over {MAX_WEIGHTS_BYTES // MIB} MiB, packed or unpacked")
     with np.load(path) as archive:
         return dict(archive)
+
+
+def _unpacked_size(path: Path) -> int:
+    with ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
 
 
 def _version(*weights: Path) -> str:
