@@ -1,6 +1,6 @@
 """Deployment settings: addresses, paths and capacities. They never enter the log. Secrets are not settings at all."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -9,6 +9,14 @@ from reticent.schemas.settings import Count, Seconds, Section, about
 
 Port = Annotated[int, Meta(ge=0, le=65_535)]
 Positive = Annotated[int, Meta(ge=1, le=100_000)]
+Money = Annotated[float, Meta(ge=0, le=10**6)]
+
+
+class Price(Section, frozen=True):
+    input: Money = 0  # for a million tokens, like the next two
+    cached_input: Money | None = None  # None means the same as `input`
+    output: Money = 0
+    call: Money = 0  # for each call, as pictures are priced
 
 
 class Llm(Section, frozen=True):
@@ -18,8 +26,20 @@ class Llm(Section, frozen=True):
     vision_model: Annotated[str, about("The model for prompts with an image. Empty means that none is passed.")] = ""
     image_model: Annotated[str, about("The model that draws pictures.")] = ""
     writer: Annotated[str, about("Your own reply writer, as module:Class or an entry point's name.")] = ""
-    max_tokens: Annotated[Positive, about("The longest reply.")] = 1024
+    max_tokens: Annotated[
+        int, Meta(ge=0, le=100_000), about("The longest reply, reasoning included. 0 means 1,024, or 8,192 if needed.")
+    ] = 0
+    temperature: Annotated[
+        Annotated[float, Meta(ge=0, le=2)] | None, Meta(description="If not set, the server chooses.", examples=[0.7])
+    ] = None
+    reasoning_effort: Annotated[str, about("none, low, medium or high. If empty, the server chooses.")] = ""
+    extra_body: Annotated[dict[str, Any], about("More fields for each chat request, such as { top_p = 0.9 }.")] = {}
+    headers: Annotated[dict[str, str], about('More headers. Take a secret from the environment: "${NAME}".')] = {}
+    prices: Annotated[
+        dict[str, Price], about('By model, for a million tokens: { "gpt-5-mini" = { input = 0.25, output = 2 } }.')
+    ] = {}
     timeout_seconds: Annotated[Seconds, about("How long one call may take.")] = 60
+    image_timeout_seconds: Annotated[Seconds, about("How long drawing a picture may take.")] = 300
     attempts: Annotated[int, Meta(ge=1, le=10), about("Calls to one model before it counts as failed.")] = 3
     concurrency: Annotated[Positive, about("Calls at once from one process.")] = 16
     calls_per_hour: Annotated[Count, about("The whole deployment's budget; 0 means no limit.")] = 0

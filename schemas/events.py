@@ -11,6 +11,7 @@ from reticent.schemas.state import ChatState
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
 ActionKind = Literal["answer", "image", "reaction", "notice"]
 Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run"]
+ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
 Polarity = Literal["positive", "negative", "neutral"]
 
 
@@ -81,6 +82,13 @@ class End(ChatEvent, tag="end", kw_only=True, frozen=True):
     """An import of this chat is over: time runs on until nothing is pending."""
 
 
+class ToolUse(Struct, frozen=True, gc=False):
+    """How one call of a tool ended. It holds neither the arguments nor the result."""
+
+    name: Id
+    status: ToolStatus
+
+
 class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
     """How an action ended. A reply in several parts has one outcome."""
 
@@ -96,6 +104,8 @@ class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
     calls: Annotated[int, Meta(ge=0, le=1000)] = 0
     input_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
     output_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    cost: Annotated[float, Meta(ge=0, le=10**12)] = 0.0  # in the currency of `llm.prices`
+    tools: Annotated[tuple[ToolUse, ...], Meta(max_length=100)] = ()
 
 
 class FactLearned(ChatEvent, tag="fact", kw_only=True, frozen=True):

@@ -53,6 +53,12 @@ def _described(kind: Any) -> str:
     match kind := _bare(kind):
         case inspect.LiteralType(values):
             return "one of " + ", ".join(f'"{value}"' for value in values)
+        case inspect.UnionType(types):
+            return " or ".join(_described(one) for one in types if not isinstance(one, inspect.NoneType))
+        case inspect.DictType(value_type=inspect.StructType(fields=fields)):
+            return "a table of tables with the keys " + ", ".join(field.name for field in fields)
+        case inspect.DictType():
+            return "a table"
         case inspect.BoolType():
             return "true or false"
         case inspect.IntType() | inspect.FloatType():

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.events import ActionKind, Features, Snapshot
+from reticent.schemas.events import ActionKind, Features, Snapshot, ToolUse
 from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.settings import Language
@@ -62,6 +62,7 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     language: Language = "en"
     may_decline: bool = False
     last_replies: tuple[str, ...] = ()  # so that the reply policy can catch a repeat
+    bot_names: tuple[str, ...] = ()  # so that it can take the bot's own label off a reply
     own_words: str = ""  # what the author wrote: a fact about them must rest on it. Empty when memory is off
 
 
@@ -73,6 +74,8 @@ class Response(Request, tag="response", kw_only=True, frozen=True):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = 0.0
+    tools: tuple[ToolUse, ...] = ()
 
 
 class Window(ChatRecord, tag="window", kw_only=True, frozen=True):

@@ -18,10 +18,11 @@ S = TypeVar("S", bound=Section)
 
 
 def flatten(table: Mapping[str, Any], prefix: str = "") -> Overrides:
-    """Nested tables as dotted keys."""
+    """Nested tables as dotted keys. A setting whose value is a table, such as `llm.headers`, stays whole."""
     flat: Overrides = {}
     for key, value in table.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+        is_section = isinstance(value, Mapping) and defaults(Deployment).get(prefix + key) != {}
+        flat |= flatten(value, f"{prefix}{key}.") if is_section else {prefix + key: value}
     return flat
 
 
@@ -78,8 +79,10 @@ def _build(kind: type[S], overrides: Overrides) -> S:
     try:
         return msgspec.convert(tables, kind)
     except msgspec.ValidationError as error:
-        place = re.search(r" - at `\$\.([\w.]+)[^`]*`$", str(error))
-        raise BadSettings(f"{place[1]} takes {hints.values_of(kind, place[1])}" if place else str(error)) from None
+        if not (place := re.search(r" - at `\$\.([\w.]+)[^`]*`$", str(error))):
+            raise BadSettings(str(error)) from None
+        inside_table = f": {error}" if defaults(kind).get(place[1]) == {} else ""
+        raise BadSettings(f"{place[1]} takes {hints.values_of(kind, place[1])}{inside_table}") from None
 
 
 def _as_typed(kind: type[Section], key: str, value: Any) -> Any:

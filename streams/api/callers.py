@@ -6,9 +6,7 @@ from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, BadSettings
 from reticent.schemas.events import Delete, Edit, Event, FactLearned, Message, Outcome, SettingsChange, Tick
 from reticent.schemas.fields import MAX_RECORD_BYTES
-from reticent.schemas.outputs import Prompt
 from reticent.schemas.overrides import behaviour, flatten, refuse_unknown
-from reticent.streams.reply.vetting import Reply, vet
 
 Posted = Message | Edit | Delete | SettingsChange | Outcome | FactLearned
 
@@ -36,11 +34,6 @@ def stamped(event: Posted, receipt: str, now: float, reports: bool) -> Posted:
     if isinstance(event, Message):
         return replace(event, receipt=receipt, received_ts=None if event.imported else now, assumed=not reports)
     return replace(event, receipt=receipt, received_ts=now)
-
-
-def vetted(prompt: Prompt, output: str, now: float) -> tuple[Reply, tuple[FactLearned, ...]]:
-    reply = vet(prompt, output)
-    return reply, reply.events
 
 
 def status_question(source: str, chat: str, receipt: str) -> Tick:

@@ -1,70 +1,57 @@
-"""The one client for OpenAI-compatible servers. Every call is counted, and bounded in time and attempts."""
+"""Asks the models of the settings for text and pictures."""
 
 import asyncio
-import os
-import re
-import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
-
-from reticent.schemas.deployment import Llm
-from reticent.schemas.errors import BadSettings
-from reticent.streams.llm.bodies import ChatMessage, read_picture, read_reply
-from reticent.streams.llm.failures import LlmFailed, as_llm_failure, pause
+from reticent.schemas.deployment import Llm, Price
+from reticent.streams.llm.bodies import ChatMessage, Completion, read_completion, read_picture
+from reticent.streams.llm.dialect import Dialect, is_about_tools
+from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter
-from reticent.streams.monitoring import metrics
+from reticent.streams.llm.server import KEY_VARIABLE, LlmServer
 
 __all__ = ["KEY_VARIABLE", "LlmClient", "LlmFailed", "Meter", "open_client"]
 
-T = TypeVar("T")
-
-
-KEY_VARIABLE = "RETICENT_LLM_API_KEY"
-_ADDRESS = re.compile(r"https?://(?:[^\s/@]+@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d{1,5})?(?:/\S*)?", re.IGNORECASE)
+# With `llm.max_tokens` at 0. The higher limit is not sent unless needed, since servers refuse or reserve credit for it.
+USUAL_TOKENS = 1024
+THINKING_TOKENS = 8192
+PICTURES_AT_ONCE = 4  # their bodies are large
+_NO_THINKING = {"reasoning_effort": "none"}
 
 
 class LlmClient:
-    """One serves a whole process, so that `llm.concurrency` holds across its stages and partitions."""
-
     def __init__(self, settings: Llm) -> None:
-        import openai
+        self.settings, self.server = settings, LlmServer(settings)
+        self._dialects: dict[str, Dialect] = {}
+        self._drawing = asyncio.Semaphore(PICTURES_AT_ONCE)
+        tuned = {"temperature": settings.temperature, "reasoning_effort": settings.reasoning_effort.lower() or None}
+        self._options = {name: value for name, value in tuned.items() if value is not None} | settings.extra_body
 
-        self.settings = settings
-        if not _ADDRESS.fullmatch(settings.base_url):
-            raise BadSettings("llm.base_url must be an address such as http://127.0.0.1:11434/v1")
-        # The SDK insists on a key, and would otherwise send the user's OPENAI_API_KEY to this server.
-        key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
-        if not (key.isascii() and key.isprintable()):
-            raise BadSettings(f"{KEY_VARIABLE} holds a character that no key has; paste it again")
-        self._api = openai.AsyncOpenAI(base_url=settings.base_url, api_key=key, max_retries=0, timeout=None)
-        self._slots = asyncio.Semaphore(settings.concurrency)
-        self._cap_names: dict[str, str] = {}
+    async def chat(
+        self, messages: Sequence[ChatMessage], meter: Meter, *, model: str = "", **options: Any
+    ) -> Completion:
+        """With no `model` named, `llm.model` is tried and then the fallback. `options` are the API's, like `tools`.
 
-    async def complete(
-        self,
-        messages: Sequence[ChatMessage],
-        meter: Meter,
-        *,
-        model: str = "",
-        schema: Mapping[str, Any] | None = None,
-        **options: Any,
-    ) -> str:
-        """The text of a reply, held to a JSON Schema if one is given, or `LlmFailed`.
-
-        With no `model` named, `llm.model` is tried and then the fallback. `options` are the API's, like `temperature`.
+        It raises `LlmFailed`, with the reason `no_tools` if the same request might work without them.
         """
-        if schema is not None:
-            options["response_format"] = {"type": "json_schema", "json_schema": {"name": "result", "schema": schema}}
+        options = self._options | options
         fallback = "" if model else self.settings.fallback_model
         try:
-            first = model or self.settings.model
-            return await self._retry(lambda: self._chat(first, messages, meter, options), has_fallback=bool(fallback))
-        except LlmFailed:
-            if not fallback:
+            # Waiting out a hung model again would leave the fallback no time before the deadline.
+            return await self._finish(model or self.settings.model, messages, meter, options, not fallback)
+        except LlmFailed as failure:
+            if not fallback or failure.reason in ("refusal", "no_tools"):
                 raise
-        return await self._retry(lambda: self._chat(fallback, messages, meter, options))
+        return await self._finish(fallback, messages, meter, options, True)
+
+    async def complete(
+        self, messages: Sequence[ChatMessage], meter: Meter, *, schema: Mapping[str, Any] | None = None, **options: Any
+    ) -> str:
+        """The text of `chat`, held to a JSON Schema if one is given."""
+        if schema is not None:
+            options["response_format"] = {"type": "json_schema", "json_schema": {"name": "result", "schema": schema}}
+        return (await self.chat(messages, meter, **options)).text
 
     async def draw(self, description: str, meter: Meter) -> bytes:
         """A picture from `llm.image_model`, or `LlmFailed`. A link in place of its bytes is never followed."""
@@ -72,55 +59,77 @@ class LlmClient:
         # GPT image models refuse `response_format`, and all others need it to return bytes.
         options: dict[str, Any] = {"output_format": "jpeg"} if "gpt-image" in model else {"response_format": "b64_json"}
 
-        def request() -> Awaitable[Any]:
-            return self._api.images.with_raw_response.generate(model=model, prompt=description, n=1, **options)
+        async def once() -> bytes:
+            return await self.server.call(
+                lambda api: api.images.with_raw_response.generate(model=model, prompt=description, n=1, **options),
+                lambda body: read_picture(body, meter, self._price(model)),
+                meter,
+                self.settings.image_timeout_seconds,
+            )
 
-        return await self._retry(lambda: self._call(request, lambda raw: read_picture(raw, meter), meter))
+        async with self._drawing:
+            return await self.server.retry(once, after_timeout=False)  # a picture that timed out is still paid for
 
     async def close(self) -> None:
-        await self._api.close()
+        await self.server.close()
 
-    async def _retry(self, once: Callable[[], Awaitable[T]], has_fallback: bool = False) -> T:
-        def worth_another(error: BaseException) -> bool:
-            # Waiting out a hung model again would leave the fallback no time before the deadline.
-            return isinstance(error, LlmFailed) and error.passing and not (has_fallback and error.reason == "timeout")
+    async def _finish(
+        self, model: str, messages: Sequence[ChatMessage], meter: Meter, options: dict[str, Any], after_timeout: bool
+    ) -> Completion:
+        """A completion that hits the token limit gets a higher one, and then is asked for without thinking."""
+        dialect = self._dialects.setdefault(model, Dialect(model))
+        first_limit = self.settings.max_tokens or (THINKING_TOKENS if dialect.thinks else USUAL_TOKENS)
 
-        async def attempt() -> T:
-            return await once()
+        async def ask(changes: dict[str, Any], after_timeout: bool = after_timeout) -> Completion:
+            """The caller's and the owner's options win over the changes."""
 
-        stop = stop_after_attempt(self.settings.attempts)
-        return await AsyncRetrying(stop=stop, wait=pause, retry=retry_if_exception(worth_another), reraise=True)(
-            attempt
-        )
+            async def once() -> Completion:
+                try:
+                    return await self._send(dialect, messages, meter, {"max_tokens": first_limit} | changes | options)
+                except LlmFailed as failure:
+                    if failure.reason == "timeout":  # thinking is the usual cause, on a slow machine
+                        changes.update(_NO_THINKING)
+                    raise
 
-    async def _chat(self, model: str, messages: Sequence[ChatMessage], meter: Meter, options: dict[str, Any]) -> str:
-        # Ollama knows only `max_tokens`, and OpenAI's reasoning models refuse it: they say so, once.
-        cap_name = self._cap_names.get(model, "max_tokens")
-        body: dict[str, Any] = {"model": model, "messages": messages, **options}
-        body[cap_name] = body.pop("max_tokens", self.settings.max_tokens)
-        create = self._api.chat.completions.with_raw_response.create
-        try:
-            return await self._call(lambda: create(**body), lambda raw: read_reply(raw, messages, meter), meter)
-        except LlmFailed as failure:
-            if failure.reason != "token_cap" or cap_name != "max_tokens":
-                raise
-        self._cap_names[model] = "max_completion_tokens"
-        return await self._chat(model, messages, meter, options)
+            completion = await self.server.retry(once, after_timeout=after_timeout)
+            dialect.thinks |= completion.has_reasoning
+            return completion
 
-    async def _call(self, request: Callable[[], Awaitable[Any]], read: Callable[[bytes], T], meter: Meter) -> T:
-        async with self._slots:
-            await meter.before_call()
-            started, error = time.monotonic(), ""
+        completion = await ask({})
+        limit_is_ours = not self.settings.max_tokens and "max_tokens" not in options
+        if completion.is_cut and limit_is_ours and first_limit < THINKING_TOKENS:
             try:
-                with as_llm_failure():
-                    # The SDK's timeout is for each read, so a server that drips bytes would never trip it.
-                    async with asyncio.timeout(self.settings.timeout_seconds):
-                        return read((await request()).content)
-            except LlmFailed as failure:
-                error = failure.reason
-                raise
-            finally:
-                metrics.observe_llm_call(time.monotonic() - started, error=error)
+                completion = await ask({"max_tokens": THINKING_TOKENS}, after_timeout=False)
+            except LlmFailed:  # a small context refuses that limit, which must then not become the first one
+                dialect.thinks = False
+        if completion.is_cut and not completion.has_answer:
+            if not _NO_THINKING.keys() & {*options, *dialect.refused_options}:
+                completion = await ask(dict(_NO_THINKING))
+            if completion.is_cut and not completion.has_answer:
+                raise LlmFailed("max_tokens")
+        return completion
+
+    async def _send(
+        self, dialect: Dialect, messages: Sequence[ChatMessage], meter: Meter, options: dict[str, Any]
+    ) -> Completion:
+        """A refusal that teaches the dialect something is followed by the corrected request."""
+        if "tools" in options and not dialect.takes_tools:
+            raise LlmFailed("no_tools")
+        body = dialect.body(messages, options)
+        try:
+            return await self.server.call(
+                lambda api: api.chat.completions.with_raw_response.create(model="", messages=[], extra_body=body),
+                lambda answer: read_completion(answer, messages, meter, self._price(dialect.model)),
+                meter,
+            )
+        except LlmFailed as failure:
+            dialect.learn(failure, body)
+            if dialect.body(messages, options) == body:
+                raise LlmFailed("no_tools", failure.detail) if is_about_tools(failure, body) else failure from None
+        return await self._send(dialect, messages, meter, options)
+
+    def _price(self, model: str) -> Price:
+        return self.settings.prices.get(model, Price())
 
 
 def open_client(settings: Llm) -> LlmClient | None:

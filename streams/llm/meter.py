@@ -1,6 +1,8 @@
 """What one job spends on the LLM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from reticent.schemas.events import ToolUse
 
 
 @dataclass
@@ -10,6 +12,8 @@ class Meter:
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    cost: float = 0.0  # in the currency of `llm.prices`
+    tools: list[ToolUse] = field(default_factory=list)
 
     async def before_call(self) -> None:
         """Runs just before each request. Whatever it raises, other than `LlmFailed`, ends the job."""

@@ -10,9 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from msgspec.structs import replace
-
-from reticent.schemas.deployment import Deployment, Llm
+from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
@@ -20,26 +18,16 @@ from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
 from reticent.streams.drivers.embedded.store import FILE_NAME, explained
 from reticent.streams.drivers.factory import open_log
-from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
+from reticent.streams.llm.diagnosis import check_models
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
+from reticent.streams.reply.writer import load_writer
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.pause import PAUSED_NOTE
 
 LOW_DISK_BYTES = 200 * 1024 * 1024
-
-_LLM_FIXES = {
-    "unreachable": "start the server, or correct llm.base_url",
-    "timeout": "raise llm.timeout_seconds, or use a quicker model",
-    "http_401": f"set {KEY_VARIABLE} to a valid key",
-    "http_403": f"set {KEY_VARIABLE} to a key that may use this model",
-    "http_404": "check llm.model, and that llm.base_url ends as the server's API does, usually in /v1",
-    "http_429": "the key's quota or rate is spent; see the provider's account page",
-    "max_tokens": "the model spends the whole reply on reasoning; raise llm.max_tokens",
-    "bad_response": "llm.base_url does not lead to an OpenAI-compatible API; it usually ends in /v1",
-}
 
 
 class Finding(NamedTuple):
@@ -53,7 +41,7 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
     checks = {
         "weights": _weights(deployment),
         "platform": _platforms(deployment),
-        "llm": _llm(deployment.llm),
+        "llm": _llm(deployment),
         "kafka" if deployment.kafka.brokers else "store": _kafka(file) if deployment.kafka.brokers else _store(file),
         "metrics": _metrics(deployment),
     }
@@ -101,24 +89,16 @@ async def _sign_in(connector: Connector) -> list[Finding]:
     return [Finding("ok", "platform", f"signed in to {connector.source} as {identity.get('bot.username')}"), *warnings]
 
 
-async def _llm(settings: Llm) -> AsyncIterator[Finding]:
-    if not settings.base_url:
+async def _llm(deployment: Deployment) -> AsyncIterator[Finding]:
+    settings = deployment.llm
+    if settings.writer:
+        await load_writer(settings.writer).close()
+        yield Finding("ok", "llm", f"the writer {settings.writer} loads")
+    elif not settings.base_url:
         yield Finding("failed", "llm", "none is set, so no answer can be written: set llm.base_url and llm.model")
-        return
-    client = LlmClient(replace(settings, attempts=1))
-    try:
-        for model in dict.fromkeys([settings.model, settings.fallback_model or settings.model]):
-            name = model or "the server's own model"
-            try:
-                await client.complete(
-                    [{"role": "user", "content": "Reply with the one word: ok"}], Meter(), model=model
-                )
-                yield Finding("ok", "llm", f"{name} answers")
-            except LlmFailed as failure:
-                fix = _LLM_FIXES.get(failure.reason, "check llm.model, and the server's own log")
-                yield Finding("failed", "llm", f"{name} gave no answer ({failure.reason}): {fix}")
-    finally:
-        await client.close()
+    if settings.base_url:
+        async for verdict, text in check_models(settings):
+            yield Finding(verdict, "llm", text)
 
 
 async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:

@@ -92,6 +92,8 @@ llm_seconds = Histogram(
     buckets=(0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120),
 )
 llm_tokens = Counter("reticent_llm_tokens_total", "Tokens, as the LLM server counts them.", ["direction"])
+llm_cost = Counter("reticent_llm_cost_total", "What the calls have cost, in the currency of llm.prices.")
+tool_calls = Counter("reticent_tool_calls_total", "Calls of tools, by how they ended.", ["tool", "status"])
 llm_errors = Counter("reticent_llm_errors_total", "Failed LLM calls.", ["cause"])
 insight_windows = Counter("reticent_insight_windows_total", "Windows of talk, by how reading them ended.", ["result"])
 
@@ -122,11 +124,9 @@ def track_pending(partition: int, count: int, oldest_ts: float | None) -> None:
     _pending[partition] = count, oldest_ts
 
 
-def observe_llm_call(seconds: float, *, input_tokens: int = 0, output_tokens: int = 0, error: str = "") -> None:
+def observe_llm_call(seconds: float, *, error: str = "") -> None:
     """`error` is a short code from a closed list, never a server's own words."""
     llm_seconds.observe(seconds)
-    llm_tokens.labels("input").inc(input_tokens)
-    llm_tokens.labels("output").inc(output_tokens)
     if error:
         llm_errors.labels(error).inc()
 

@@ -16,5 +16,8 @@ class ModelWriter:
         """When the vision model fails, the text model answers and is told that it cannot see the picture."""
         if request.pictures and (vision_model := self._client.settings.vision_model):
             with suppress(LlmFailed):
-                return await self._client.complete(request.messages, request.meter, model=vision_model)
-        return await self._client.complete(replace(request, pictures=()).messages, request.meter)
+                return await self._ask(request, vision_model)
+        return await self._ask(replace(request, pictures=()))
+
+    async def _ask(self, request: ReplyRequest, model: str = "") -> str:
+        return (await self._client.chat(request.messages, request.meter, model=model)).text

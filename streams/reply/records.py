@@ -36,4 +36,5 @@ def outcome_of(prompt: Prompt, meter: Meter, status: Status, reason: str = "") -
 
 
 def _usage(meter: Meter) -> dict[str, Any]:
-    return {"calls": meter.calls, "input_tokens": meter.input_tokens, "output_tokens": meter.output_tokens}
+    tokens = {"input_tokens": meter.input_tokens, "output_tokens": meter.output_tokens}
+    return {"calls": meter.calls, **tokens, "cost": round(meter.cost, 9), "tools": tuple(meter.tools)}

@@ -40,5 +40,6 @@ def _lines(section: Section) -> Iterator[str]:
     hints = get_type_hints(type(section), include_extras=True)
     for name, value in asdict(section).items():
         if not isinstance(value, Section):
-            about = [meta.description for meta in get_args(hints[name]) if isinstance(meta, Meta) and meta.description]
-            yield f"## {about[-1]}\n# {name} = {toml_value(value)}\n"
+            about = [meta for meta in get_args(hints[name]) if isinstance(meta, Meta) and meta.description][-1]
+            shown = about.examples[0] if about.examples else value  # TOML has no way to write "not set"
+            yield f"## {about.description}\n# {name} = {toml_value(shown)}\n"

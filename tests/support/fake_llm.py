@@ -32,13 +32,15 @@ class Step:
 
     text: str | None = None
     status: int = 200
-    body: str | None = None  # sent as it is, in place of a completion
+    body: str | bytes | None = None  # sent as it is, in place of a completion
     headers: dict = field(default_factory=dict)
     delay: float = 0.0
     hang: bool = False  # until `release`, or the server's end
     drop: bool = False  # close the connection with no answer
     finish_reason: str = "stop"
     image: bytes = PIXEL
+    calls: tuple = ()  # tools to call, each as (name, arguments)
+    fields: dict = field(default_factory=dict)  # more fields of the message
 
 
 def fresh_reply(_body):
@@ -49,7 +51,7 @@ def fresh_reply(_body):
 class FakeLlm:
     def __init__(self, *script, default=fresh_reply, port=0, record=None):
         self.script, self.default = deque(script), default
-        self.requests = []  # each has `path`, `body`, `authorization` and `ts`
+        self.requests = []  # each has `path`, `body`, `authorization`, `headers` and `ts`
         self._record, self._lock, self._released = record, threading.Lock(), threading.Event()
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.llm = self
@@ -105,8 +107,8 @@ class _Handler(BaseHTTPRequestHandler):
             llm.script, llm.default = deque(body.get("steps", ())), body.get("default", fresh_reply)
             self._send(200, "{}")
             return
-        authorization = self.headers["Authorization"]
-        step = llm.serve({"path": self.path, "body": body, "authorization": authorization, "ts": time.time()})
+        headers = {"authorization": self.headers["Authorization"], "headers": dict(self.headers)}
+        step = llm.serve({"path": self.path, "body": body, **headers, "ts": time.time()})
         if not step.drop:
             self._send(step.status, json.dumps(self._answer(step)) if step.body is None else step.body, step.headers)
 
@@ -115,7 +117,10 @@ class _Handler(BaseHTTPRequestHandler):
             return {"error": {"message": step.text or "scripted failure"}}
         if self.path.endswith("/images/generations"):
             return {"created": 0, "data": [{"b64_json": base64.b64encode(step.image).decode()}]}
-        message = {"role": "assistant", "content": step.text}
+        message = {"role": "assistant", "content": step.text, **step.fields}
+        if step.calls:
+            functions = ({"name": name, "arguments": json.dumps(arguments)} for name, arguments in step.calls)
+            message["tool_calls"] = [{"id": uuid.uuid4().hex, "type": "function", "function": f} for f in functions]
         return {
             "object": "chat.completion",
             "choices": [{"index": 0, "message": message, "finish_reason": step.finish_reason}],
@@ -123,7 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
         }
 
     def _send(self, status, text, headers=None):
-        payload = text.encode()
+        payload = text if isinstance(text, bytes) else text.encode()
         with contextlib.suppress(ConnectionError):  # the client may have given up
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", **(headers or {})}.items():

@@ -14,6 +14,7 @@ from reticent.lab.replay.timeline import label
 from reticent.lab.replies.display import show_reply, show_speech
 from reticent.lab.terminal import duration, paint, plain, show
 from reticent.processors.engine import Engine
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Author, Event, Message, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
 from reticent.schemas.state import Mood
@@ -24,6 +25,7 @@ from reticent.streams.reply.replier import Replier
 
 CHAT = "terminal"
 PIPED_LINE_SECONDS = 2
+MAX_LINE_CHARACTERS = 250_000
 HELP = """\
 You play everybody, and everybody is an admin. The bot is {bot}.
   Bo: lunch?        speak as Bo; a line with no name goes on as the same person
@@ -72,7 +74,8 @@ class TerminalChat:
 
     async def _read_script(self) -> None:
         """Piped lines run on a clock of their own, which goes on at the end until nothing is pending."""
-        for line in TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace"):
+        script = TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
+        while line := script.readline(MAX_LINE_CHARACTERS + 1):
             if line.strip():
                 await self._pass(PIPED_LINE_SECONDS)
                 if not await self._obey(line):
@@ -82,6 +85,8 @@ class TerminalChat:
 
     async def _obey(self, typed: str) -> bool:
         """Returns whether to go on."""
+        if len(typed.removesuffix("\n")) > MAX_LINE_CHARACTERS:
+            raise ReticentError(f"a line is over {MAX_LINE_CHARACTERS:,} characters")
         typed = typed.strip()
         if typed.lower() in (":quit", ":q"):
             return False

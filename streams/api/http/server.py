@@ -19,13 +19,14 @@ from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Http
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Message
-from reticent.streams.api.callers import Posted, stamped, status_question, vetted
+from reticent.streams.api.callers import Posted, stamped, status_question
 from reticent.streams.api.http.admission import Admission
 from reticent.streams.api.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.api.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
 from reticent.streams.api.http.topics import Pages, Receipts
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
+from reticent.streams.reply.vetting import vet
 from reticent.streams.serving import read_body, serving
 
 Q = TypeVar("Q", bound=Struct)
@@ -103,9 +104,9 @@ class HttpApi:
     async def _vet(self, request: web.Request) -> web.Response:
         async with asyncio.timeout(self._settings.timeout_seconds):
             draft, now = decode(await read_body(request), Draft), time.time()
-            verdict, facts = vetted(draft.prompt, draft.output, now)
-            await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in facts])
-        return _json(Vetted(verdict.text, verdict.fault))
+            reply = vet(draft.prompt, draft.output)
+            await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in reply.events])
+        return _json(Vetted(reply.text, reply.fault))
 
     async def _stream(self, request: web.Request) -> web.Response:
         query = _query(request, StreamQuery)

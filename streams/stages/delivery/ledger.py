@@ -76,6 +76,8 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
         calls=response.calls if response else 0,
         input_tokens=response.input_tokens if response else 0,
         output_tokens=response.output_tokens if response else 0,
+        cost=response.cost if response else 0.0,
+        tools=response.tools if response else (),
     )
     return Result([entry("events", outcome)], {PREFIX + progress.id: None})
 

@@ -129,3 +129,8 @@ def test_preview_of_a_log_from_before_the_bot_answers_the_rooms_questions(owner,
 def test_preview_exits_with_1_when_the_model_fails(owner, llm):
     llm.default = Step(status=404)
     assert "(no reply: http_404;" in owner.command("preview", log_of(owner, *TWO_QUESTIONS), status=1).stdout
+
+
+def test_chat_refuses_an_endless_line(owner):
+    done = CliRunner().invoke(app, ["chat", "--config", str(owner.config)], input="x" * 1_000_000)
+    assert str(done.exception) == "a line is over 250,000 characters"

@@ -1,0 +1,31 @@
+"""Caps the bodies that an SDK's own HTTP client reads."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from httpx2 import Response
+
+
+class BodyTooLarge(ValueError):
+    pass
+
+
+def capping(limit_of: Callable[["Response"], int]) -> dict[str, list[Callable[["Response"], Awaitable[None]]]]:
+    """The `event_hooks` of an httpx2 client. It decompresses a megabyte at a time, but has no limit of its own."""
+
+    async def cap(response: "Response") -> None:
+        decoded, limit = response.aiter_bytes, limit_of(response)
+
+        async def capped(chunk_size: int | None = None) -> AsyncGenerator[bytes]:
+            size = 0
+            async with aclosing(decoded(chunk_size)) as chunks:
+                async for chunk in chunks:
+                    if (size := size + len(chunk)) > limit:
+                        raise BodyTooLarge(f"the body is over {limit // 1024} KiB")
+                    yield chunk
+
+        response.aiter_bytes = capped  # type: ignore[method-assign]  # every way of reading goes through it
+
+    return {"response": [cap]}
