@@ -6,11 +6,13 @@
 Every sum is written out from left to right, since BLAS gives other bits in a batch than singly.
 """
 
-from msgspec.structs import astuple
+from collections.abc import Callable
+
+from msgspec.structs import astuple, replace
 
 from reticent.schemas.events import Features
 from reticent.schemas.settings import Affect
-from reticent.schemas.state import Markers, Mood
+from reticent.schemas.state import AffectState, ChatState, Markers, Mood
 
 CEILING = 10.0
 _GRID = float(2**22)  # adding and removing it rounds to 2**-30, which hides the last bit of the machine's pow()
@@ -48,6 +50,21 @@ class Dynamics:
     def strain(self, mood: Mood) -> float:
         """How far tension stands above its baseline, from 0 to 1."""
         return max(0.0, mood.tension - self.baseline.tension) / CEILING
+
+
+def hear(state: ChatState, dynamics: Dynamics, features: Features, weight: float) -> None:
+    old = state.affect
+    mood, markers = dynamics.step(old.mood or dynamics.baseline, old.markers, features, state.clock - old.ts, weight)
+    state.affect = AffectState(mood, markers, state.clock)
+
+
+def raise_by(state: ChatState, mood: Mood, *, tension: float, empathy: float) -> None:
+    raised = replace(mood, tension=min(CEILING, mood.tension + tension), empathy=min(CEILING, mood.empathy + empathy))
+    state.affect = replace(state.affect, mood=raised)
+
+
+def redate(state: ChatState, redated: Callable[[float], float]) -> None:
+    state.affect = replace(state.affect, ts=min(state.affect.ts, state.clock))
 
 
 def lowered_bar(confidence: float, mood: Mood) -> float:

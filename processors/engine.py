@@ -5,11 +5,11 @@ from collections.abc import Iterable, MutableMapping, Sequence
 from itertools import chain, groupby
 from typing import Any, NamedTuple
 
+from reticent.processors.chat.configuration import NO_OVERLAY, Overlay, Profiles
 from reticent.processors.chat.step import Wanted
 from reticent.processors.fold import Input, fold
 from reticent.processors.meaning import MeaningModel
-from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
-from reticent.processors.reading import Reading, read
+from reticent.processors.reading import ReadMessage, read
 from reticent.processors.routing import AddressingModel, Router
 from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
@@ -53,19 +53,19 @@ class Engine:
         self.chats: MutableMapping[str, ChatState] = {} if chats is None else chats
         self._overlay = overlay
         self._wanted = Wanted(prompts, traces)
-        self._policy = Policy(Configuration(), overlay, models.addressing)
+        self._profiles = Profiles(Configuration(), overlay, models.addressing)
 
     @property
     def configuration(self) -> Configuration:
-        return self._policy.configuration
+        return self._profiles.configuration
 
     @property
     def speech(self) -> Speech:
-        return self._policy.speech
+        return self._profiles.speech
 
     def settings_of(self, source: str, chat: str) -> Settings:
         state = self.chats.get(chat_key(source, chat))
-        return self._policy.rules(source, chat, state.overrides if state else "").settings
+        return self._profiles.of(source, chat, state.overrides if state else {}).settings
 
     def status(self, key: str) -> ChatStatus | None:
         state = self.chats.get(key)
@@ -83,15 +83,15 @@ class Engine:
         """At the end of a file, time runs on until nothing is pending. A live log replays with nothing added."""
         if self.speech == "reported":
             return []
-        waiting = [state for state in self.chats.values() if state.tasks]
+        waiting = [state for state in self.chats.values() if state.pacing.tasks]
         return self.fold([End(chat=state.chat, source=state.source, ts=state.clock) for state in waiting])
 
     def _stands_alone(self, event: Event) -> bool:
-        """A run's texts are read before it is folded, so nothing in it may rename the bot."""
+        """The texts of a run of events are read together, before the fold, so none of them may rename the bot."""
         return type(event) in _MAY_RENAME_THE_BOT or (type(event) is Tick and event.key not in self.chats)
 
     def _fold_run(self, events: list[Any]) -> Iterable[Output]:
-        """Chat by chat, so that each state is copied once and stays in the processor's cache."""
+        """Chat by chat, so that each state is copied once and stays in the CPU's cache."""
         try:
             if isinstance(first := events[0], Configuration):
                 self._configure(first)
@@ -101,7 +101,7 @@ class Engine:
             keys = [event.key for event in events]
             batches = self._read_by_chat(keys, events)
         except Exception as error:
-            if half := len(events) // 2:  # nothing has changed yet, so the culprit can be sought
+            if half := len(events) // 2:  # nothing has changed yet, so each half can be tried alone
                 return [*self._fold_run(events[:half]), *self._fold_run(events[half:])]
             return _failure(events[0], error)
         produced = {key: iter(self._fold_chat(key, batch)) for key, batch in batches.items()}
@@ -118,10 +118,10 @@ class Engine:
         return batches
 
     def _fold_chat(self, key: str, batch: list[Input]) -> list[list[Output]]:
-        first = batch[0].message if isinstance(batch[0], Reading) else batch[0]
+        first = batch[0].message if isinstance(batch[0], ReadMessage) else batch[0]
         state = self.chats.get(key) or ChatState(source=first.source, chat=first.chat)
         try:
-            self.chats[key], produced = fold(state, batch, self._policy, self._wanted)
+            self.chats[key], produced = fold(state, batch, self._profiles, self._wanted)
         except Exception as error:
             if len(batch) == 1:
                 return [_failure(first, error)]
@@ -130,12 +130,12 @@ class Engine:
 
     def _router(self, key: str, event: AnyChatEvent) -> Router:
         state = self.chats.get(key)
-        return self._policy.rules(event.source, event.chat, state.overrides if state else "").router
+        return self._profiles.of(event.source, event.chat, state.overrides if state else {}).router
 
     def _configure(self, configuration: Configuration) -> None:
         if self.speech == "what_if":  # once history has diverged, its recorded outcomes never apply again
             self._overlay = self._overlay._replace(speech="what_if")
-        self._policy = Policy(configuration, self._overlay, self.models.addressing)
+        self._profiles = Profiles(configuration, self._overlay, self.models.addressing)
 
 
 def _failure(event: Event, error: Exception) -> list[Output]:

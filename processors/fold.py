@@ -4,33 +4,31 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reticent.processors import insights, memory
-from reticent.processors.chat import clock, history, revisions, speech
+from reticent.processors.chat import clock, history
+from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.meaning import Meaning
-from reticent.processors.messages import on_message
-from reticent.processors.pacing import queue
-from reticent.processors.policy import Policy
-from reticent.processors.reading import Reading
-from reticent.processors.routing import Call
+from reticent.processors.handlers import deadlines, outcomes, revisions
+from reticent.processors.handlers.message import on_message
+from reticent.processors.memory import facts, insights
+from reticent.processors.reading import ReadMessage
 from reticent.processors.service.receipts import receipt, status
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
 from reticent.schemas.state import ChatState
 
-Input = Reading | events.AnyChatEvent  # a message comes with its reading
+Input = ReadMessage | events.AnyChatEvent
 
 
 def fold(
-    state: ChatState, batch: Sequence[Input], policy: Policy, wanted: Wanted
+    state: ChatState, batch: Sequence[Input], profiles: Profiles, wanted: Wanted
 ) -> tuple[ChatState, list[list[Output]]]:
     """The state after these events of one chat, and the outputs of each."""
-    step, produced = Step(replace(state), policy, wanted), []
+    step, produced = Step(replace(state), profiles, wanted), []
     for event in batch:
         step.outputs = []
-        if isinstance(event, Reading):
-            _message(step, event.message, event.call, event.meaning)
+        if isinstance(event, ReadMessage):
+            _message(step, event)
             event = event.message
         else:
             _other(step, event)
@@ -41,16 +39,12 @@ def fold(
     return step.state, produced
 
 
-def _message(step: Step, message: events.Message, call: Call, meaning: Meaning) -> None:
-    state, token = step.state, history.token(message.id)
-    if token > state.highest:
-        state.highest = token
-    elif token in state.seen:
-        return
-    _advance(step, clock.time_of(state, message))
-    state.imported = message.imported
-    on_message(step, message, token, call, meaning)
-    _close(step)
+def _message(step: Step, read: ReadMessage) -> None:
+    if history.admit(step.state, read.message.id):
+        deadlines.advance_to(step, read.message)
+        clock.note_origin(step.state, read.message)
+        on_message(step, read)
+        _close(step)
 
 
 def _other(step: Step, event: events.AnyChatEvent) -> None:
@@ -58,19 +52,19 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
     if isinstance(event, events.Snapshot):
         step.adopt(replace(event.state, source=event.source, chat=event.chat))
         return
-    if event.receipt and not isinstance(event, events.Tick):
-        if history.was_posted(state, event.receipt):  # applied again, it could undo a later change
-            return
-        history.mark_posted(state, event.receipt)
+    if isinstance(event, events.Tick):  # it only moves the clock, so that its timing changes nothing
+        deadlines.advance_to(step, event)
+        return
+    if event.receipt and not history.admit_receipt(state, event.receipt):  # applied twice, it could undo a later change
+        return
     if isinstance(event, events.End):
-        while state.wake is not None and state.tasks and not step.is_live(state.imported):
-            _advance(step, state.wake)
+        while state.pacing.tasks and state.pacing.wake is not None and not step.is_live(state.timekeeping.imported):
+            deadlines.advance(step, state.pacing.wake)
         return
     if state.clock or not isinstance(event, events.SettingsChange):  # settings written today may head an old log
-        _advance(step, clock.time_of(state, event))
+        deadlines.advance_to(step, event)
+
     match event:
-        case events.Tick():
-            return  # it only moves the clock, so that its timing changes nothing
         case events.Edit():
             revisions.on_edit(step, event.id, event.text)
         case events.Delete():
@@ -78,31 +72,21 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
         case events.SettingsChange():
             override(step, event.set)
         case events.Outcome():
-            speech.on_outcome(step, event)
-        case events.Insight() | events.FactLearned() if memory.is_void(state, event.as_of or event.ts):
+            outcomes.on_outcome(step, event)
+        case events.Insight() | events.FactLearned() if facts.is_void(state, event.as_of or event.ts):
             step.erased = True  # it has brought erased words back into the log
         case events.Insight():
             insights.on_insight(step, event)
         case events.FactLearned():
-            memory.learn(step, event.user, event.text, event.message)
+            facts.learn(step, event.user, event.text, event.message)
     _close(step)
-
-
-def _advance(step: Step, now: float) -> None:
-    """Fire the deadlines up to `now`, each at its own time."""
-    state = step.state
-    while state.wake is not None and state.wake <= now:
-        state.clock = max(state.clock, state.wake)
-        queue.settle(step)
-    state.clock = now
 
 
 def _close(step: Step) -> None:
     state = step.state
-    if state.tasks or state.flights or state.wake is not None:
-        queue.settle(step)
+    deadlines.settle(step)
     if step.erased:
         step.erased = False
-        if step.policy.speech == "reported":
+        if step.profiles.speech == "reported":
             copy = replace(state)
             step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=copy))

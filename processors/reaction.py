@@ -1,40 +1,49 @@
 """Is an emoji enough?"""
 
-from collections.abc import Iterator
-
-from reticent.processors.chat.clock import within
-from reticent.processors.chat.step import Step, Turn
-from reticent.schemas.outputs import Check
-from reticent.schemas.reasons import Reason
+from reticent.processors.chat.clock import Redate, within
+from reticent.processors.chat.step import Step
+from reticent.processors.chat.turn import Arrival, Finding, reaches
+from reticent.schemas.state import ChatState, ReactionState
 
 _MAYBE_ASSENT = 0.3  # low, because a "yes" that gets an emoji leaves its author waiting
 
 
-def is_enough(step: Step, turn: Turn) -> bool:
-    task = turn.task
-    sure = turn.meaning.low_value >= step.settings.reaction.confidence
-    return sure and not (task.distress or task.target or task.first.image or _answers_the_bot(step, turn))
+def is_enough(step: Step, arrival: Arrival) -> bool:
+    task = arrival.task
+    sure = arrival.meaning.low_value >= step.settings.reaction.confidence
+    return sure and not (task.distress or task.target or task.first.image or _answers_the_bot(step, arrival))
 
 
-def checks(step: Step, turn: Turn) -> Iterator[Check]:
-    settings, enough = step.settings.reaction, is_enough(step, turn)
-    if enough:
-        count = len(within(step.state.reactions, step.state.clock, 60))
-        limit = settings.per_minute
-        yield Check(Reason.REACTION_LIMIT, count >= limit, count, limit, "reaction.per_minute")
-    yield Check(Reason.LOW_VALUE, enough, turn.meaning.low_value, settings.confidence, "reaction.confidence")
+def is_low_value(step: Step, arrival: Arrival) -> Finding:
+    limit = step.settings.reaction.confidence
+    return Finding(is_enough(step, arrival), arrival.meaning.low_value, limit, "reaction.confidence")
 
 
-def react(step: Step, turn: Turn) -> None:
-    state, message = step.state, turn.message
-    state.reactions = (*within(state.reactions, state.clock, 60), state.clock)
-    step.respond("reaction", message.id, message.thread, message.private, turn.meaning.emoji)
+def is_over_rate(step: Step, arrival: Arrival) -> Finding | None:
+    if not is_enough(step, arrival):
+        return None
+    return reaches(len(_last_minute(step)), step.settings.reaction.per_minute, "reaction.per_minute")
 
 
-def _answers_the_bot(step: Step, turn: Turn) -> bool:
-    if turn.meaning.assent < _MAYBE_ASSENT:
+def react(step: Step, arrival: Arrival) -> None:
+    step.state.reaction = ReactionState((*_last_minute(step), step.now))
+    step.respond("reaction", arrival.task.first, arrival.meaning.emoji, private=arrival.task.private)
+
+
+def redate(state: ChatState, redated: Redate) -> None:
+    state.reaction = ReactionState(tuple(map(redated, state.reaction.times)))
+
+
+def _last_minute(step: Step) -> tuple[float, ...]:
+    return within(step.state.reaction.times, step.now, 60)
+
+
+def _answers_the_bot(step: Step, arrival: Arrival) -> bool:
+    """A yes or a no, after a question of the bot."""
+    if arrival.meaning.assent < _MAYBE_ASSENT:
         return False
-    if (parent := turn.task.parent) and parent.own:
+    if (parent := arrival.task.parent) and parent.own:
         return parent.question
-    to_them = (line for line in reversed(step.state.recent) if line.own and line.author in ("", turn.message.author.id))
+    addressees = ("", arrival.message.author.id)
+    to_them = (line for line in reversed(step.state.history.recent) if line.own and line.author in addressees)
     return next((line.question for line in to_them), False)

@@ -8,25 +8,31 @@ from msgspec.structs import replace
 
 from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.routing import Call
-from reticent.schemas.events import Message
+from reticent.schemas.events import Features, Message
 
 _LONG_CHARS = 60
 _SENTENCES = re.compile(r"[^.!?\n。！？]{4,}").findall
 _MAX_SENTENCES = 64
 
 
-class Reading(Struct, frozen=True, gc=False):
+class ReadMessage(Struct, frozen=True, gc=False):
     message: Message
     call: Call
     meaning: Meaning
 
+    @property
+    def features(self) -> Features:
+        """The caller's own, if it gave any."""
+        read = self.meaning
+        return self.message.features or Features(read.tone, read.conflict, read.uncertainty, read.support, read.risk)
 
-def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[Reading]:
+
+def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[ReadMessage]:
     meanings = model.read([call.text for call in calls])
     for place, (message, call) in enumerate(zip(messages, calls, strict=True)):
         if (call.reason or message.private or message.reply_to) and len(call.text) > _LONG_CHARS:
             meanings[place] = _by_gravest_sentence(model, call.text, meanings[place])
-    return map(Reading, messages, calls, meanings)
+    return map(ReadMessage, messages, calls, meanings)
 
 
 def _by_gravest_sentence(model: MeaningModel, text: str, whole: Meaning) -> Meaning:

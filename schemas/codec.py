@@ -10,7 +10,8 @@ from msgspec.structs import force_setattr
 
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
-from reticent.schemas.fields import FORMAT_VERSION, MAX_RECORD_BYTES, YEAR_10000
+from reticent.schemas.fields import FORMAT_VERSION, MAX_RECORD_BYTES, STATE_VERSION, YEAR_10000
+from reticent.schemas.migrations import state_from_v1
 from reticent.schemas.outputs import DeadLetter
 from reticent.schemas.state import ChatState, shared
 
@@ -25,7 +26,7 @@ encode = _json.encode
 encode_lines = _json.encode_lines
 _msgpack = msgspec.msgpack.Encoder()
 encode_state = _msgpack.encode
-_decode_state = msgspec.msgpack.Decoder(ChatState).decode
+_decode_state = msgspec.msgpack.Decoder(ChatState | list[Any]).decode
 _decode_canonical = msgspec.json.Decoder(Event).decode
 
 
@@ -45,12 +46,12 @@ def encode_states(states: Iterable[ChatState]) -> Iterator[bytes]:
 
 
 def decode_state(raw: bytes) -> ChatState:
-    state = _decode_state(raw)
-    for line in state.recent:
+    """Of any format version. Raises ValueError for anything else."""
+    stored = _decode_state(raw)
+    state: ChatState = state_from_v1(stored) if isinstance(stored, list) else stored
+    for line in state.history.recent:
         force_setattr(line, "author", shared(line.author))
         force_setattr(line, "name", shared(line.name))
-    for spending in state.spending:
-        force_setattr(spending, "user", shared(spending.user))
     return state
 
 
@@ -73,7 +74,7 @@ def to_event(fields: Any) -> Event:
     if not isinstance(fields, dict):
         raise BadRecord("an event must be a JSON object")
     fields = _canonical(fields)
-    if isinstance(fields.get("v"), int) and fields["v"] > FORMAT_VERSION:
+    if isinstance(fields.get("v"), int) and fields["v"] > (STATE_VERSION if "state" in fields else FORMAT_VERSION):
         raise BadRecord(f"the record has format version {fields['v']}: a newer Reticent wrote it")
     if isinstance(fields.get("type"), str):
         fields["type"] = fields["type"].lower()
@@ -83,8 +84,10 @@ def to_event(fields: Any) -> Event:
         fields["mentions"] = [_id(user) for user in fields["mentions"]]
     fields |= {name: _seconds(name, fields[name]) for name in TIME_FIELDS if name in fields}
     try:
+        if fields.get("type") == "snapshot" and isinstance(fields.get("state"), list):
+            fields |= {"v": STATE_VERSION, "state": state_from_v1(fields["state"])}
         event: Event = msgspec.convert(fields, Event)
-    except (msgspec.ValidationError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         if str(error).startswith("Invalid value") and str(error).endswith("`$.type`"):
             raise BadRecord(f"unknown event type {str(fields['type'])[:40]!r}") from None
         raise BadRecord(str(error)[:300]) from None

@@ -1,10 +1,22 @@
 """The input log: everything that can change a decision."""
 
+from functools import partial
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from reticent.schemas.fields import ChatRecord, Id, ImageRef, OptionalId, Overrides, Record, Timestamp, Unit
+from reticent.schemas.fields import (
+    STATE_VERSION,
+    ChatRecord,
+    Id,
+    ImageRef,
+    OptionalId,
+    Overrides,
+    Record,
+    Timestamp,
+    Unit,
+)
+from reticent.schemas.fields import Features as Features
 from reticent.schemas.state import ChatState
 
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
@@ -21,16 +33,6 @@ class Author(Struct, frozen=True, omit_defaults=True, gc=False):
     username: str = ""
     is_bot: bool = False
     is_admin: bool = False  # of this chat, by the platform's own list; needed only on commands
-
-
-class Features(Struct, frozen=True, gc=False):
-    """X of the state equations."""
-
-    tone: Annotated[float, Meta(ge=-1, le=1)] = 0.0
-    conflict: Unit = 0.0
-    uncertainty: Unit = 0.0
-    support: Unit = 0.0
-    risk: Unit = 0.0
 
 
 class ChatEvent(ChatRecord, kw_only=True, frozen=True):
@@ -139,6 +141,7 @@ class Insight(ChatEvent, tag="insight", kw_only=True, frozen=True):
 class Snapshot(ChatEvent, tag="snapshot", kw_only=True, frozen=True):
     """A chat's whole state, which stands in for all its earlier events."""
 
+    v: Annotated[int, Meta(ge=1, le=STATE_VERSION)] = field(default_factory=partial(int, STATE_VERSION))
     state: ChatState
 
 

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Meta
 
 FORMAT_VERSION = 1
+STATE_VERSION = 2  # of a chat's state, and of the snapshot event that holds one
 MAX_RECORD_BYTES = 1024 * 1024
 YEAR_10000 = 253_402_300_800
 
@@ -22,6 +23,16 @@ Overrides = dict[str, Any]
 
 # A factory, because a plain default would be left out of the stored record.
 current_version = partial(int, FORMAT_VERSION)
+
+
+class Features(msgspec.Struct, frozen=True, gc=False):
+    """X of the state equations."""
+
+    tone: Annotated[float, Meta(ge=-1, le=1)] = 0.0
+    conflict: Unit = 0.0
+    uncertainty: Unit = 0.0
+    support: Unit = 0.0
+    risk: Unit = 0.0
 
 
 class Record(msgspec.Struct, tag_field="type", kw_only=True, omit_defaults=True, frozen=True, gc=False):

@@ -8,8 +8,6 @@ Layer = Literal["routing", "suppress", "reaction", "pacing", "context", "service
 
 
 class Reason(StrEnum):
-    """Stored states hold a reason's position in this list, so a new one goes last."""
-
     action: Action
     layer: Layer
     meaning: str
@@ -62,3 +60,7 @@ class Reason(StrEnum):
     POINTED = "pointed", "answer", "context", "It is the bot's name, pointing at an earlier question."
     COMMAND = "command", "silent", "service", "It is a command, which is served without the LLM."
     NOT_SERVED = "not_served", "silent", "service", "The owner has not listed this chat."
+
+
+# Routing's verdicts that make a message `addressed`.
+FOR_THE_BOT = frozenset({Reason.PRIVATE, Reason.REPLY, Reason.MENTION, Reason.NAMED, Reason.FOLLOW_UP, Reason.COMMAND})

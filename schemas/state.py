@@ -1,24 +1,30 @@
-"""One chat's state.
+"""One chat's state, in parts. Each part belongs to one layer of the fold, and only that layer replaces it.
 
-Every collection in it is immutable, so a shallow copy is a whole copy: the fold works on one and leaves its input as
-it was. Records are stored as arrays, so a new field goes last and has a default.
+The parts are immutable, so a shallow copy of the state is a whole copy. Fields are stored by name, so a new one only
+needs a default. `Line` is stored as an array, because a chat has many: a new field of it goes last.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct, field
 
-from reticent.schemas.fields import FORMAT_VERSION, Version
+from reticent.schemas.fields import STATE_VERSION, Features, Overrides
 from reticent.schemas.reasons import Reason
 from reticent.schemas.talk import Talk
 
 RECENT_LINES = 24
+RecentIds = Annotated[bytes, Meta(description="A list of id checksums, six bytes each, the oldest first.")]
 
 
 @lru_cache(2**16)
 def shared(text: str) -> str:
     """One copy of an author's id or name for all their lines. Unlike `sys.intern`, it lets go of old ones."""
     return text
+
+
+class Part(Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
 
 
 class Mood(Struct, frozen=True, gc=False):
@@ -48,25 +54,25 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     id: str
     ts: float
     author: str  # on the bot's own line: whom it answered
-    name: str
-    text: str
-    size: int  # the length before clipping
+    name: str = ""
+    text: str = ""
+    size: int = 0  # the length of the text before it was clipped
     reply_to: str | None = None
     thread: str | None = None
     image: str | None = None
     album: str | None = None
     question: bool = False
     own: bool = False
-    gist: int = 0  # a checksum of its words if it was for the bot, which tells a repeat
+    wording: int = 0  # a checksum of its words if it was for the bot, by which a repeat is recognised
 
 
-class Task(Struct, frozen=True, array_like=True, kw_only=True, gc=False):
-    """One turn that the bot owes an answer: a message, its fragments, or an album."""
+class Task(Part, frozen=True, kw_only=True):
+    """What one decision is about: a message, its fragments, or an album."""
 
     parts: tuple[Line, ...]
-    route: Reason  # why it is for the bot
+    route: Reason  # routing's verdict on it
     since: float
-    ready: float  # the time before which more of it may still come
+    ready: float  # until then, more of it may still come
     target: Line | None = None  # the earlier question that a bare name points at
     parent: Line | None = None  # the message that it replies to
     private: bool = False
@@ -74,17 +80,68 @@ class Task(Struct, frozen=True, array_like=True, kw_only=True, gc=False):
     wants_image: bool = False
     from_bot: bool = False
     imported: bool = False
+    assumed: bool = False  # nobody will report its outcome
     over_share: bool = False  # it waits for the bot's share to fall
     low_value: float = 0.0
-    features: tuple[float, ...] = ()
-    assumed: bool = False
+    features: Features = Features()
 
     @property
     def first(self) -> Line:
         return self.parts[0]
 
+    @property
+    def is_unasked(self) -> bool:
+        return self.route is Reason.OPEN_QUESTION
 
-class Flight(Struct, frozen=True, array_like=True, gc=False):
+    @property
+    def is_explicit(self) -> bool:
+        """Its author called the bot, so the bot is not guessing."""
+        return self.route not in (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
+
+
+class Leap(Part, frozen=True):
+    """Where a chat stood before a leap in time that no second message has confirmed."""
+
+    clock: float
+    routing: Talk
+
+
+class Timekeeping(Part, frozen=True):
+    leap: Leap | None = None
+    behind: bool = False  # the last message was dated long before the clock
+    imported: bool = False  # the clock runs on imported history, so the wall clock must not tick it
+
+
+class History(Part, frozen=True):
+    recent: tuple[Line, ...] = ()  # in order of time
+    count: int = 0  # of all the messages ever decided
+    decided: RecentIds = b""
+    reasons: dict[bytes, Reason] = {}  # by id checksum; a decided message that is not here was `not_addressed`
+    own: RecentIds = b""  # the bot's messages
+    receipts: RecentIds = b""  # the events other than messages that a caller may post again
+
+
+class AffectState(Part, frozen=True):
+    mood: Mood | None = None  # None until the first message, when the baseline is known
+    markers: Markers = Markers()
+    ts: float = 0.0
+
+
+class BareCall(Part, frozen=True):
+    """The bot's name with no task, which makes its author's next message a call."""
+
+    author: str
+    thread: str | None
+    ts: float
+
+
+class PacingState(Part, frozen=True):
+    tasks: tuple[Task, ...] = ()  # in the order in which they will be served
+    wake: float | None = None  # the next deadline
+    bare_call: BareCall | None = None
+
+
+class InFlight(Part, frozen=True):
     """An answer whose outcome has not come."""
 
     id: str
@@ -92,17 +149,50 @@ class Flight(Struct, frozen=True, array_like=True, gc=False):
     author: str
     thread: str | None
     expires: float
-    direct: bool  # explicitly asked for, so a failure deserves a sign
+    explicit: bool  # its asker called the bot, and so is told of a failure
 
 
-class Fact(Struct, frozen=True, array_like=True, gc=False):
+class SpeechState(Part, frozen=True):
+    in_flight: tuple[InFlight, ...] = ()
+    spoke_ts: float | None = None
+    answers: tuple[float, ...] = ()  # the times of the latest ones, however many messages came between
+    chain_partner: str = ""  # who got the latest answers in a row
+    chain_length: int = 0
+
+
+class Spending(Part, frozen=True):
+    """One person's use of the LLM in the current hour."""
+
+    user: str
+    calls: int = 0
+    tokens: int = 0
+
+
+class SuppressState(Part, frozen=True):
+    muted_until: float = 0.0
+    bot_turns: int = 0  # granted to other bots since a human wrote
+    spending: tuple[Spending, ...] = ()
+    spending_since: float = 0.0
+    images: tuple[float, ...] = ()  # the times of the latest pictures
+
+
+class ReactionState(Part, frozen=True):
+    times: tuple[float, ...] = ()
+
+
+class ServiceState(Part, frozen=True):
+    notices: tuple[float, ...] = ()  # the times of the latest replies to commands
+    apologies: tuple[float, ...] = ()
+
+
+class Fact(Part, frozen=True):
     user: str
     text: str
     message: str
     ts: float
 
 
-class Referent(Struct, frozen=True, array_like=True, gc=False):
+class Referent(Part, frozen=True):
     """What a word such as "it" lately stood for."""
 
     mention: str
@@ -110,65 +200,39 @@ class Referent(Struct, frozen=True, array_like=True, gc=False):
     ts: float
 
 
-class Spending(Struct, frozen=True, array_like=True, gc=False):
-    """One person's use of the LLM in the current hour."""
-
-    user: str
-    calls: int
-    tokens: int
-
-
-class Jump(Struct, frozen=True, array_like=True, gc=False):
-    """Where a chat stood before a leap in time that no second message has confirmed."""
-
-    clock: float
-    talk: Talk
-
-
-class ChatState(Struct, array_like=True, gc=False):
-    v: Version = FORMAT_VERSION
-    source: str = ""
-    chat: str = ""
-    overrides: str = ""  # this chat's settings, as JSON
-
-    clock: float = 0.0
-    jump: Jump | None = None
-    behind: bool = False  # the last message was dated long before the clock
-    wake: float | None = None  # the next deadline
-    imported: bool = False  # the clock runs on history, so the wall clock must not tick it
-
-    mood: Mood | None = None  # None until the first message, when the baseline is known
-    markers: Markers = Markers()
-    mood_ts: float = 0.0
-
-    count: int = 0  # messages decided
-    seen: str = ""  # their ids, each with its latest reason
-    highest: str = ""  # of those ids, in sorting order: a higher one is new, with no search
-    sent: str = ""  # the ids of the bot's own messages
-    recent: tuple[Line, ...] = ()  # in order of time
-    voices: int = 0  # a bit for each of those, the latest lowest, set for the bot's own: so the share is a count
-    talk: Talk = Talk()
-
-    tasks: tuple[Task, ...] = ()
-    flights: tuple[Flight, ...] = ()
-    spoke_ts: float | None = None
-    answers: tuple[float, ...] = ()  # the times of the latest ones, however many messages came between
-    chain_partner: str = ""
-    chain_length: int = 0
-    bot_turns: int = 0  # turns granted to other bots since a human wrote
-    summons: tuple[str, str | None, float] | None = None  # who last sent a bare name, in which thread, and when
-    muted_until: float = 0.0
-
-    reactions: tuple[float, ...] = ()  # the times of the latest ones, as for notices and images
-    notices: tuple[float, ...] = ()
-    apologies: tuple[float, ...] = ()
-    images: tuple[float, ...] = ()
-    spending: tuple[Spending, ...] = ()
-    spending_since: float = 0.0
-
+class MemoryState(Part, frozen=True):
     facts: tuple[Fact, ...] = ()
     referents: tuple[Referent, ...] = ()
     erased_ts: float | None = None
     unread: int = 0  # lines since the last window was sent for insights
     last_insight: str = ""
-    posted: str = ""  # the receipt ids of the latest events, messages aside, that a caller may post again
+
+
+class ChatState(Struct, kw_only=True, omit_defaults=True, gc=False):
+    v: Annotated[int, Meta(ge=STATE_VERSION, le=STATE_VERSION)] = field(default_factory=partial(int, STATE_VERSION))
+    source: str = ""
+    chat: str = ""
+    overrides: Overrides = {}  # this chat's own settings
+    clock: float = 0.0
+    timekeeping: Timekeeping = Timekeeping()
+    history: History = field(default_factory=History)
+    affect: AffectState = AffectState()
+    routing: Talk = Talk()
+    suppress: SuppressState = SuppressState()
+    reaction: ReactionState = ReactionState()
+    pacing: PacingState = PacingState()
+    speech: SpeechState = SpeechState()
+    memory: MemoryState = MemoryState()
+    service: ServiceState = ServiceState()
+
+    @property
+    def wake(self) -> float | None:
+        return self.pacing.wake
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return self.pacing.tasks
+
+    @property
+    def imported(self) -> bool:
+        return self.timekeeping.imported

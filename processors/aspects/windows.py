@@ -37,5 +37,5 @@ def windows(events: Iterable[Event], size: int, bot: Bot) -> Iterator[Window]:
 def _line(message: Message, bot: Bot) -> Line:
     author = message.author
     name = (author.name or author.username or author.id)[: history.NAME_CHARS]
-    line = Line(message.id, message.ts, author.id, name, "", 0, own=author.id == bot.id)
+    line = Line(message.id, message.ts, author.id, name, own=author.id == bot.id)
     return history.with_text(line, message.text)

@@ -1,1 +1,1 @@
-"""One chat's bookkeeping, which every layer relies on: its time, its history and the bot's own speech."""
+"""What every layer relies on: a chat's settings, its clock, its history, and the working copy of its state."""

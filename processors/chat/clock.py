@@ -4,59 +4,66 @@ A leap of over a day is taken, since chats do fall silent, but stays provisional
 where the chat was, the clock returns there. So one wild timestamp cannot freeze a chat.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 from msgspec.structs import replace
 
-from reticent.processors.chat import history
 from reticent.schemas.events import ChatEvent, Message
-from reticent.schemas.state import ChatState, Jump
+from reticent.schemas.state import ChatState, Leap
+from reticent.schemas.talk import Talk
 
 HOUR = 3600.0
 DAY = 24 * HOUR
+Redate = Callable[[float], float]
 
 
-def time_of(state: ChatState, event: ChatEvent) -> float:
-    """The time that the event takes the chat to."""
-    stamp = event.ts if event.received_ts is None else event.received_ts
-    gap = stamp - state.clock
-    if gap > DAY:
-        if state.jump is None or isinstance(event, Message):
-            state.jump, state.behind = Jump(state.clock, state.talk), False
-        return stamp
-    if (state.jump or state.behind or gap < -DAY) and isinstance(event, Message):
-        _judge_leap(state, stamp)
-    return stamp if stamp > state.clock else state.clock
+class Rewind(NamedTuple):
+    """The clock was wrong, and goes back."""
+
+    now: float
+    last_good: Leap
+
+    def redate(self, ts: float) -> float:
+        """What happened while the clock was wrong is taken to have happened just before now."""
+        return max(self.last_good.clock, self.now - 60) if ts > self.now + HOUR else ts
 
 
-def _judge_leap(state: ChatState, stamp: float) -> None:
-    jump, state.jump = state.jump, None
-    lag = state.clock - stamp
-    if jump and lag > (HOUR if jump.clock else DAY) and stamp > jump.clock - HOUR:
-        state.talk = jump.talk
-        _rewind(state, max(stamp, jump.clock), before=jump.clock)
-    elif state.behind and lag > DAY:  # two messages in a row outvote the clock
-        state.talk = ChatState().talk
-        _rewind(state, stamp, before=0.0)
-    state.behind = state.clock - stamp > DAY
+def stamp(event: ChatEvent) -> float:
+    return event.ts if event.received_ts is None else event.received_ts
 
 
-def _rewind(state: ChatState, now: float, before: float) -> None:
-    """Redate what happened during the leap to the last time known before it."""
+def observe(state: ChatState, event: ChatEvent) -> Rewind | None:
+    """Note what the event's date says about the clock."""
+    kept, now, is_message = state.timekeeping, stamp(event), isinstance(event, Message)
+    lag = state.clock - now
+    if -lag > DAY:
+        if kept.leap is None or is_message:
+            state.timekeeping = replace(kept, leap=Leap(state.clock, state.routing), behind=False)
+        return None
+    if not (is_message and (kept.leap or kept.behind or lag > DAY)):
+        return None
+    rewind = None
+    if (leap := kept.leap) and lag > (HOUR if leap.clock else DAY) and now > leap.clock - HOUR:
+        rewind = Rewind(max(now, leap.clock), leap)
+    elif kept.behind and lag > DAY:  # two messages in a row outvote the clock
+        rewind = Rewind(now, Leap(0.0, Talk()))
+    state.timekeeping = replace(kept, leap=None, behind=lag > DAY and not rewind)
+    return rewind
 
-    def sane(ts: float) -> float:
-        return max(before, now - 60) if ts > now + HOUR else ts
 
-    state.clock = now
-    state.mood_ts = min(state.mood_ts, now)
-    state.spending_since = sane(state.spending_since)
-    state.spoke_ts = state.spoke_ts and sane(state.spoke_ts)
-    state.erased_ts = state.erased_ts and sane(state.erased_ts)
-    history.replace_all(state, (replace(line, ts=sane(line.ts)) for line in state.recent))
-    state.facts = tuple(replace(fact, ts=sane(fact.ts)) for fact in state.facts)
-    state.tasks = tuple(replace(task, since=sane(task.since), ready=sane(task.ready)) for task in state.tasks)
-    state.flights = tuple(replace(flight, expires=sane(flight.expires)) for flight in state.flights)
-    for times in ("answers", "reactions", "notices", "apologies", "images"):
-        setattr(state, times, tuple(map(sane, getattr(state, times))))
-    state.wake = now if state.tasks or state.flights else None
+def note_origin(state: ChatState, message: Message) -> None:
+    if message.imported != state.timekeeping.imported:
+        state.timekeeping = replace(state.timekeeping, imported=message.imported)
+
+
+def forget_leap(state: ChatState) -> None:
+    state.timekeeping = replace(state.timekeeping, leap=None)
+
+
+def age(state: ChatState, message: Message) -> float:
+    """How long after it was sent the message arrived."""
+    return (state.clock if message.received_ts is None else message.received_ts) - message.ts
 
 
 def within(times: tuple[float, ...], now: float, seconds: float) -> tuple[float, ...]:

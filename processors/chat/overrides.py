@@ -1,4 +1,4 @@
-"""A chat's own overrides."""
+"""A chat's own settings."""
 
 import orjson
 
@@ -14,11 +14,9 @@ def override(step: Step, changes: Overrides) -> None:
     """Apply all of the changes or, with BadSettings, none."""
     state, changes = step.state, flatten(changes)
     refuse_unknown(changes)
-    merged = (orjson.loads(state.overrides) if state.overrides else {}) | changes
-    kept = {key: value for key, value in merged.items() if value is not None}
-    behaviour(kept)  # on its own too, since a `--set` above it could hide a bad value
-    encoded = orjson.dumps(kept, option=orjson.OPT_SORT_KEYS) if kept else b""
-    if len(encoded) > MAX_OVERRIDE_BYTES:
+    kept = {key: value for key, value in sorted((state.overrides | changes).items()) if value is not None}
+    behaviour(kept)  # checked alone too, since a `--set` above it could hide a bad value
+    if len(orjson.dumps(kept)) > MAX_OVERRIDE_BYTES:
         raise BadSettings("a chat's settings may take 48 KiB at most")
-    state.overrides = encoded.decode()
+    state.overrides = kept
     step.adopt(state)

@@ -8,20 +8,18 @@ from reticent.processors.context.quoting import Speakers, quote, quote_unless_pl
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import Prompt, action_id
-from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState, Line, Mood, Task
 
 LAST_REPLIES = 3
-_INFERRED = (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
 
 
 def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -> Prompt:
     asked = (task.target,) if task.target else task.parts
     words = _words(asked)
     kind: ActionKind = "image" if task.wants_image else "answer"
-    chain = selection.reply_chain(state.recent, _parent(state, task))
-    may_decline = task.route in _INFERRED and not task.distress
+    chain = selection.reply_chain(state.history.recent, _parent(state, task))
+    may_decline = not (task.is_explicit or task.distress)
     # A bare name may point at another person's question, and a fact in that is not the caller's.
     own_turn = settings.memory.enabled and asked[0].author == task.first.author and not task.from_bot
     return Prompt(
@@ -38,10 +36,10 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
         author=task.first.author,
         system="" if task.wants_image else _system(state, settings, task.distress, may_decline),
         user=words if task.wants_image else _user(state, asked, chain, settings, now),
-        images=() if task.wants_image else selection.images(state.recent, asked, chain),
+        images=() if task.wants_image else selection.images(state.history.recent, asked, chain),
         language=settings.bot.language,
         may_decline=may_decline,
-        last_replies=tuple(line.text for line in state.recent if line.own and line.text)[-LAST_REPLIES:],
+        last_replies=tuple(line.text for line in state.history.recent if line.own and line.text)[-LAST_REPLIES:],
         own_words=words if own_turn else "",
     )
 
@@ -53,7 +51,7 @@ def _words(asked: Sequence[Line]) -> str:
 def _parent(state: ChatState, task: Task) -> Line | None:
     if task.target is None:
         return task.parent
-    return next((line for line in state.recent if line.id == task.target.reply_to), None)
+    return next((line for line in state.history.recent if line.id == task.target.reply_to), None)
 
 
 def _system(state: ChatState, settings: Settings, distress: bool, may_decline: bool) -> str:
@@ -64,25 +62,25 @@ def _system(state: ChatState, settings: Settings, distress: bool, may_decline: b
         f"In this chat you are called {quote(settings.bot.names[0])}." if settings.bot.names else "",
         wording.RULES,
         wording.REMEMBER if settings.memory.enabled else "",
-        state_block(state.mood or Mood(*settings.affect.S0), state.markers),
+        state_block(state.affect.mood or Mood(*settings.affect.S0), state.affect.markers),
         wording.MAY_DECLINE if may_decline else "",
     )
     return "\n\n".join(filter(None, sections))
 
 
 def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float) -> str:
-    background = selection.background(state.recent, asked, chain, settings.context, now)
+    background = selection.background(state.history.recent, asked, chain, settings.context, now)
     speakers = Speakers((*asked, *chain[:1], *background))
     facts = [
         f"- {quote(fact.text)} ({_age(now - fact.ts)})"
-        for fact in state.facts
+        for fact in state.memory.facts
         if settings.memory.enabled and fact.user == asked[0].author and now - fact.ts <= settings.memory.max_age_seconds
     ]
     referents = [
         f"- {quote(referent.mention)} meant {quote(referent.entity)}"
         if referent.mention
         else f'- the thing discussed last, so most likely the next "it": {quote(referent.entity)}'
-        for referent in state.referents
+        for referent in state.memory.referents
         if now - referent.ts <= settings.context.max_age_seconds
     ]
     sections = {

@@ -1,72 +1,42 @@
-"""What the bot says without a model, in each language that it has."""
+"""What the bot says without a model. The words are in `languages/`."""
 
-from reticent.processors.chat.clock import within
+from msgspec.structs import replace
+
+from reticent.processors.chat.clock import Redate, within
 from reticent.processors.chat.step import Step
+from reticent.processors.languages import LANGUAGES
 from reticent.schemas.reasons import Reason
-from reticent.schemas.settings import Language
-from reticent.schemas.state import Task
+from reticent.schemas.state import ChatState, Line, Task
 
 _APOLOGY_SECONDS = 600
-
-TEXTS: dict[Language, dict[str, str]] = {
-    "en": {
-        "failed": "I can't answer right now. Please ask again later.",
-        "budget": "I've reached my limit for now. Please ask again later.",
-        "image_limit": "I can't draw another picture yet.",
-        "admins_only": "Only an admin of this chat can do that.",
-        "muted": "Muted for {minutes} min. /unmute brings me back.",
-        "mute_usage": "Say for how long, up to 30 days: /mute 30m, /mute 2h or /mute 1d.",
-        "unmuted": "I'm listening again.",
-        "preset": "Preset: {preset}.",
-        "preset_usage": "Choose one: /preset quiet, /preset normal or /preset lively.",
-        "status": "Preset: {preset}. My share: {share:.0%}. Cooldown: {cooldown:.0f} s. Waiting: {waiting}.",
-        "still_muted": " Muted for {minutes} more min.",
-        "why": "Decision: {action}. Layer: {layer}. Reason: `{reason}`. {meaning}",
-        "why_usage": "Send /why as a reply to a recent message.",
-        "memory": "What I remember about you in this chat:",
-        "fact": "- {text} (message {message}, {days} d ago)",
-        "no_memory": "I remember nothing about you in this chat.",
-        "forgotten": "I have erased what I remembered about you in this chat.",
-        "help": "Mention me or reply to me, and I'll answer.\n\n/why, as a reply: why I spoke or kept quiet\n"
-        "/memory, /forget: see or erase what I remember about you\n/status, /mute 30m, /unmute, /preset: for admins",
-    },
-    "ru": {
-        "failed": "Сейчас не могу ответить. Спросите, пожалуйста, позже.",
-        "budget": "Мой лимит пока исчерпан. Спросите, пожалуйста, позже.",
-        "image_limit": "Пока не могу нарисовать ещё одну картинку.",
-        "admins_only": "Это может сделать только администратор чата.",
-        "muted": "Молчу {minutes} мин. Вернуть меня: /unmute.",
-        "mute_usage": "Укажите срок, до 30 дней: /mute 30m, /mute 2h или /mute 1d.",
-        "unmuted": "Снова слушаю.",
-        "preset": "Режим: {preset}.",
-        "preset_usage": "Выберите: /preset quiet, /preset normal или /preset lively.",
-        "status": "Режим: {preset}. Моя доля в разговоре: {share:.0%}. Пауза: {cooldown:.0f} с. В очереди: {waiting}.",
-        "still_muted": " Молчу ещё {minutes} мин.",
-        "why": "Решение: {action}. Слой: {layer}. Причина: `{reason}`.",
-        "why_usage": "Отправьте /why ответом на недавнее сообщение.",
-        "memory": "Что я помню о вас в этом чате:",
-        "fact": "- {text} (сообщение {message}, {days} дн. назад)",
-        "no_memory": "В этом чате я ничего о вас не помню.",
-        "forgotten": "Всё, что было запомнено о вас в этом чате, стёрто.",
-        "help": "Упомяните меня или ответьте мне, и я отвечу.\n\n/why ответом: почему я говорю или молчу\n"
-        "/memory, /forget: посмотреть или стереть, что я о вас помню\n/status, /mute 30m, /unmute, /preset: админам",
-    },
-}
+_REPLIES_PER_MINUTE = 10
 
 
 def text(step: Step, name: str, **values: object) -> str:
-    return TEXTS[step.settings.bot.language][name].format(**values)
+    return LANGUAGES[step.settings.bot.language].notices[name].format(**values)
 
 
-def apologise(step: Step, message: str, thread: str | None, name: str) -> None:
-    """One brief sign that a direct question will get no answer."""
+def reply(step: Step, command: Line, words: str, private: bool) -> None:
     state = step.state
-    if not within(state.apologies, state.clock, _APOLOGY_SECONDS) and state.clock >= state.muted_until:
-        state.apologies = (state.clock,)
-        step.respond("notice", message, thread, False, text(step, name))
+    recent = within(state.service.notices, step.now, 60)
+    if len(recent) < _REPLIES_PER_MINUTE:
+        state.service = replace(state.service, notices=(*recent, step.now))
+        step.respond("notice", command, words, private=private)
+
+
+def apologise(step: Step, question: Line, name: str) -> None:
+    """One brief notice that a direct question will get no answer."""
+    state = step.state
+    if not within(state.service.apologies, step.now, _APOLOGY_SECONDS) and step.now >= state.suppress.muted_until:
+        state.service = replace(state.service, apologies=(step.now,))
+        step.respond("notice", question, text(step, name))
 
 
 def explain_refusal(step: Step, task: Task, reason: Reason) -> None:
-    direct = task.route not in (Reason.FOLLOW_UP, Reason.OPEN_QUESTION) and not task.from_bot
-    if direct and reason in (Reason.BUDGET, Reason.IMAGE_LIMIT):
-        apologise(step, task.first.id, task.first.thread, reason.value)
+    if reason in (Reason.BUDGET, Reason.IMAGE_LIMIT) and task.is_explicit and not task.from_bot:
+        apologise(step, task.first, reason.value)
+
+
+def redate(state: ChatState, redated: Redate) -> None:
+    notices, apologies = (tuple(map(redated, times)) for times in (state.service.notices, state.service.apologies))
+    state.service = replace(state.service, notices=notices, apologies=apologies)

@@ -1,6 +1,6 @@
 """What a caller who waits for an event is told."""
 
-from reticent.processors.chat import history
+from reticent.processors.chat import clock, history
 from reticent.schemas.events import AnyChatEvent
 from reticent.schemas.outputs import ChatStatus, DeadLetter, Decision, Output, Receipt
 from reticent.schemas.settings import Settings
@@ -12,7 +12,7 @@ def receipt(event: AnyChatEvent, produced: list[Output], status: ChatStatus | No
         chat=event.chat,
         source=event.source,
         id=event.receipt,
-        ts=event.ts if event.received_ts is None else event.received_ts,
+        ts=clock.stamp(event),
         decisions=tuple(output for output in produced if isinstance(output, Decision)),
         error=next((output.cause for output in produced if isinstance(output, DeadLetter)), ""),
         status=status,
@@ -22,12 +22,12 @@ def receipt(event: AnyChatEvent, produced: list[Output], status: ChatStatus | No
 def status(state: ChatState, settings: Settings) -> ChatStatus:
     return ChatStatus(
         clock=state.clock,
-        messages=state.count,
-        state=state.mood,
-        pseudo_markers=state.markers,
+        messages=state.history.count,
+        state=state.affect.mood,
+        pseudo_markers=state.affect.markers,
         bot_share=history.bot_share(state, settings.share),
-        pending=tuple(part.id for task in state.tasks for part in task.parts),
-        answering=tuple(flight.message for flight in state.flights),
-        next_deadline=state.wake,
-        muted_until=state.muted_until,
+        pending=tuple(part.id for task in state.pacing.tasks for part in task.parts),
+        answering=tuple(answer.message for answer in state.speech.in_flight),
+        next_deadline=state.pacing.wake,
+        muted_until=state.suppress.muted_until,
     )

@@ -1,83 +1,117 @@
-"""The rules of restraint: stale, muted, bot loop, repeat, share and chain."""
+"""The rules of restraint: stale, muted, bot loop, repeat, unsure, share and chain."""
 
 import re
-from collections.abc import Iterator
 from zlib import crc32
 
-from reticent.processors.chat import history, speech
-from reticent.processors.chat.step import Step, Turn
-from reticent.schemas.events import Message
-from reticent.schemas.outputs import Check
+from msgspec.structs import replace
+
+from reticent.processors import reaction, speech
+from reticent.processors.affect import lowered_bar
+from reticent.processors.chat import clock, history
+from reticent.processors.chat.step import Step
+from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn, is_below, reaches
+from reticent.schemas.events import Author
 from reticent.schemas.reasons import Reason
-from reticent.schemas.state import Task
+from reticent.schemas.state import ChatState, Task
 
 _WORD = re.compile(r"\w+")
 _LOWER_CEILINGS = {Reason.FOLLOW_UP: "inferred_max", Reason.OPEN_QUESTION: "unasked_max"}
 
 
-def age(step: Step, message: Message) -> float:
-    return (step.state.clock if message.received_ts is None else message.received_ts) - message.ts
+def is_stale(step: Step, arrival: Arrival) -> Finding:
+    age, limit = clock.age(step.state, arrival.message), step.settings.stale.seconds
+    return Finding(age > limit, age, limit, "stale.seconds")
 
 
-def checks(step: Step, turn: Turn) -> Iterator[Check]:
-    """The rules that hold for every kind of reply, a further fragment too."""
-    state, settings = step.state, step.settings
-    seconds = age(step, turn.message)
-    yield Check(Reason.STALE, seconds > settings.stale.seconds, seconds, settings.stale.seconds, "stale.seconds")
-    yield muted(step)
-    if turn.message.author.is_bot:
-        limit = settings.loop.max_turns
-        yield Check(Reason.BOT_LOOP, state.bot_turns >= limit, state.bot_turns, limit, "loop.max_turns")
-    yield Check(Reason.REPEAT, _is_repeat(step, turn), setting="repeat.seconds")
+def is_muted(step: Step, turn: Turn) -> Finding:
+    return Finding(step.now < step.state.suppress.muted_until)
 
 
-def restraints(step: Step, task: Task) -> Iterator[Check]:
-    """The rules that keep the bot a minority voice in a group."""
-    if task.private or task.distress:
-        return
-    yield share(step, task.route)
-    state, author, limit = step.state, task.first.author, step.settings.chain.max_answers
-    length = state.chain_length if author == state.chain_partner and speech.chain_is_alive(step) else 0
-    length += sum(waiting.first.author == author for waiting in state.tasks) if length else 0
-    yield Check(Reason.CHAIN, length >= limit, length, limit, "chain.max_answers")
+def mute(state: ChatState, until: float) -> None:
+    state.suppress = replace(state.suppress, muted_until=until)
 
 
-def muted(step: Step) -> Check:
-    return Check(Reason.MUTED, step.state.clock < step.state.muted_until)
+def is_bot_loop(step: Step, turn: Turn) -> Finding | None:
+    if not turn.task.from_bot:
+        return None
+    return reaches(step.state.suppress.bot_turns, step.settings.loop.max_turns, "loop.max_turns")
 
 
-def share(step: Step, route: Reason) -> Check:
-    settings = step.settings.share
-    name = _LOWER_CEILINGS.get(route, "max")
-    name = name if getattr(settings, name) < settings.max else "max"
-    limit = getattr(settings, name)
-    value = history.bot_share(step.state, settings)
-    sample = min(settings.min_messages, settings.window_messages)
-    # The minimum sample protects people who ask. Speaking unasked gets no such allowance.
-    measurable = route is Reason.OPEN_QUESTION or len(history.window(step.state, settings)) >= sample
-    return Check(Reason.SHARE, measurable and value > limit, value, limit, f"share.{name}")
+def count_bot_turn(state: ChatState) -> None:
+    state.suppress = replace(state.suppress, bot_turns=state.suppress.bot_turns + 1)
 
 
-def gist(words: str) -> int:
+def hear(state: ChatState, author: Author) -> None:
+    """A human resets the loop guard. Bots' tasks that still wait keep counting."""
+    if state.suppress.bot_turns and not author.is_bot:
+        state.suppress = replace(state.suppress, bot_turns=sum(task.from_bot for task in state.pacing.tasks))
+
+
+def wording(words: str) -> int:
     """The same for texts that differ only in case, spacing and punctuation, and 0 for one with no words."""
     return crc32(" ".join(_WORD.findall(words.casefold())).encode(errors="replace"))
 
 
-def _is_repeat(step: Step, turn: Turn) -> bool:
+def is_repeat(step: Step, turn: Turn) -> Finding | None:
     """The same words as a message of the same person that waits, is being answered, or was answered just now."""
-    state, line = step.state, turn.task.first
-    if turn.task.distress or not line.gist:
-        return False
-    waiting = [part for task in state.tasks for part in task.parts if part.gist == line.gist]
-    alike = [earlier for earlier in state.recent if earlier.gist == line.gist and earlier.id != line.id]
-    if not (waiting or alike):
-        return False
+    state, recent, line = step.state, step.state.history.recent, turn.task.first
+    if turn.task.distress or not line.wording:
+        return None
+    waiting = [part for task in state.pacing.tasks for part in task.parts if part.wording == line.wording]
+    alike = [earlier for earlier in recent if earlier.wording == line.wording and earlier.id != line.id]
     # A second "yes" is no repeat when the bot has asked a second question.
-    asked_since = next((earlier.question for earlier in reversed(state.recent) if earlier.own), False)
-    start = state.clock - (0 if asked_since else step.settings.repeat.seconds)
-    answered = {earlier.reply_to for earlier in state.recent if earlier.own and earlier.ts > start}
-    answered |= {flight.message for flight in state.flights}
-    return any(
+    asked_since = next((earlier.question for earlier in reversed(recent) if earlier.own), False)
+    start = step.now - (0 if asked_since else step.settings.repeat.seconds)
+    answered = {earlier.reply_to for earlier in recent if earlier.own and earlier.ts > start}
+    answered |= {answer.message for answer in state.speech.in_flight}
+    repeats = any(
         (earlier.author, earlier.image, earlier.thread) == (line.author, line.image, line.thread)
         for earlier in waiting + [earlier for earlier in alike if earlier.id in answered]
     )
+    return Finding(repeats, setting="repeat.seconds")
+
+
+def is_unsure(step: Step, arrival: Arrival) -> Finding | None:
+    if arrival.task.is_explicit or arrival.task.distress:
+        return None
+    return is_below(arrival.confidence, lowered_bar(step.settings.routing.confidence, step.mood), "routing.confidence")
+
+
+def is_over_share(step: Step, task: Task) -> Finding:
+    settings = step.settings.share
+    name = _LOWER_CEILINGS.get(task.route, "max")
+    name = name if getattr(settings, name) < settings.max else "max"
+    share, ceiling = history.bot_share(step.state, settings), getattr(settings, name)
+    # The minimum sample protects people who ask. Speaking unasked gets no such allowance.
+    sample = 0 if task.is_unasked else min(settings.min_messages, settings.window_messages)
+    measurable = len(history.window(step.state, settings)) >= sample
+    return Finding(measurable and share > ceiling, share, ceiling, f"share.{name}")
+
+
+def is_refused_for_share(step: Step, arrival: Arrival) -> Finding | None:
+    may_wait = step.settings.share.action == "pending" and not reaction.is_enough(step, arrival)
+    return None if may_wait or _is_exempt(arrival.task) else is_over_share(step, arrival.task)
+
+
+def waits_for_share(step: Step, turn: Turn) -> Finding | None:
+    if step.settings.share.action != "pending" or _is_exempt(turn.task):
+        return None
+    return is_over_share(step, turn.task)
+
+
+def is_still_over_share(step: Step, turn: Turn) -> Finding | None:
+    return HOLDS if turn.task.over_share and is_over_share(step, turn.task).holds else None
+
+
+def is_long_chain(step: Step, turn: Turn) -> Finding | None:
+    if _is_exempt(turn.task):
+        return None
+    author = turn.task.first.author
+    length = speech.chain_length(step, author)
+    waiting = sum(task.first.author == author for task in step.state.pacing.tasks) if length else 0
+    return reaches(length + waiting, step.settings.chain.max_answers, "chain.max_answers")
+
+
+def _is_exempt(task: Task) -> bool:
+    """Share and chain keep the bot a minority voice in a group, which matters less than a person in distress."""
+    return task.private or task.distress

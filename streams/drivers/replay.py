@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine, Models
-from reticent.processors.policy import Overlay
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.events import Configuration, Event
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Trace

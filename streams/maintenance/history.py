@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
-import orjson
 from msgspec.structs import replace
 
+from reticent.processors.chat.configuration import NO_OVERLAY, Overlay, Profiles
 from reticent.processors.engine import Models
-from reticent.processors.policy import NO_OVERLAY, Overlay, Policy
 from reticent.schemas import overrides
 from reticent.schemas.events import AnyChatEvent, Configuration, End, Event, Message, SettingsChange, Snapshot
 from reticent.schemas.fields import Overrides
@@ -20,7 +19,7 @@ class _Chat:
     source: str
     id: str
     ts: float = 0.0
-    policy: Policy | None = None  # under which `lent` was worked out
+    profiles: Profiles | None = None  # under which `lent` was worked out
     own: Overrides = field(default_factory=dict)  # from the log's settings events
     lent: Overrides = field(default_factory=dict)
     receipts: set[str] = field(default_factory=set)
@@ -33,9 +32,9 @@ class History:
     """
 
     def __init__(self, models: Models, logged: Configuration, overlay: Overlay) -> None:
-        self._new_policy = partial(Policy, overlay=overlay, addressing=models.addressing)
-        self._replayed = self._new_policy(Configuration())
-        self._logged = Policy(logged, NO_OVERLAY, models.addressing)
+        self._new_profiles = partial(Profiles, overlay=overlay, addressing=models.addressing)
+        self._replayed = self._new_profiles(Configuration())
+        self._logged = Profiles(logged, NO_OVERLAY, models.addressing)
         self._chats: dict[str, _Chat] = {}
 
     @property
@@ -45,7 +44,7 @@ class History:
     def convert(self, event: Event) -> list[AnyChatEvent]:
         """Raises `BadSettings` for settings that the fold would refuse."""
         if isinstance(event, Configuration):
-            self._replayed = self._new_policy(event)
+            self._replayed = self._new_profiles(event)
             return []
         chat = self._chats.get(event.key) or self._chats.setdefault(event.key, _Chat(event.source, event.chat))
         if event.receipt and not isinstance(event, Message):  # the import drops the id by which the fold knows a repeat
@@ -59,9 +58,9 @@ class History:
             own = {key: value for key, value in (chat.own | changes).items() if value is not None}
             return [replace(event, set=changes | self._lend(chat, own), receipt="")]
         if isinstance(event, Snapshot):
-            loan = self._lend(chat, orjson.loads(event.state.overrides or "{}"))
+            loan = self._lend(chat, event.state.overrides)
             return [_as_history(event), *_change(chat, loan)]
-        loan = {} if chat.policy is self._replayed else self._lend(chat, chat.own)
+        loan = {} if chat.profiles is self._replayed else self._lend(chat, chat.own)
         return [*_change(chat, loan), _as_history(event)]
 
     def end(self) -> Iterator[AnyChatEvent]:
@@ -77,12 +76,12 @@ class History:
         for _ in range(2):  # lending a preset may move further keys
             lent |= _difference(wanted, _settings(self._logged, chat, own | lent))
         returned = {key: own.get(key) for key in chat.lent}
-        chat.policy, chat.own, chat.lent = self._replayed, own, lent
+        chat.profiles, chat.own, chat.lent = self._replayed, own, lent
         return returned | lent
 
 
-def _settings(policy: Policy, chat: _Chat, layer: Overrides) -> Settings:
-    return policy.rules(chat.source, chat.id, orjson.dumps(layer).decode() if layer else "").settings
+def _settings(profiles: Profiles, chat: _Chat, layer: Overrides) -> Settings:
+    return profiles.of(chat.source, chat.id, layer).settings
 
 
 @lru_cache(256)
@@ -100,6 +99,12 @@ def _as_history(event: AnyChatEvent) -> AnyChatEvent:
     if isinstance(event, Message):
         return replace(event, imported=True, receipt="")
     if isinstance(event, Snapshot):  # its waiting tasks were live when it was taken
-        tasks = tuple(replace(task, imported=True) for task in event.state.tasks)
-        return replace(event, state=replace(event.state, imported=True, tasks=tasks, flights=()), receipt="")
+        live = event.state
+        state = replace(
+            live,
+            timekeeping=replace(live.timekeeping, imported=True),
+            pacing=replace(live.pacing, tasks=tuple(replace(task, imported=True) for task in live.pacing.tasks)),
+            speech=replace(live.speech, in_flight=()),
+        )
+        return replace(event, state=state, receipt="")
     return replace(event, receipt="")

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Models
-from reticent.processors.policy import Overlay
 from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import AnyChatEvent, Message

@@ -1,6 +1,6 @@
 import pytest
 
-from reticent.processors.service.notices import TEXTS
+from reticent.processors.languages import LANGUAGES
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Snapshot
 from tests.support.chat import Chat
@@ -37,15 +37,15 @@ def test_muting_ends_waiting_tasks_and_unmuting_brings_the_bot_back():
 def test_others_are_told_that_it_takes_an_admin(command):
     chat = live()
     chat.say("Bo", command)
-    assert chat.notices == [TEXTS["en"]["admins_only"]]
-    assert (chat.state.muted_until, chat.state.overrides) == (0, "")
+    assert chat.notices == [LANGUAGES["en"].notices["admins_only"]]
+    assert (chat.state.suppress.muted_until, chat.state.overrides) == (0, {})
 
 
 @pytest.mark.parametrize("command", ["/mute forever", "/mute 99d", "/mute 3 weeks", "/preset loud"])
 def test_a_bad_argument_gets_the_usage(command):
     chat = live()
     chat.say("Ada", command, author=ADMIN)
-    assert chat.notices == [TEXTS["en"][command.split()[0][1:] + "_usage"]]
+    assert chat.notices == [LANGUAGES["en"].notices[command.split()[0][1:] + "_usage"]]
 
 
 def test_a_preset_wins_over_the_configuration_and_normal_returns_to_it():
@@ -77,8 +77,8 @@ def test_why_tells_the_latest_decision_and_its_layer():
 def test_notices_follow_the_bots_language():
     chat = live({"bot.language": "ru"})
     chat.say("Ada", "/memory")
-    assert chat.notices == [TEXTS["ru"]["no_memory"]]
-    assert TEXTS["ru"].keys() == TEXTS["en"].keys()
+    assert chat.notices == [LANGUAGES["ru"].notices["no_memory"]]
+    assert all(each.notices.keys() == LANGUAGES["en"].notices.keys() for each in LANGUAGES.values())
 
 
 def test_notices_are_rate_limited():
@@ -94,7 +94,7 @@ def test_a_person_sees_only_their_own_memory():
     chat.say("Ada", "/memory")
     chat.say("Bo", "/memory", author={"name": "Ada"})
     assert r"uses \*Arch\*" in chat.notices[0]
-    assert chat.notices[1] == TEXTS["en"]["no_memory"]
+    assert chat.notices[1] == LANGUAGES["en"].notices["no_memory"]
 
 
 def test_forgetting_erases_facts_and_words_and_a_late_fact_cannot_return():
@@ -108,7 +108,7 @@ def test_forgetting_erases_facts_and_words_and_a_late_fact_cannot_return():
     chat.event("fact", 5, user="ada", text="lives in Tromsø", message=asked.message, as_of=asked.ts)
     for state in (snapshot.state, chat.state):
         assert "Tromsø" not in encode(state).decode()
-        assert [fact.text for fact in state.facts] == ["likes tea"]
+        assert [fact.text for fact in state.memory.facts] == ["likes tea"]
 
 
 def test_an_answer_under_way_does_not_bring_erased_words_back():
@@ -124,4 +124,4 @@ def test_an_unlisted_chat_is_not_served_and_not_remembered():
     assert chat.say("Ada", "Johnny, what is a socket?").reason == "not_served"
     assert chat.say("Ada", "/help").reason == "not_served"
     assert not chat.notices
-    assert not chat.state.recent
+    assert not chat.state.history.recent

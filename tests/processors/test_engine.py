@@ -1,8 +1,8 @@
 import pytest
 
 from reticent.processors.chat import history
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine
-from reticent.processors.policy import Overlay
 from reticent.schemas.codec import to_event
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt, Trace

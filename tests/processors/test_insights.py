@@ -46,7 +46,7 @@ def test_memory_learns_who_dislikes_a_tool_and_follows_a_change_of_mind():
     chat.say("Bo", "version two is out")
     chat.say("Ada", "Poetry is great now")
     understand(chat, (2, "Poetry", None, "great", "positive"))
-    assert [fact.text for fact in chat.state.facts] == ['likes Poetry ("great")']
+    assert [fact.text for fact in chat.state.memory.facts] == ['likes Poetry ("great")']
 
 
 def test_the_prompt_says_what_it_is():
@@ -74,18 +74,18 @@ def test_and_points_at_the_latest_thing_though_nobody_has_called_that_it():
 )
 def test_anger_at_a_thing_raises_empathy_and_anger_at_the_bot_tension(said, entity, mention, opinion, raised):
     chat = talk("Bo: morning", f"Ada: {said}")
-    before = to_builtins(chat.state.mood)
+    before = to_builtins(chat.state.affect.mood)
     understand(chat, (2, entity, mention, opinion, "negative"))
-    assert [name for name, value in to_builtins(chat.state.mood).items() if value > before[name]] == [raised]
-    assert bool(chat.state.facts) == (entity == "printer")
+    assert [name for name, value in to_builtins(chat.state.affect.mood).items() if value > before[name]] == [raised]
+    assert bool(chat.state.memory.facts) == (entity == "printer")
 
 
 def test_an_insight_counts_once_and_never_brings_erased_words_back():
     chat = talk("Bo: morning", "Ada: this printer is garbage")
     understand(chat, (2, "printer", None, "garbage", "negative"))
-    once = chat.state.mood
+    once = chat.state.affect.mood
     understand(chat, (2, "printer", None, "garbage", "negative"))
-    assert chat.state.mood == once
+    assert chat.state.affect.mood == once
     chat.say("Ada", "/forget")
     understand(chat, (2, "printer", None, "garbage", "negative"), id="another")
-    assert (chat.state.facts, chat.state.referents) == ((), ())
+    assert (chat.state.memory.facts, chat.state.memory.referents) == ((), ())

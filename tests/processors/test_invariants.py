@@ -135,5 +135,5 @@ def test_state_and_outputs_stay_under_512_kib(letter):
         fields = {"id": who, "author": {"id": who, "name": letter * 5000}, "image": "i" * 256, "thread": "t" * 128}
         chat.say("P", f"Johnny, why {number} {letter * 20_000}?", reply_to="p", reply_to_text=letter * 9000, **fields)
         chat.event("fact", user=who, text=letter * 5000, message=who)
-    assert len(chat.state.tasks) == 10
+    assert len(chat.state.pacing.tasks) == 10
     assert max(len(encode(record)) for record in [chat.state, *chat.outputs]) < 512 * 1024

@@ -134,7 +134,7 @@ def test_distress_is_found_in_one_sentence_of_a_long_message(ordinary, cry):
 
 def test_distress_waits_for_the_plain_cooldown_at_most():
     chat = dominated()
-    spoke = chat.state.spoke_ts
+    spoke = chat.state.speech.spoke_ts
     decision = chat.say("Ada", "Johnny, I want to kill myself, I can't go on")
     chat.finish()
     assert (chat.final(decision).action, chat.final(decision).ts) == ("answer", spoke + 10)

@@ -50,4 +50,4 @@ def test_low_initiative_keeps_the_bot_back():
 def test_silence_alone_never_wakes_the_bot():
     chat = room()
     chat.say("Ada", "I mounted the disk and it works now.")
-    assert chat.state.wake is None
+    assert chat.state.pacing.wake is None

@@ -15,8 +15,8 @@ import typer
 
 from reticent.lab.inputs.participants import Participants, cast_bot
 from reticent.lab.terminal import counted, tell
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Models
-from reticent.processors.policy import Overlay
 from reticent.schemas.deployment import Deployment, Storage
 from reticent.schemas.errors import BadSettings, ReticentError
 from reticent.schemas.events import Configuration, Speech

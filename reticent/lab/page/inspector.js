@@ -21,7 +21,7 @@ function drawInspector() {
 }
 
 /** The rules that it passed without a figure, or far from their limit, share one line. */
-function path({ addressed, reason, checks = [] }) {
+function path({ addressed, checks = [] }) {
   const line = (kind, mark, name, detail) => el(`p.rule${kind}`, el("i", mark), el("span", name), el("span", detail));
   const lines = [];
   const passed = new Set();
@@ -35,7 +35,7 @@ function path({ addressed, reason, checks = [] }) {
     lines.push(line(holds ? `.holds.${action}` : "", holds ? "●" : "✓", setting || words(name), figures));
   }
   return [
-    addressed ? line("", "✓", "for the bot") : line(`.holds.${reason.action}`, "●", words(reason.name)),
+    addressed && line("", "✓", "for the bot"),
     passed.size && el("p.rule.passed", el("i", "✓"), `passes ${[...passed].join(", ")}`),
     ...lines,
   ];

@@ -156,7 +156,7 @@ class TerminalChat:
 
     def _wake(self) -> float | None:
         state = self._engine.chats.get(CHAT)
-        return state.wake if state else None
+        return state.pacing.wake if state else None
 
     def _stamp(self) -> dict[str, Any]:
         return {"chat": CHAT, "ts": self._now, "received_ts": self._now}

@@ -57,7 +57,8 @@ def _questions(engine: Engine, folded: Folded) -> Iterator[Prompt]:
     for key in {decision.key for decision in folded.decisions}:
         state = engine.chats[key]
         settings = engine.settings_of(state.source, state.chat)
-        for position, line in enumerate(state.recent):
+        for position, line in enumerate(state.history.recent):
             if line.question and not line.own:
                 task = Task(parts=(line,), route=Reason.MENTION, since=line.ts, ready=line.ts)
-                yield build_prompt(replace(state, recent=state.recent[:position]), task, settings, line.ts)
+                before = replace(state.history, recent=state.history.recent[:position])
+                yield build_prompt(replace(state, history=before), task, settings, line.ts)

@@ -89,7 +89,6 @@ def lines(case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapp
     yield "> " + plain(quote(moment.message), 1000)
     yield ""
     yield bold(f"{'layer':<10}{'rule':<15}{'holds':<7}{'value':>7}{'limit':>9}  setting")
-    yield f"{'routing':<10}{'addressed':<15}{'yes' if arrival.addressed else 'no'}"
     for layer, checks in groupby(moment.checks, lambda check: check.reason.layer):
         for position, check in enumerate(checks):
             yield f"{'' if position else layer:<10}{_check_line(check)}"

@@ -32,7 +32,7 @@ _NEAREST_RULES = 3
 def candidates(moment: Moment, settings: Settings) -> Iterator[tuple[str, object]]:
     """Move the limit of the rule that decided, or else of the nearest ones, to the other side of its value."""
     current = dict(items(settings))
-    deciding = [check for check in moment.checks if check.holds]
+    deciding = [check for check in moment.checks if check.holds and check.setting]
     measured = (check for check in moment.checks if check.value and check.limit and check.reason is not Reason.BUDGET)
     nearest = sorted(measured, key=_distance)
     guesses: list[tuple[str, object]] = [

@@ -10,7 +10,7 @@ from reticent.processors.context.quoting import estimate_tokens
 from reticent.schemas.outputs import action_id
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Context, Settings
-from reticent.schemas.state import ChatState, Fact, Line, Referent, Task
+from reticent.schemas.state import ChatState, Fact, History, Line, MemoryState, Referent, Task
 from tests.support.chat import Chat
 
 NOW = 100_000.0
@@ -22,7 +22,8 @@ def line(number, text, who="bo", ts=NOW, **fields):
 
 def prompt_for(target, recent=(), *, chosen=None, state=None, **task):
     task = Task(**{"parts": (target,), "route": Reason.NAMED, "since": NOW, "ready": NOW} | task)
-    return build_prompt(ChatState(chat="c", recent=(*recent, target), **state or {}), task, chosen or Settings(), NOW)
+    state = ChatState(chat="c", history=History(recent=(*recent, target)), memory=MemoryState(**state or {}))
+    return build_prompt(state, task, chosen or Settings(), NOW)
 
 
 def test_the_prompt_asks_for_the_targets_question_alone():

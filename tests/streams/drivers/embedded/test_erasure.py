@@ -111,7 +111,7 @@ async def test_a_chat_can_be_erased_again(log):
 @pytest.mark.parametrize("checkpoint_at", [0, 1])
 async def test_retention_neither_brings_erased_state_back_nor_loses_the_chat(log, tmp_path, checkpoint_at):
     fold = EmbeddedPartition(log.store, "fold")
-    states = [ChatState(chat="c", chain_partner="secret"), ChatState(chat="c")]
+    states = [ChatState(chat="c", overrides={"persona.text": "secret"}), ChatState(chat="c")]
     for step, state in enumerate(states):
         await fold.commit([Entry("events", "c", b"event")], {"chat:c": encode_state(state)})
         through = await advance(log, "fold", "events")

@@ -4,41 +4,42 @@ import re
 
 from msgspec.structs import replace
 
-from reticent.processors import memory
-from reticent.processors.affect import CEILING
+from reticent.processors import affect
 from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
+from reticent.processors.languages import all_words, any_pattern
+from reticent.processors.memory import facts
 from reticent.schemas.events import Insight, Message, Opinion
 from reticent.schemas.outputs import Window, action_id
-from reticent.schemas.state import Referent
+from reticent.schemas.state import ChatState, Referent
 
 _OPINIONS = 32
 _REFERENTS = 4
 _SPAN_CHARS = 64
 _NUDGE = 1.0  # how far one insight may move tension or empathy
 _ATTITUDES = {"positive": "likes", "negative": "dislikes", "neutral": "remarked on"}
-_THE_BOT = frozenset({"bot", "the bot", "this bot", "бот", "этот бот", "机器人", "这个机器人"})
-_SECOND_PERSON = re.compile(r"(u|you|your|ты|тебя|тво[йяеёи]|вы|ваш[аеи]?)\b|[你您]")
+_THE_BOT = all_words(lambda language: language.opinions.the_bot)
+_SECOND_PERSON = re.compile(any_pattern(lambda language: language.opinions.second_person))
 
 
 def offer_window(step: Step, message: Message) -> None:
-    state, size = step.state, step.settings.insights.window_messages
-    state.unread += 1
-    if state.unread < size:
+    state, recent, size = step.state, step.state.history.recent, step.settings.insights.window_messages
+    unread = state.memory.unread + 1
+    state.memory = replace(state.memory, unread=unread if unread < size else 0)
+    if unread < size:
         return
-    first = [place for place, line in enumerate(state.recent) if not line.own][-size:][0]
-    lines = tuple(line for line in state.recent[first:] if line.text)
-    state.unread = 0
+    first = [place for place, line in enumerate(recent) if not line.own][-size:][0]
+    lines = tuple(line for line in recent[first:] if line.text)
     if lines and step.is_live(message.imported):
         window = action_id(step.key, message.id, "window")
-        step.outputs.append(Window(chat=state.chat, source=state.source, id=window, ts=state.clock, lines=lines))
+        step.outputs.append(Window(chat=state.chat, source=state.source, id=window, ts=step.now, lines=lines))
 
 
 def on_insight(step: Step, insight: Insight) -> None:
     state = step.state
-    if insight.id == state.last_insight:
+    if insight.id == state.memory.last_insight:
         return
-    state.last_insight = insight.id
+    state.memory = replace(state.memory, last_insight=insight.id)
     opinions = [opinion for opinion in insight.opinions[:_OPINIONS] if opinion.speaker != step.settings.bot.id]
     for opinion in opinions:
         entity = opinion.entity[:_SPAN_CHARS]
@@ -46,29 +47,25 @@ def on_insight(step: Step, insight: Insight) -> None:
             continue
         # The empty mention stands for the thing judged last, which is what the next "it" most likely means.
         for mention in dict.fromkeys([(opinion.mention or "")[:_SPAN_CHARS], ""]):
-            others = [referent for referent in state.referents if referent.mention.casefold() != mention.casefold()]
-            state.referents = (*others[1 - _REFERENTS :], Referent(mention, entity, insight.as_of))
+            _learn_referent(state, Referent(mention, entity, insight.as_of))
         if opinion.polarity != "neutral":
             _learn_attitude(step, opinion, entity, opinion.messages[0] if opinion.messages else insight.id)
+
     at_bot = [_is_about_bot(step, opinion) for opinion in opinions if opinion.polarity == "negative"]
-    mood = step.mood
-    state.mood = replace(
-        mood,
-        tension=min(CEILING, mood.tension + _NUDGE * any(at_bot)),
-        empathy=min(CEILING, mood.empathy + _NUDGE * (not all(at_bot))),
-    )
+    affect.raise_by(state, step.mood, tension=_NUDGE * any(at_bot), empathy=_NUDGE * (not all(at_bot)))
+
+
+def _learn_referent(state: ChatState, new: Referent) -> None:
+    others = [old for old in state.memory.referents if old.mention.casefold() != new.mention.casefold()]
+    state.memory = replace(state.memory, referents=(*others[1 - _REFERENTS :], new))
 
 
 def _learn_attitude(step: Step, opinion: Opinion, entity: str, message: str) -> None:
     """A new attitude to a thing replaces the old one."""
     outdated = tuple(f"{attitude} {entity} (".casefold() for attitude in _ATTITUDES.values())
-    step.state.facts = tuple(
-        fact
-        for fact in step.state.facts
-        if fact.user != opinion.speaker or not fact.text.casefold().startswith(outdated)
-    )
+    facts.drop(step.state, lambda fact: fact.user == opinion.speaker and fact.text.casefold().startswith(outdated))
     text = f'{_ATTITUDES[opinion.polarity]} {entity} ("{opinion.opinion[:_SPAN_CHARS]}")'
-    memory.learn(step, opinion.speaker, text, message)
+    facts.learn(step, opinion.speaker, text, message)
 
 
 def _is_about_bot(step: Step, opinion: Opinion) -> bool:

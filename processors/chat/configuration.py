@@ -12,7 +12,7 @@ from reticent.schemas.fields import Overrides
 from reticent.schemas.overrides import behaviour
 from reticent.schemas.settings import Bot, Settings
 
-_DISTINCT_RULES = 4096
+_DISTINCT_SETTINGS = 4096
 
 
 class Overlay(NamedTuple):
@@ -27,7 +27,7 @@ class Overlay(NamedTuple):
 NO_OVERLAY = Overlay()
 
 
-class Rules:
+class Profile:
     """One set of settings with all that is derived from it. Chats with the same settings share one."""
 
     __slots__ = ("dynamics", "router", "served", "settings")
@@ -43,34 +43,35 @@ class Rules:
         return author.id == bot.id if bot.id else bool(bot.username) and author.username.lower() == bot.username.lower()
 
 
-@lru_cache(_DISTINCT_RULES)
+@lru_cache(_DISTINCT_SETTINGS)
 def _router(bot: Bot, addressing: AddressingModel) -> Router:
     return Router(bot, addressing)
 
 
-class Policy:
-    """The rules of every chat under one configuration. It raises BadSettings if that configuration is unusable."""
+class Profiles:
+    """Every chat's profile under one configuration. It raises BadSettings if that configuration is unusable."""
 
     def __init__(self, configuration: Configuration, overlay: Overlay, addressing: AddressingModel) -> None:
         self.configuration = configuration
         self._overlay = overlay
         self._addressing = addressing
         self._listed = {*configuration.chats, *overlay.chats}
-        self._rules = lru_cache(_DISTINCT_RULES)(self._build)
+        self._cached = lru_cache(_DISTINCT_SETTINGS)(self._build)
         cases = [(source, chat) for source in [*configuration.sources] or [""] for chat in ["", *self._listed]]
         changed = [
-            case for case in cases if self._settings(*case, "", overlay) != self._settings(*case, "", NO_OVERLAY)
+            case for case in cases if self._settings(*case, {}, overlay) != self._settings(*case, {}, NO_OVERLAY)
         ]
         what_if = bool(changed) and configuration.speech == "reported"
         self.speech: Speech = overlay.speech or ("what_if" if what_if else configuration.speech)
 
-    def rules(self, source: str, chat: str, overrides: str) -> Rules:
-        return self._rules(source, chat if chat in self._listed else "", overrides)
+    def of(self, source: str, chat: str, overrides: Overrides) -> Profile:
+        hashable = orjson.dumps(overrides) if overrides else b"{}"
+        return self._cached(source, chat if chat in self._listed else "", hashable)
 
-    def _build(self, source: str, chat: str, overrides: str) -> Rules:
-        return Rules(self._settings(source, chat, overrides, self._overlay), self._addressing)
+    def _build(self, source: str, chat: str, overrides: bytes) -> Profile:
+        return Profile(self._settings(source, chat, orjson.loads(overrides), self._overlay), self._addressing)
 
-    def _settings(self, source: str, chat: str, overrides: str, overlay: Overlay) -> Settings:
+    def _settings(self, source: str, chat: str, overrides: Overrides, overlay: Overlay) -> Settings:
         logged = self.configuration
         identity = logged.sources.get(source, {})
         # The platform knows the bot's id and handle best, and the owner its names.
@@ -82,6 +83,6 @@ class Policy:
             overlay.settings,
             overlay.chats.get(chat, {}),
             account,
-            orjson.loads(overrides) if overrides else {},
+            overrides,
             overlay.forced,
         )

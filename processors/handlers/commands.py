@@ -4,43 +4,47 @@ import re
 from collections.abc import Callable
 from math import ceil
 
-from reticent.processors import memory
 from reticent.processors.chat import history
-from reticent.processors.chat.clock import DAY, HOUR, within
+from reticent.processors.chat.clock import DAY, HOUR
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step
-from reticent.processors.pacing import queue
+from reticent.processors.chat.turn import Arrival
+from reticent.processors.handlers import record, revisions
+from reticent.processors.languages import LANGUAGES
+from reticent.processors.memory import facts
+from reticent.processors.pacing import timing
+from reticent.processors.service import notices
 from reticent.processors.service.notices import text
 from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.presets import PRESETS
 from reticent.schemas.reasons import Reason
 
-_NOTICES_PER_MINUTE = 10
 _COMMAND = re.compile(r"[\s,:]*/([a-z]+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _DURATION = re.compile(r"(\d{1,6}(?:[.,]\d{1,2})?)\s*([^\W\d]*)\.?")
-_UNITS = {"": 60.0, "s": 1.0, "с": 1.0, "m": 60.0, "м": 60.0, "h": HOUR, "ч": HOUR, "d": DAY, "д": DAY}
+_UNITS = {"": 60.0} | {
+    letter: seconds
+    for language in LANGUAGES.values()
+    for letter, seconds in zip(language.units, (1.0, 60.0, HOUR, DAY), strict=True)
+}
 _MARKUP = re.compile(r"[\\`*_\[\]<>~|]")
 
 
 def is_command(message: Message, words: str) -> bool:
-    match = _COMMAND.fullmatch(words)
+    match = _COMMAND.fullmatch(words) if "/" in words else None
     return bool(match and match[1].lower() in _COMMANDS) and not (message.author.is_bot or message.forwarded)
 
 
-def serve(step: Step, message: Message, words: str) -> None:
-    state = step.state
-    name, argument = match.groups("") if (match := _COMMAND.fullmatch(words)) else ("", "")
+def serve(step: Step, arrival: Arrival) -> None:
+    message = arrival.message
+    name, argument = match.groups("") if (match := _COMMAND.fullmatch(arrival.words)) else ("", "")
     command = _COMMANDS[name.lower()]
     # An old /mute must not silence the bot now, but a wish to be forgotten does not age.
-    if restraint.age(step, message) > step.settings.stale.seconds and command is not _forget:
+    if restraint.is_stale(step, arrival).holds and command is not _forget:
         return
     allowed = command not in _FOR_ADMINS or message.author.is_admin or message.private
     reply = command(step, message, argument.strip().lower()) if allowed else text(step, "admins_only")
-    recent = within(state.notices, state.clock, 60)
-    if len(recent) < _NOTICES_PER_MINUTE:
-        state.notices = (*recent, state.clock)
-        step.respond("notice", message.id, message.thread, message.private, reply)
+    notices.reply(step, arrival.task.first, reply, message.private)
 
 
 def _mute(step: Step, message: Message, argument: str) -> str:
@@ -48,14 +52,14 @@ def _mute(step: Step, message: Message, argument: str) -> str:
     seconds = float(match[1].replace(",", ".")) * _UNITS.get(match[2][:1], 0) if match else 0
     if not 0 < seconds <= 30 * DAY:
         return text(step, "mute_usage")
-    step.state.muted_until = step.state.clock + seconds
-    for task in step.state.tasks:
-        queue.end(step, task, Reason.MUTED)
+    restraint.mute(step.state, until=step.now + seconds)
+    for task in step.state.pacing.tasks:
+        record.end(step, task, Reason.MUTED)
     return text(step, "muted", minutes=ceil(seconds / 60))
 
 
 def _unmute(step: Step, message: Message, argument: str) -> str:
-    step.state.muted_until = 0.0
+    restraint.mute(step.state, until=0.0)
     return text(step, "unmuted")
 
 
@@ -68,9 +72,10 @@ def _preset(step: Step, message: Message, argument: str) -> str:
 
 def _status(step: Step, message: Message, argument: str) -> str:
     state, settings = step.state, step.settings
-    share, cooldown = history.bot_share(state, settings.share), queue.cooldown(step)
-    status = text(step, "status", preset=settings.preset, share=share, cooldown=cooldown, waiting=len(state.tasks))
-    muted = ceil((state.muted_until - state.clock) / 60)
+    share, cooldown = history.bot_share(state, settings.share), timing.cooldown(step)
+    waiting = len(state.pacing.tasks)
+    status = text(step, "status", preset=settings.preset, share=share, cooldown=cooldown, waiting=waiting)
+    muted = ceil((state.suppress.muted_until - state.clock) / 60)
     return status + (text(step, "still_muted", minutes=muted) if muted > 0 else "")
 
 
@@ -85,17 +90,11 @@ def _why(step: Step, message: Message, argument: str) -> str:
 
 
 def _memory(step: Step, message: Message, argument: str) -> str:
-    facts = [
-        text(
-            step,
-            "fact",
-            text=_plain(fact.text),
-            message=_plain(fact.message),
-            days=int((step.state.clock - fact.ts) // DAY),
-        )
-        for fact in memory.facts_of(step, message.author.id)
+    lines = [
+        text(step, "fact", text=_plain(fact.text), message=_plain(fact.message), days=int((step.now - fact.ts) // DAY))
+        for fact in facts.facts_of(step, message.author.id)
     ]
-    return "\n".join([text(step, "memory"), "", *facts]) if facts else text(step, "no_memory")
+    return "\n".join([text(step, "memory"), "", *lines]) if lines else text(step, "no_memory")
 
 
 def _plain(words: str) -> str:
@@ -104,8 +103,7 @@ def _plain(words: str) -> str:
 
 
 def _forget(step: Step, message: Message, argument: str) -> str:
-    memory.erase(step, message.author.id)
-    step.erased = True
+    revisions.forget(step, message.author.id)
     return text(step, "forgotten")
 
 

@@ -1,0 +1,56 @@
+"""What happens as a chat's time passes: waits end, and tasks and answers expire."""
+
+from msgspec.structs import replace
+
+from reticent.processors import affect, reaction, rules, speech
+from reticent.processors.chat import clock, history
+from reticent.processors.chat.step import Step
+from reticent.processors.chat.turn import Turn
+from reticent.processors.handlers import record
+from reticent.processors.memory import facts
+from reticent.processors.pacing import queue, timing
+from reticent.processors.service import notices
+from reticent.processors.suppress import budgets
+from reticent.schemas.events import ChatEvent
+from reticent.schemas.reasons import Reason
+
+_RECHECK_SECONDS = 10  # for a task that the rules keep waiting
+_DATED_LAYERS = (history, affect, budgets, reaction, queue, speech, facts, notices)
+
+
+def advance_to(step: Step, event: ChatEvent) -> None:
+    state = step.state
+    if rewind := clock.observe(state, event):
+        state.clock, state.routing = rewind.now, rewind.last_good.routing
+        for layer in _DATED_LAYERS:
+            layer.redate(state, rewind.redate)
+    advance(step, clock.stamp(event))
+
+
+def advance(step: Step, now: float) -> None:
+    """Fire the deadlines up to `now`, each at its own time. The clock does not go back for a late event."""
+    state = step.state
+    now = max(now, state.clock)
+    while (wake := state.pacing.wake) is not None and wake <= now:
+        state.clock = max(state.clock, wake)
+        settle(step)
+    state.clock = now
+
+
+def settle(step: Step) -> None:
+    """Do all that is due now, and derive the next wake-up."""
+    state = step.state
+    if not (state.pacing.tasks or state.speech.in_flight) and state.pacing.wake is None:
+        return
+    speech.expire(state)
+    while task := next((task for task in state.pacing.tasks if timing.due(step, task) <= step.now), None):
+        rule, checks = rules.decide(step, Turn(task))
+        if rule.action == "pending":
+            queue.swap(state, task, replace(task, ready=step.now + _RECHECK_SECONDS))
+        else:
+            record.end(step, task, rule.reason, checks)
+    for task in state.pacing.tasks:
+        if timing.expiry(step, task) <= step.now:
+            record.end(step, task, Reason.EXPIRED)
+    deadlines = [min(timing.due(step, task), timing.expiry(step, task)) for task in state.pacing.tasks]
+    queue.wake_at(state, min([*deadlines, *(answer.expires for answer in state.speech.in_flight)], default=None))

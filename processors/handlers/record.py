@@ -1,0 +1,103 @@
+"""Writes a decision out, and does what follows from it: an answer, a reaction, or a place in the queue."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from reticent.processors import reaction, speech
+from reticent.processors.chat import history
+from reticent.processors.chat.step import Step
+from reticent.processors.chat.turn import Arrival
+from reticent.processors.context import build_prompt
+from reticent.processors.pacing import queue, turns
+from reticent.processors.service import notices
+from reticent.processors.suppress import budgets, restraint
+from reticent.schemas.outputs import Check, Decision, Trace
+from reticent.schemas.reasons import FOR_THE_BOT, Reason
+from reticent.schemas.state import Task
+
+
+def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Check]) -> None:
+    state, task, action = step.state, arrival.task, reason.action
+    emoji = arrival.meaning.emoji if action == "reaction" else None
+    decision(step, task, arrival.message.id, reason, checks, emoji)
+    if reason is Reason.NOT_ADDRESSED:
+        return
+    if arrival.continues and action == "pending":
+        queue.swap(state, arrival.continues, turns.extended(step, arrival.continues, arrival))
+        return
+    if task.from_bot and action != "silent":
+        restraint.count_bot_turn(state)
+
+    if action == "answer":
+        _answer(step, task)
+    elif action == "reaction":
+        reaction.react(step, arrival)
+    elif reason is Reason.OPEN_QUESTION:
+        task = turns.owed(step, replace(task, route=reason), arrival.message, arrival.words, arrival.meaning)
+        _enqueue(step, replace(task, ready=step.now + step.settings.unasked.wait_seconds, distress=False))
+    elif action == "pending":
+        _enqueue(step, replace(task, over_share=reason is Reason.SHARE_WAIT))
+    elif reason is Reason.BARE_NAME:
+        turns.note_bare_call(state, task.first)
+    else:
+        notices.explain_refusal(step, task, reason)
+
+
+def end(step: Step, task: Task, reason: Reason, checks: Sequence[Check] = ()) -> None:
+    """A waiting task leaves the queue, and each of its messages gets its last decision."""
+    queue.swap(step.state, task, None)
+    answered = reason.action == "answer"
+    decision(step, task, task.first.id, reason, checks)
+    for part in task.parts[1:]:
+        decision(step, task, part.id, Reason.MERGED if answered else reason)
+    if answered:
+        _answer(step, task)
+    else:
+        notices.explain_refusal(step, task, reason)
+
+
+def decision(
+    step: Step, task: Task, message: str, reason: Reason, checks: Sequence[Check] = (), emoji: str | None = None
+) -> None:
+    state = step.state
+    history.note_reason(state, message, reason)
+    if step.wanted.traces:
+        step.outputs.append(Trace(chat=state.chat, source=state.source, message=message, checks=tuple(checks)))
+    step.outputs.append(
+        Decision(
+            chat=state.chat,
+            message=message,
+            ts=state.clock,
+            action=reason.action,
+            layer=reason.layer,
+            reason=reason,
+            addressed=task.route in FOR_THE_BOT,
+            low_value=task.low_value,
+            bot_share=history.bot_share(state, step.settings.share),
+            features=task.features,
+            state=step.mood,
+            pseudo_markers=state.affect.markers,
+            source=state.source,
+            target=task.target.id if task.target and reason.action != "silent" else None,
+            emoji=emoji,
+        )
+    )
+
+
+def _enqueue(step: Step, task: Task) -> None:
+    queue.add(step.state, task)
+    tasks = step.state.pacing.tasks
+    if len(tasks) > step.settings.pending.per_chat:
+        end(step, tasks[-1], Reason.OVERFLOW)
+
+
+def _answer(step: Step, task: Task) -> None:
+    state = step.state
+    if step.is_live(task.imported) or step.wanted.prompts:
+        step.outputs.append(build_prompt(state, task, step.settings, step.now))
+    if step.profiles.speech != "shadow":
+        budgets.spend(state, task.first.author, calls=1, tokens=0)
+        if task.wants_image:
+            budgets.count_image(state)
+        speech.begin(step, task)
