@@ -4,19 +4,25 @@ A driver (SQLite or Kafka) supplies the durable `Log` and hands each `Stage` one
 (fold, llm, delivery, insights) know nothing of the driver, so each is written once.
 """
 
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
-from reticent.schemas.codec import encode
-from reticent.schemas.errors import ReticentError
+from reticent.schemas.codec import decode, encode
+from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Snapshot
 from reticent.schemas.fields import ChatRecord
 from reticent.schemas.outputs import DeadLetter, Decision
 from reticent.schemas.state import ChatState
 
+T = TypeVar("T")
+
 Topic = Literal["events", "decisions", "prompts", "responses", "windows", "receipts", "dead"]
 Role = Literal["fold", "llm", "delivery", "insights"]
 INPUT_OF: dict[Role, Topic] = {"fold": "events", "llm": "prompts", "delivery": "responses", "insights": "windows"}
+Rows = dict[str, bytes | None]  # changes to a table, where None deletes
+
+logger = logging.getLogger(__name__)
 
 
 class Fenced(ReticentError):
@@ -48,8 +54,17 @@ def snapshot_of(state: ChatState) -> Entry:
     return entry("events", Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=state))
 
 
+def read_row(name: str, value: bytes, kind: type[T]) -> T | None:
+    """None for a damaged row, which must not stop its stage: the caller goes on in the way that does least harm."""
+    try:
+        return decode(value, kind)
+    except BadRecord as error:
+        logger.warning("The stored row %r is damaged (%s), so it is not used", name, error)
+        return None
+
+
 class Partition(Protocol):
-    """One stage's sole hold on one partition: its recovered table, and the only way to write."""
+    """One partition, which a single stage owns: its recovered table, and the only way to write."""
 
     @property
     def number(self) -> int: ...
@@ -65,7 +80,10 @@ class Partition(Protocol):
         """The committed rows whose keys start so."""
 
     def cache(self, rows: Mapping[str, bytes | None]) -> None:
-        """Spare a table in memory the rows that the stage holds decoded: None now, and the row when it lets go."""
+        """Let a table that lives in memory drop its copy of the rows that the stage keeps decoded.
+
+        The stage passes None for such a row, and passes the committed row back before it drops its own copy.
+        """
 
     async def commit(
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
@@ -82,7 +100,7 @@ class Partition(Protocol):
 
 class Stage(Protocol):
     async def take(self, batch: Sequence[Stored]) -> None:
-        """Accept the next records, in order. It waits while the stage is full, which presses back on the log."""
+        """Accept the next records, in order. It waits while the stage is full, so that no more is fetched."""
 
     async def run(self) -> None:
         """Do the stage's timed and background work until cancelled. It raises if that work fails."""

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from reticent.schemas.codec import decode, decode_event, encode
+from reticent.schemas.codec import dead_letter, decode, decode_event, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Prompt, Response, Window
-from reticent.streams.log import Entry, Log, Topic
+from reticent.streams.log import Entry, Log, Topic, read_row
 
 RETRIED_NOTES = "retried:"
 _WORK: dict[Topic, type[Prompt | Response | Window]] = {"prompts": Prompt, "responses": Response, "windows": Window}
@@ -21,7 +21,7 @@ async def open_letters(log: Log) -> list[Letter]:
     """Those that have not been sent again."""
     retried = await log.notes(RETRIED_NOTES)
     return [
-        Letter(id, decode(stored.value, DeadLetter))
+        Letter(id, read_row(id, stored.value, DeadLetter) or dead_letter(stored.value, "this letter is damaged"))
         for stored in log.read("dead")
         if RETRIED_NOTES + (id := f"{stored.partition}-{stored.offset}") not in retried
     ]

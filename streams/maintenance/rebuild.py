@@ -1,4 +1,7 @@
-"""Works the chats' states out again from the events. Nothing is decided, called or sent a second time."""
+"""Works the chats' states out again from the events. Nothing is decided, called or sent a second time.
+
+The events of a chat that the fold has held, because its state was damaged, get their first decisions here.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,9 +12,10 @@ from reticent.processors.engine import Models
 from reticent.schemas.codec import decode_state
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
-from reticent.streams.log import Entry, Stored
+from reticent.streams.log import Entry, Stored, read_row
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
 from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.rows import HELD
 from reticent.streams.stages.fold.stage import FoldStage
 
 _REBUILT = ("chat:", "wake:", "configuration")
@@ -23,12 +27,14 @@ class Rebuilt(NamedTuple):
 
 
 class _Scratch:
-    """A partition that keeps its rows in memory, and drops the outputs."""
+    """A partition that keeps its rows in memory, and its outputs only while `deciding`."""
 
     number, count = 0, 1
 
     def __init__(self) -> None:
         self.rows: dict[str, bytes | None] = {}
+        self.deciding = False
+        self.outputs: list[Entry] = []
 
     def get(self, key: str) -> bytes | None:
         return self.rows.get(key)
@@ -43,6 +49,8 @@ class _Scratch:
         self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
     ) -> None:
         self.rows.update(rows)
+        if self.deciding:
+            self.outputs += entries
 
     async def forget(self, snapshot: Entry, through: int) -> None:
         """The log is only read."""
@@ -50,30 +58,33 @@ class _Scratch:
 
 async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:
     models = load_models(deployment.models.path)
-    async with stopped(deployment) as driver, tables(driver.log, "fold") as held:
-        folded: dict[int, _Scratch] = {}
+    async with stopped(deployment) as driver, tables(driver.log, "fold") as partitions:
+        folded = {table.number: _Scratch() for table in partitions}
         for number, records in groupby(driver.log.read("events"), lambda stored: stored.partition):
-            position = held[number].position
-            folded[number] = await _fold(models, (stored for stored in records if stored.offset < position))
-        changes = [_changes(table, folded.get(table.number, _Scratch())) for table in held]
+            await _fold(models, records, partitions[number], folded[number])
+        changes = [_changes(table, folded[table.number]) for table in partitions]
         if write:
-            for table, rows in zip(held, changes, strict=True):
+            for table, rows in zip(partitions, changes, strict=True):
                 await write_rows(table, rows.items())
+                if held := [name for name, _ in table.scan(HELD)]:
+                    await table.commit(folded[table.number].outputs, dict.fromkeys(held))
     chats = sum(1 for scratch in folded.values() for _ in scratch.scan("chat:"))
     return Rebuilt(chats, sum(key.startswith("chat:") for rows in changes for key in rows))
 
 
-async def _fold(models: Models, records: Iterator[Stored]) -> _Scratch:
-    scratch = _Scratch()
-    stage = FoldStage(scratch, models)
-    for batch in chunks(records):
-        if not scratch.rows:
-            await stage.take([batch.pop(0)])
-            if not scratch.get("configuration"):
-                raise _incomplete()
-        if batch:
+async def _fold(models: Models, records: Iterator[Stored], table: Table, scratch: _Scratch) -> None:
+    """Fold the records that the table's stage has read."""
+    stage, end = FoldStage(scratch, models), table.position
+    held_from = {name.removeprefix(HELD): read_row(name, value, int) or end for name, value in table.scan(HELD)}
+    read = (stored for stored in records if stored.offset < end)
+    if first := next(read, None):
+        await stage.take([first])
+        if not scratch.get("configuration"):
+            raise _incomplete()
+    for is_held, run in groupby(read, lambda stored: stored.offset >= held_from.get(stored.key, end)):
+        scratch.deciding = is_held
+        for batch in chunks(run):
             await stage.take(batch)
-    return scratch
 
 
 def _changes(table: Table, scratch: _Scratch) -> dict[str, bytes | None]:

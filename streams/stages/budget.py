@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import msgspec
 
-from reticent.schemas.codec import decode, encode
+from reticent.schemas.codec import encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.streams.llm.client import Meter
-from reticent.streams.log import Partition
+from reticent.streams.log import Partition, read_row
 from reticent.streams.stages.pause import PauseSwitch
 
 ROW = "allowance"  # the name under which the first release stored it
@@ -35,7 +35,7 @@ class HourlyBudget:
         self._partition, self._now = partition, now
         self._calls_per_hour, self._tokens_per_hour = calls_per_hour, tokens_per_hour
         stored = partition.get(ROW)
-        self._use = decode(stored, _Use) if stored else _Use()
+        self._use = (read_row(ROW, stored, _Use) if stored else None) or _Use()
 
     def take_call(self) -> None:
         use = self._this_hour()

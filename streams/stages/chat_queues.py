@@ -1,7 +1,8 @@
 """Works through a topic with one queue for each chat: chats run side by side, and each keeps its order.
 
 A record's result, the mark that its id is done, and the position are committed together. The position never passes an
-unfinished record, so a restart reads again what was under way, and the marks skip what had overtaken it.
+unfinished record, so a restart reads again what was under way, and the marks skip the later records
+that had finished.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from reticent.schemas.codec import dead_letter, decode, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.schemas.outputs import Request, Window
-from reticent.streams.log import Entry, Partition, Stored, Topic, entry
+from reticent.streams.log import Entry, Partition, Stored, Topic, entry, read_row
 from reticent.streams.monitoring import metrics
 
 R = TypeVar("R", bound=Request | Window)
@@ -76,7 +77,8 @@ class ChatQueues(Generic[R]):
         self._finished: list[tuple[_Job, Result]] = []
         self._next: int | None = None
         self._position: int | None = None
-        marks = ((key, decode(value, Mark)) for key, value in partition.scan(DONE))
+        # A damaged mark still says that its id is done.
+        marks = ((key, read_row(key, value, Mark) or Mark(time.time(), -1)) for key, value in partition.scan(DONE))
         self._marks = deque(sorted(marks, key=lambda row: row[1].ts))
         self._writing = asyncio.Lock()
         self._has_space, self._failed = asyncio.Event(), asyncio.Event()
@@ -97,9 +99,9 @@ class ChatQueues(Generic[R]):
         await self._commit_through_cancellation()
 
     async def _commit_through_cancellation(self) -> None:
-        """Intake is cancelled before a drain, and this write may carry the queues' results."""
+        """A stop cancels `take` before it drains, and this commit may hold finished results."""
         write = asyncio.create_task(self._commit())
-        write.add_done_callback(lambda done: done.cancelled() or done.exception())  # a dropped stage awaits it no more
+        write.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be left to await it
         await asyncio.shield(write)
 
     async def run(self) -> None:
@@ -175,7 +177,7 @@ class ChatQueues(Generic[R]):
             del self._queues[key], self._queue_slots[key]
 
     async def _commit(self) -> None:
-        """All that finished during the last write goes out in one."""
+        """Everything that finished during the last commit shares this one."""
         async with self._writing:
             finished, self._finished = self._finished, []
             offsets = {job.offset for job, _ in finished}

@@ -28,10 +28,12 @@ def feed(bot, records):
     async def fold():
         file, models = load_settings(bot.config), load_models()
         driver = await open_driver(file.deployment)
-        await configuration.start_with(driver.log, file, models.version, {})
-        await driver.log.append([entry("events", to_event(record)) for record in records])
-        await fold_backlog(driver, models)
-        await driver.log.close()
+        try:
+            await configuration.start_with(driver.log, file, models.version, {})
+            await driver.log.append([entry("events", to_event(record)) for record in records])
+            await fold_backlog(driver, models)
+        finally:
+            await driver.log.close()
 
     asyncio.run(fold())
 

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded.driver import lock_store
-from reticent.streams.drivers.embedded.store import FILE_NAME, SCHEMA_VERSION, Store, explained, schema_version
+from reticent.streams.drivers.embedded.store import (
+    FILE_NAME,
+    SCHEMA_VERSION,
+    Store,
+    StoreError,
+    explained,
+    schema_version,
+)
 
 
 def back_up(folder: Path, target: Path) -> None:
@@ -18,6 +25,9 @@ def back_up(folder: Path, target: Path) -> None:
     if not target.parent.is_dir():
         raise ReticentError(f"there is no folder {target.parent}")
     with closing(Store(folder, create=False)) as store:
+        if not _is_sound(store.reader):
+            advice = "no backup was made; `reticent restore` brings an earlier one back"
+            raise StoreError(f"the store {store.path} is damaged: {advice}")
         _copy(store.reader, target)
 
 
@@ -39,13 +49,16 @@ def restore(folder: Path, source: Path) -> Path | None:
         lock.release()
 
 
-def _check(backup: sqlite3.Connection, source: Path) -> None:
+def _is_sound(db: sqlite3.Connection) -> bool:
     try:
-        backup.execute("SELECT count(*) FROM stage_rows, checkpoint_ends WHERE 0")
-        sound = backup.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+        db.execute("SELECT count(*) FROM stage_rows, checkpoint_ends WHERE 0")
+        return bool(db.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)])
     except sqlite3.DatabaseError:
-        sound = False
-    if not sound:
+        return False
+
+
+def _check(backup: sqlite3.Connection, source: Path) -> None:
+    if not _is_sound(backup):
         raise ReticentError(f"{source} is damaged, or is not a backup of Reticent")
     if schema_version(backup) > SCHEMA_VERSION:
         raise ReticentError(f"a newer Reticent wrote {source}")

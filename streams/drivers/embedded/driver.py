@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import erasure, retention
 from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
-from reticent.streams.drivers.embedded.store import StoreError, explained, last_offset, position
+from reticent.streams.drivers.embedded.store import RECORD, explained, last_offset, position
 from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
 from reticent.streams.tasks import stop, together
 
@@ -69,7 +69,7 @@ class EmbeddedDriver:
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         built = {role: build(EmbeddedPartition(self._store, role)) for role, build in stages.items()}
-        feeding = asyncio.create_task(together([self._keep_house(), *(self._feed(*pair) for pair in built.items())]))
+        feeding = asyncio.create_task(together([self._maintain(), *(self._feed(*pair) for pair in built.items())]))
         working = asyncio.create_task(together(stage.run() for stage in built.values()))
         self._roles, self._stop_by = list(built), math.inf
         try:
@@ -78,7 +78,7 @@ class EmbeddedDriver:
             self._stop_by = time.monotonic() + LAST_UPKEEP_SECONDS
             await stop(feeding)
             await together(stage.drain() for stage in built.values())
-            await self._tidy()
+            await self._maintain_once()
             raise
         finally:
             self._roles = None
@@ -95,7 +95,7 @@ class EmbeddedDriver:
                 await self._store.wait_for_write(POLL_SECONDS)
 
     def _fetch(self, role: Role, offset: int) -> list[Stored]:
-        query = f"SELECT seq, key, value FROM {INPUT_OF[role]} WHERE seq >= ? ORDER BY seq LIMIT {BATCH_RECORDS}"
+        query = f"SELECT seq, {RECORD} FROM {INPUT_OF[role]} WHERE seq >= ? ORDER BY seq LIMIT {BATCH_RECORDS}"
         batch, size = [], 0
         with explained(self._store.path), closing(self._store.reader.execute(query, [offset])) as rows:
             for row in rows:
@@ -104,17 +104,23 @@ class EmbeddedDriver:
                     break
         return batch
 
-    async def _keep_house(self) -> None:
+    async def _maintain(self) -> None:
         while True:
             started = time.monotonic()
-            await self._tidy()
+            await self._maintain_once()
             await asyncio.sleep(max(UPKEEP_SECONDS, (time.monotonic() - started) * UPKEEP_REST))
 
-    async def _tidy(self) -> None:
-        try:
-            if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
-                await self._store.write(lambda db: retention.advance_if_due(db, time.time(), self._keep_seconds))
-            if erasure.is_due(self._store.reader):
-                await self._store.run(lambda db: erasure.scrub(db, lambda: time.monotonic() > self._stop_by))
-        except StoreError as error:
-            logger.warning("Housekeeping is put off: %s", error)
+    async def _maintain_once(self) -> None:
+        for job in (self._apply_retention, self._scrub):
+            try:
+                await job()
+            except ReticentError as error:
+                logger.warning("Maintenance of the store is put off: %s", error)
+
+    async def _apply_retention(self) -> None:
+        if self._keep_seconds and retention.is_due(self._store.reader, time.time(), self._keep_seconds):
+            await self._store.write(lambda db: retention.advance_if_due(db, time.time(), self._keep_seconds))
+
+    async def _scrub(self) -> None:
+        if erasure.is_due(self._store.reader):
+            await self._store.run(lambda db: erasure.scrub(db, lambda: time.monotonic() > self._stop_by))

@@ -9,6 +9,8 @@ from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
 from reticent.streams.drivers.embedded import erasure
 from reticent.streams.drivers.embedded.store import (
+    RECORD,
+    VALUE,
     Store,
     StoreError,
     explained,
@@ -34,7 +36,7 @@ class EmbeddedLog:
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         # Its own connection gives it one consistent view, on any thread.
         with explained(self.store.path), closing(self.store.connect()) as db:
-            query = f"SELECT seq, key, value FROM {topic} WHERE seq > ? ORDER BY seq"
+            query = f"SELECT seq, {RECORD} FROM {topic} WHERE seq > ? ORDER BY seq"
             for row in db.execute(query, [(after or {}).get(0, -1)]):
                 yield Stored(*row)
 
@@ -43,7 +45,7 @@ class EmbeddedLog:
             return {0: last_offset(self.store.reader, topic)}
 
     async def recall(self, name: str) -> bytes | None:
-        rows = self.store.query("SELECT value FROM notes WHERE name = ?", name)
+        rows = self.store.query(f"SELECT {VALUE} FROM notes WHERE name = ?", name)
         return rows[0][0] if rows else None
 
     async def note(self, name: str, value: bytes | None) -> None:
@@ -53,7 +55,7 @@ class EmbeddedLog:
             await self.store.write(lambda db: db.execute("REPLACE INTO notes VALUES (?, ?)", [name, value]))
 
     async def notes(self, prefix: str) -> dict[str, bytes]:
-        return dict(self.store.query(f"SELECT name, value FROM notes WHERE {_starts('name')}", prefix, prefix))
+        return dict(self.store.query(f"SELECT name, {VALUE} FROM notes WHERE {_starts('name')}", prefix, prefix))
 
     async def close(self) -> None:
         self.store.close()
@@ -73,11 +75,11 @@ class EmbeddedPartition:
         return position(self._store.reader, self._role)
 
     def get(self, key: str) -> bytes | None:
-        rows = self._store.query("SELECT value FROM stage_rows WHERE role = ? AND key = ?", self._role, key)
+        rows = self._store.query(f"SELECT {VALUE} FROM stage_rows WHERE role = ? AND key = ?", self._role, key)
         return rows[0][0] if rows else None
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
-        query = f"SELECT key, value FROM stage_rows WHERE role = ? AND {_starts('key')}"
+        query = f"SELECT key, {VALUE} FROM stage_rows WHERE role = ? AND {_starts('key')}"
         return iter(self._store.query(query, self._role, prefix, prefix))
 
     def cache(self, rows: Mapping[str, bytes | None]) -> None:

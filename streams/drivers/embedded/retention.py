@@ -9,10 +9,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from reticent.schemas.codec import decode_state
+from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import erasure
-from reticent.streams.drivers.embedded.store import TOPICS, Store, explained, last_offset, position, transact
+from reticent.streams.drivers.embedded.store import TOPICS, VALUE, Store, explained, last_offset, position, transact
 from reticent.streams.log import INPUT_OF, snapshot_of
+from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
+
+_STATES = "FROM stage_rows WHERE role = 'fold' AND (key GLOB 'chat:*' OR key = 'configuration')"
 
 
 def is_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> bool:
@@ -27,11 +30,9 @@ def advance_if_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> N
 
 
 def advance(db: sqlite3.Connection, now: float) -> None:
+    _refuse_damaged_states(db)
     _drop_history_before_checkpoint(db)
-    db.execute(
-        "INSERT INTO checkpoint_rows SELECT key, value FROM stage_rows"
-        " WHERE role = 'fold' AND (key GLOB 'chat:*' OR key = 'configuration')"
-    )
+    db.execute(f"INSERT INTO checkpoint_rows SELECT key, value {_STATES}")
     for topic in TOPICS:
         end = position(db, "fold") if topic == "events" else last_offset(db, topic) + 1
         db.execute("REPLACE INTO checkpoint_ends VALUES (?, ?, ?)", [topic, end, now])
@@ -45,23 +46,40 @@ def prune(folder: Path, now: float) -> None:
         erasure.scrub(store.reader)
 
 
+def _refuse_damaged_states(db: sqlite3.Connection) -> None:
+    """A damaged state can be rebuilt only while its history is there."""
+    held = db.execute("SELECT key FROM stage_rows WHERE role = 'fold' AND key GLOB ?", [f"{HELD}*"]).fetchall()
+    if held:
+        raise ReticentError(why_held(held[0][0].removeprefix(HELD)))
+    for key, value in db.execute(f"SELECT key, {VALUE} {_STATES}"):
+        _as_event(key, value)
+
+
 def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:
-    ends: dict[str, int] = dict(db.execute("SELECT topic, seq FROM checkpoint_ends"))
-    if not ends:
-        return
+    """A checkpoint with a damaged row is dropped instead."""
+    if ends := dict(db.execute("SELECT topic, seq FROM checkpoint_ends")):
+        db.execute("SAVEPOINT history")
+        try:
+            _replace_history(db, ends)
+        except ReticentError:
+            db.execute("ROLLBACK TO history")
+    for table in ("checkpoint_rows", "checkpoint_ends", "erased"):  # a snapshot may now lie below an erasure's mark
+        db.execute(f"DELETE FROM {table}")
+
+
+def _replace_history(db: sqlite3.Connection, ends: dict[str, int]) -> None:
     for role, topic in INPUT_OF.items():  # what a stage has not read is not history yet
         ends[topic] = min(ends[topic], position(db, role))
     for name, end in ends.items():
         db.execute(f"DELETE FROM {name} WHERE seq < ?", [end])
     # Each row came of an event of its own, so there are enough free offsets. They are filled from the end.
-    rows = db.execute("SELECT key, value FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
+    rows = db.execute(f"SELECT key, {VALUE} FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
     events = ((ends["events"] - 1 - n, *_as_event(key, value)) for n, (key, value) in enumerate(rows))
     db.executemany("INSERT INTO events VALUES (?, ?, ?)", events)
-    for table in ("checkpoint_rows", "checkpoint_ends", "erased"):  # a snapshot may now lie below an erasure's mark
-        db.execute(f"DELETE FROM {table}")
 
 
 def _as_event(key: str, value: bytes) -> tuple[str, bytes]:
     if key == "configuration":
+        read_configuration(value)
         return "", value
-    return snapshot_of(decode_state(value))[1:]
+    return snapshot_of(read_state(key.removeprefix("chat:"), value))[1:]

@@ -18,6 +18,9 @@ FILE_NAME = "reticent.db"
 SCHEMA_VERSION = 1
 BUSY_SECONDS = 60
 TOPICS: tuple[Topic, ...] = get_args(Topic)
+# SQLite lets a column hold any type. Read like this, a damaged value is just bytes that fail to decode.
+VALUE = "coalesce(CAST(value AS BLOB), x'')"
+RECORD = f"coalesce(key, ''), {VALUE}"
 
 _SCHEMA = (
     # AUTOINCREMENT, so that an offset is never used again after its record is erased.

@@ -7,13 +7,13 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.codec import decode, decode_event, encode
+from reticent.schemas.codec import decode_event, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import ActionKind, Outcome, Status
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Part
-from reticent.streams.log import Log, Partition, entry
+from reticent.streams.log import Log, Partition, entry, read_row
 from reticent.streams.stages.chat_queues import Result
 
 PREFIX = "ledger:"
@@ -37,17 +37,19 @@ class Ledger:
         self._partition = partition
 
     def progress(self, response: Response, digest: str) -> Progress:
-        if stored := self._partition.get(PREFIX + response.id):
-            return decode(stored, Progress)
-        names = ("id", "source", "chat", "message", "kind", "deadline")
-        return Progress(digest=digest, **{name: getattr(response, name) for name in names})
+        """A damaged row cannot tell what is out, so its action has been in doubt for too long to be tried again."""
+        stored = self._partition.get(PREFIX + response.id)
+        if stored is not None and (progress := read_row(PREFIX + response.id, stored, Progress)):
+            return progress
+        known = {name: getattr(response, name) for name in ("id", "source", "chat", "message", "kind", "deadline")}
+        return Progress(digest=digest, in_doubt_since=None if stored is None else 0.0, **known)
 
     async def write(self, progress: Progress) -> None:
         await self._partition.commit((), {PREFIX + progress.id: encode(progress)})
 
     def due_before(self, ts: float) -> list[Progress]:
-        rows = (decode(value, Progress) for _, value in self._partition.scan(PREFIX))
-        return [progress for progress in rows if progress.deadline < ts]
+        rows = (read_row(name, value, Progress) for name, value in self._partition.scan(PREFIX))
+        return [progress for progress in rows if progress and progress.deadline < ts]
 
 
 def digest_of(parts: Sequence[Part]) -> str:
@@ -58,7 +60,7 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
     """The outcome, and the end of the action's row. However an action ends, one that may be out is `unknown`."""
     status = "unknown" if progress.in_doubt_since is not None else status
     is_public = bool(progress.sent) or status in ("delivered", "unknown")
-    answer = response if is_public and progress.kind == "answer" else None  # the fold remembers no other's words
+    answer = response if is_public and progress.kind == "answer" else None  # only an answer's text joins the chat
     now = time.time()
     outcome = Outcome(
         source=progress.source,

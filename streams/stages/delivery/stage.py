@@ -1,7 +1,7 @@
 """Delivers one partition of the responses, and reports each action's end as one outcome.
 
-The queues keep the first response with an id and drop the others. They commit its outcome, the end of its row in the
-ledger and the mark that it is done together, so the row and then the mark guard it against a second send.
+Of several responses with one id, only the first is served. While it is under way, its row in the ledger prevents a
+second send. One commit then writes its outcome, deletes that row and marks the id as done, which prevents it later.
 """
 
 import asyncio

@@ -33,7 +33,7 @@ class Throttle:
         self._chats[chat] = recent
 
     def hold(self, chat: str, seconds: float) -> None:
-        """It outlasts the action that was refused, so that the chat's next one does not run into the same wall."""
+        """Make the whole chat wait, since the platform would refuse its next action too."""
         self._held[chat] = time.monotonic() + seconds
 
 

@@ -2,27 +2,33 @@
 
 A batch's outputs, its chats' new states and the position are one commit, so a crash at any point either loses the
 whole batch, which is then folded again to the same result, or none of it.
+
+A chat whose stored state is damaged is *held*: its events stay in the log undecided, and the other chats go on. A row
+marks the first of them, so that `reticent rebuild` can restore the state and then decide them.
 """
 
 import asyncio
+import logging
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from reticent.processors.engine import Engine, Models
-from reticent.schemas.codec import dead_letter, decode, decode_event, decode_state, encode, encode_state, encode_states
+from reticent.schemas.codec import dead_letter, decode_event, encode, encode_state, encode_states
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
-from reticent.streams.log import Entry, Partition, Stored, Topic, entry, snapshot_of
+from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row, snapshot_of
 from reticent.streams.monitoring import metrics
+from reticent.streams.stages.fold.receipts import FirstReceipts
+from reticent.streams.stages.fold.rows import HELD, read_configuration, why_held
+from reticent.streams.stages.fold.rows import read_state as read_state
 from reticent.streams.stages.fold.timers import Timers, Wake
 
 HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak
 IDLE_SECONDS = 600
-RECEIPTS = 20_000  # how many posted events a partition can answer a second time
 
 _TOPIC_OF: dict[type, Topic] = {
     Decision: "decisions",
@@ -32,7 +38,8 @@ _TOPIC_OF: dict[type, Topic] = {
     Receipt: "receipts",
     DeadLetter: "dead",
 }
-Rows = dict[str, bytes | None]
+
+logger = logging.getLogger(__name__)
 
 
 class FoldStage:
@@ -41,40 +48,49 @@ class FoldStage:
         self._now = now
         self._chats: dict[str, ChatState] = {}
         self._last_used: OrderedDict[str, float] = OrderedDict()
+        self._folding = asyncio.Lock()
         self.engine = Engine(models, chats=self._chats)
         if logged := partition.get("configuration"):
-            self.engine.fold([decode(logged, Configuration)])
+            self.engine.fold([read_configuration(logged)])
+        self._receipts = FirstReceipts(partition)
+        self._held = {name.removeprefix(HELD) for name, _ in partition.scan(HELD)}
+        for key in self._held:
+            logger.error("%s", why_held(key))
         self._timers = Timers()
         self._timers_changed = asyncio.Event()
         for name, value in partition.scan("wake:"):
-            self._timers.set(name.removeprefix("wake:"), decode(value, Wake))
-        self._receipts = OrderedDict.fromkeys(name for name, _ in partition.scan("receipt:"))
+            key = name.removeprefix("wake:")
+            self._timers.set(key, read_row(name, value, Wake) or self._recover_wake(key))
         self._erasures = {name.removeprefix("erase:"): int(value) for name, value in partition.scan("erase:")}
         self._erasing = asyncio.Lock()
 
     async def take(self, batch: Sequence[Stored]) -> None:
-        await self._erase()
-        events, outputs = _decode(batch)
-        keys = self._load(events)
+        async with self._folding:
+            await self._erase()
+            await self._fold(batch)
+            await self._erase()
+            self._evict()
+
+    async def _fold(self, batch: Sequence[Stored]) -> None:
+        rows: Rows = {}
+        events, outputs = self._admit(batch, rows)
         configuration = self.engine.configuration
         outputs += self.engine.fold(events)
 
+        keys = list(dict.fromkeys(event.key for event in events if not isinstance(event, Configuration)))
         states = {f"chat:{key}": self._chats[key] for key in keys if key in self._chats}
-        rows: Rows = dict(zip(states, encode_states(states.values()), strict=True))
+        rows.update(zip(states, encode_states(states.values()), strict=True))
         entries = self._entries(outputs, rows)
         self._reschedule(keys, rows)
         if self.engine.configuration is not configuration:
             rows["configuration"] = encode(self.engine.configuration)
-            entries += self._nudges()
+            entries += self._reschedule_requests()
         erasures = {output.key: batch[-1].offset for output in outputs if type(output) is Snapshot}
         rows |= {f"erase:{key}": b"%d" % offset for key, offset in erasures.items()}
         await self._partition.commit(entries, rows, batch[-1].offset + 1)
         self._partition.cache(dict.fromkeys(states))
-
         metrics.observe_fold(events, outputs)
         self._erasures |= erasures
-        await self._erase()
-        self._evict()
 
     async def run(self) -> None:
         """Turn deadlines into ticks in the log, where replay will find them."""
@@ -86,7 +102,9 @@ class FoldStage:
                 if self._now() - reported >= 1:
                     reported = self._now()
                     self._report_pending()
-                    self._evict()
+                    # A state that was evicted during its commit would be in neither the cache nor the table.
+                    if not self._folding.locked():
+                        self._evict()
                 self._timers_changed.clear()
                 wake = self._timers.next_ts()
                 with suppress(TimeoutError):
@@ -103,15 +121,41 @@ class FoldStage:
     async def drain(self) -> None:
         """Nothing outlives a batch."""
 
-    def _load(self, events: list[Event]) -> list[str]:
-        keys = list(dict.fromkeys(event.key for event in events if not isinstance(event, Configuration)))
-        now = self._now()
-        for key in keys:
-            if key not in self._chats and (stored := self._partition.get(f"chat:{key}")):
+    def _admit(self, batch: Sequence[Stored], rows: Rows) -> tuple[list[Event], list[Output]]:
+        """The events to fold, with their chats loaded, and what is to be said of the other records."""
+        events: list[Event] = []
+        refusals: list[Output] = []
+        loaded: set[str] = set()
+        for record in batch:
+            try:
+                event = decode_event(record.value)
+            except BadRecord as error:
+                where = f"partition {record.partition}, offset {record.offset}"
+                refusals.append(dead_letter(record.value, str(error), key=record.key, where=where))
+                continue
+            if isinstance(event, Configuration) or (key := event.key) in loaded:
+                events.append(event)
+            elif key not in self._held and self._load(key, record.offset, rows):
+                loaded.add(key)
+                events.append(event)
+            elif event.receipt:
+                why = why_held(key)
+                refusals.append(Receipt(chat=event.chat, source=event.source, id=event.receipt, ts=event.ts, error=why))
+        return events, refusals
+
+    def _load(self, key: str, offset: int, rows: Rows) -> bool:
+        """Bring the chat into the cache. If its state cannot be read, hold it from this offset on."""
+        if key not in self._chats and (stored := self._partition.get(f"chat:{key}")) is not None:
+            try:
                 self._chats[key] = read_state(key, stored)
-            self._last_used[key] = now
-            self._last_used.move_to_end(key)
-        return keys
+            except ReticentError as error:
+                logger.error("%s; its events wait until then, and the other chats go on", error)
+                self._held.add(key)
+                rows[HELD + key] = b"%d" % offset
+                return False
+        self._last_used[key] = self._now()
+        self._last_used.move_to_end(key)
+        return True
 
     def _evict(self) -> None:
         idle_since, capacity = self._now() - IDLE_SECONDS, HOT_CHATS // self._partition.count
@@ -124,36 +168,28 @@ class FoldStage:
 
     def _entries(self, outputs: list[Output], rows: Rows) -> list[Entry]:
         return [
-            Entry(topic, output.key, self._first_receipt(output, rows) if type(output) is Receipt else encode(output))
+            Entry(topic, output.key, self._receipts.first(output, rows) if type(output) is Receipt else encode(output))
             for output in outputs
             if (topic := _TOPIC_OF.get(type(output)))
         ]
 
-    def _first_receipt(self, receipt: Receipt, rows: Rows) -> bytes:
-        """An event that is posted again is decided no second time, but gets the same answer."""
-        name = f"receipt:{receipt.id}"
-        if name in self._receipts and (first := rows.get(name) or self._partition.get(name)):
-            return first
-        value = encode(receipt)
-        if receipt.decisions and not receipt.error:
-            rows[name], self._receipts[name] = value, None
-            if len(self._receipts) > RECEIPTS:
-                rows[self._receipts.popitem(last=False)[0]] = None
-        return value
-
     def _reschedule(self, keys: list[str], rows: Rows) -> None:
         for key in keys:
-            state = self._chats.get(key)
-            wake = None
-            if state and state.wake is not None and not state.imported:
-                oldest = min((task.since for task in state.tasks), default=None)
-                wake = Wake(state.wake, state.source, state.chat, len(state.tasks), oldest)
+            wake = _wake_of(state) if (state := self._chats.get(key)) else None
             if wake != self._timers.wakes.get(key):
                 self._timers.set(key, wake)
                 rows[f"wake:{key}"] = wake and encode(wake)
                 self._timers_changed.set()
 
-    def _nudges(self) -> list[Entry]:
+    def _recover_wake(self, key: str) -> Wake | None:
+        logger.warning("The timer of chat %r is taken from its state, until `reticent rebuild` mends it", key)
+        try:
+            return _wake_of(read_state(key, self._partition.get(f"chat:{key}") or b""))
+        except ReticentError as error:
+            logger.error("%s", error)
+            return None
+
+    def _reschedule_requests(self) -> list[Entry]:
         """New settings may move a deadline. An empty change makes each waiting chat work its own out again."""
         now = self._now()
         waiting = [wake for wake in self._timers.wakes.values() if wake.tasks]
@@ -174,21 +210,8 @@ class FoldStage:
         metrics.track_pending(self._partition.number, sum(wake.tasks for wake in wakes), oldest)
 
 
-def read_state(key: str, stored: bytes) -> ChatState:
-    try:
-        return decode_state(stored)
-    except ValueError as error:
-        advice = "it is damaged or from a newer Reticent; `reticent rebuild` makes it again from the log"
-        raise ReticentError(f"cannot read the state of chat {key!r} ({error}): {advice}") from None
-
-
-def _decode(batch: Sequence[Stored]) -> tuple[list[Event], list[Output]]:
-    events: list[Event] = []
-    unreadable: list[Output] = []
-    for record in batch:
-        try:
-            events.append(decode_event(record.value))
-        except BadRecord as error:
-            where = f"partition {record.partition}, offset {record.offset}"
-            unreadable.append(dead_letter(record.value, str(error), key=record.key, where=where))
-    return events, unreadable
+def _wake_of(state: ChatState) -> Wake | None:
+    if state.wake is None or state.imported:
+        return None
+    oldest = min((task.since for task in state.tasks), default=None)
+    return Wake(state.wake, state.source, state.chat, len(state.tasks), oldest)

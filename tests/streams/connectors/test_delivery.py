@@ -90,6 +90,14 @@ async def test_the_first_response_wins_whole_across_a_restart(venue, courier):
     assert len(courier.events(Outcome)) == 2 and not ledger(courier)
 
 
+async def test_a_reply_whose_ledger_row_is_damaged_is_not_sent_again(venue, courier):
+    response = await interrupt_after_part_one(venue, courier)
+    await courier.partition.commit([], {f"ledger:{response.id}": b"{"})
+    await courier.start()
+    assert (await courier.outcome(response)).status == "unknown"
+    assert openings(venue) == ["one"] and not ledger(courier)
+
+
 @pytest.mark.parametrize("rewritten", [True, False])
 async def test_a_half_sent_reply_whose_text_is_gone_is_closed_as_it_stands(venue, courier, monkeypatch, rewritten):
     response = await interrupt_after_part_one(venue, courier)

@@ -1,15 +1,18 @@
 """The fold stage on the real embedded store, with the wall clock in the test's hands."""
 
+import asyncio
+
 import pytest
 
 from reticent.schemas.codec import decode, encode, to_event
-from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt
 from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
-from reticent.streams.log import Entry, entry
+from reticent.streams.drivers.memory import MemoryLog
+from reticent.streams.log import Entry, Stored, entry
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.fold import stage as fold
+from reticent.streams.tasks import stop
 from tests.support.chat import BOT, START
 
 
@@ -93,11 +96,19 @@ async def test_an_unreadable_record_is_a_dead_letter_and_the_rest_goes_on(rig):
     assert rig.read("decisions", Decision)[-1].message == "hello"
 
 
-async def test_a_damaged_state_stops_the_stage_with_advice(rig):
-    await EmbeddedPartition(rig.log.store, "fold").commit([], {"chat:c": b"\xc1"})
-    rig.restart()
-    with pytest.raises(ReticentError, match="reticent rebuild"):
-        await rig.say("ada", "hello")
+async def test_a_chat_is_not_evicted_while_its_commit_is_under_way(monkeypatch):
+    class Slow(MemoryLog):
+        async def commit(self, *arguments):
+            await super().commit(*arguments)
+            timer = asyncio.create_task(stage.run())
+            await asyncio.sleep(0)
+            await stop(timer)
+
+    monkeypatch.setattr(fold, "HOT_CHATS", 0)
+    stage = fold.FoldStage(table := Slow(), load_models())
+    change = {"type": "settings", "chat": "c", "ts": START, "set": {"cooldown.seconds": 7}}
+    await stage.take([Stored(1, "c", encode(change))])
+    assert b"cooldown.seconds" in table.get("chat:c")
 
 
 async def test_a_repeated_event_gets_its_first_receipt_again(rig):
