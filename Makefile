@@ -18,6 +18,7 @@ lint: .venv/.testing
 	$(BIN)/lint-imports
 
 chaos: .venv/.testing
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.chaos.simulated)
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
 
 fuzz: .venv/.testing
