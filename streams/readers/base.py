@@ -1,23 +1,27 @@
 """What the readers share."""
 
 from codecs import BOM_UTF8
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import orjson
+from msgspec.structs import replace
 
-from reticent.schemas.codec import dead_letter
+from reticent.schemas.codec import dead_letter, to_event
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.events import Author, Event
+from reticent.schemas.events import Author, Event, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 
 Numbered = tuple[int, Event | DeadLetter]  # with the line on which it starts, from 1
 Note = Callable[[str], None]
 
+_PARENTS = 10_000  # how far back a reply finds the author of its parent
+_KINDS = 20  # named in a remark
 _LINE_BYTES = MAX_RECORD_BYTES + len(b"\r\n")
 
 
@@ -30,6 +34,34 @@ class ReadContext:
     quoted_bots: dict[Author, None] = field(default_factory=dict)  # known only from the replies to them
     aliases: dict[str, str] = field(default_factory=dict)  # a renumbered chat's first id
     lines_before: dict[str, int] = field(default_factory=dict)  # of each IRC channel, in the earlier files
+    last_authors: dict[str, str] = field(default_factory=dict)  # of each chat of an HTML export
+    first_folders: dict[tuple[Path, str], Path] = field(default_factory=dict)  # of each title in an account's export
+    authors: OrderedDict[tuple[str, str], str] = field(default_factory=OrderedDict)  # by chat and message
+    unknown_kinds: Counter[str] = field(default_factory=Counter)
+    unsupported: int = 0  # messages that Telegram Desktop could not export
+
+    def exported_message(self, fields: dict[str, Any]) -> Message:
+        """An export links a reply to its parent's id alone. This adds the parent's author, as live intake does."""
+        message = cast(Message, to_event({"type": "message", **fields}))
+        self.authors[message.chat, message.id] = message.author.id
+        if len(self.authors) > _PARENTS:
+            self.authors.popitem(last=False)
+        author = message.reply_to and self.authors.get((message.chat, message.reply_to))
+        return replace(message, reply_to_author=author) if author else message
+
+    def count_unknown(self, kind: str) -> None:
+        """Count content that no reader knows. Its message is decided by whatever else it has."""
+        kind = kind[:40]
+        self.unknown_kinds[kind if kind in self.unknown_kinds or len(self.unknown_kinds) < _KINDS else "others"] += 1
+
+    def finish(self) -> None:
+        """Say in one line what could not be read."""
+        kinds = ", ".join(f"{kind} ×{count:,}" for kind, count in self.unknown_kinds.most_common())
+        remarks = [f"content of unknown kinds, whose messages are decided without it: {kinds}"] if kinds else []
+        if self.unsupported:
+            remarks.append(f"skipped, since the export gives them no author or time: unsupported ×{self.unsupported:,}")
+        if remarks:
+            self.note("; ".join(remarks))
 
 
 Reader = Callable[[IO[bytes], Path, ReadContext], Iterator[Numbered]]

@@ -25,7 +25,7 @@ def _read(updates: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[
     def convert(update: Any) -> list[Message | Edit]:
         if isinstance(update, dict) and ("type" in update or "message_id" in update):
             raise BadRecord("not a Telegram update, as the file's first record is")
-        events = to_events(update, aliases=context.aliases)
+        events = to_events(update, aliases=context.aliases, on_unknown=context.count_unknown)
         if events and isinstance(events[0], Message):
             _take_names(update["message"], events[0], context)
         return events

@@ -9,7 +9,6 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct
 
-from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
 from reticent.streams.readers.base import Numbered, ReadContext, converted
@@ -64,7 +63,6 @@ def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
     forwarded = reference.type == "Forward"
     pictures = [file.file_name[-256:] for file in message.attachments or () if _PICTURE.search(file.file_name)]
     fields = {
-        "type": "message",
         "chat": head.get("channel.id"),
         "id": message.id,
         "ts": message.timestamp,
@@ -76,4 +74,4 @@ def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
         "image": pictures[0] if pictures else None,
         "forwarded": forwarded,
     }
-    return [to_event(fields)]
+    return [context.exported_message(fields)]

@@ -19,6 +19,7 @@ from reticent.streams.readers import events
 from reticent.streams.readers.base import Note, Numbered, ReadContext, Reader, rewind
 from reticent.streams.readers.formats import NoChat, UnknownFormat, recognise
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
+from reticent.streams.readers.telegram_html import folders
 
 _BATCH_BYTES = 1024 * 1024
 
@@ -42,11 +43,15 @@ class LogFiles(Source):
         self._quoted_bots: dict[Author, None] = {}
         self._files: list[_File] = []
         self._copies: list[IO[bytes]] = []
-        for path in paths:
+        for path in folders.in_page_order(paths):
             if path.is_dir():
                 self._add_folder(path)
+            elif path.name == folders.ACCOUNT_PAGE and path.is_file():
+                self._add_folder(path.parent)
             else:
                 self._add(path, NoChat)
+        for remark in folders.left_out(file.path for file in self._files):
+            note(remark)
         self.size = sum(file.content.stat().st_size for file in self._files)
 
     def batches(self, *, quietly: bool = False) -> Iterator[Batch]:
@@ -57,6 +62,7 @@ class LogFiles(Source):
                 for taken in _in_batches(reader(file, path, context), file):
                     yield Batch.of(taken, f"{path}, line", done=before + file.tell())
                 before += file.tell()
+        context.finish()
 
     def authors(self) -> Iterator[Author]:
         if all(file.reader is events.read_lines for file in self._files):
@@ -71,7 +77,13 @@ class LogFiles(Source):
 
     def _add_folder(self, folder: Path) -> None:
         before = len(self._files)
-        for path in sorted(filter(Path.is_file, folder.iterdir())):
+        paths = sorted(path for path in folder.iterdir() if path.is_file() and path.name != folders.ACCOUNT_PAGE)
+        if folder / "result.json" in paths and any(map(folders.is_page, paths)):
+            self._note(f"{folder} holds its chat as JSON and as HTML, so only the JSON is read")
+            paths = [path for path in paths if not folders.is_page(path)]
+        for path in folders.in_page_order(paths):
+            self._add(path, UnknownFormat)
+        for path in folders.pages_below(folder) if len(self._files) == before else ():
             self._add(path, UnknownFormat)
         if len(self._files) == before:
             hint = f"; for its subfolders, give {folder / '*'}" if any(map(Path.is_dir, folder.iterdir())) else ""

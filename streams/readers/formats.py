@@ -10,8 +10,9 @@ from typing import IO
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.readers import bot_api, discord, events, irc, telegram_desktop
-from reticent.streams.readers.base import Reader, numbered_lines
+from reticent.streams.readers.base import Reader, numbered_lines, rewind
 from reticent.streams.readers.document import BrokenDocument, Place, walk
+from reticent.streams.readers.telegram_html import page
 
 _HEAD_BYTES = 256 * 1024
 _HEAD_LINES = 500
@@ -34,8 +35,11 @@ def recognise(file: IO[bytes], path: Path) -> Reader:
     lines = [line[:200] + line[200:][-200:] for _, line in islice(numbered_lines(file), _HEAD_LINES)]
     if not lines:
         return events.read_lines
-    file.seek(0)
-    places = _first_places(file.read(_HEAD_BYTES))
+    rewind(file)
+    head = file.read(_HEAD_BYTES)
+    if page.is_chat_page(head):
+        return page.read
+    places = _first_places(head)
     if places >= _DECISION_PLACES:
         raise UnknownFormat(
             f"{path} holds decisions; a replay needs the events, as `reticent export events` gives them"
@@ -96,10 +100,12 @@ def _refusal(lines: list[bytes], path: Path) -> UnknownFormat:
     if b"\0" in lines[0]:
         return UnknownFormat(f"{path} is not UTF-8 text: unpack it if it is an archive, or save it as UTF-8")
     if lines[0].lower().startswith((b"<!doctype html", b"<html")):
-        return UnknownFormat(f"{path} is an HTML page: export the chat again, as JSON")
+        return UnknownFormat(
+            f"{path} is an HTML page, but no chat of Telegram Desktop's: export the chat again, as JSON"
+        )
     if any(re.match(rb"<[^\s>/]+> ", line) for line in lines):
         return UnknownFormat(f"{path} looks like an IRC log, but its lines do not start with a time such as [12:34]")
     return UnknownFormat(
-        f"{path} is not a chat log that Reticent reads: its own events, a Telegram Desktop or DiscordChatExporter "
-        "JSON export, Bot API updates, or an IRC log"
+        f"{path} is not a chat log that Reticent reads: its own events, a Telegram Desktop export, "
+        "DiscordChatExporter's JSON, Bot API updates, or an IRC log"
     )

@@ -8,9 +8,10 @@ from typing import IO, Any
 import msgspec
 from msgspec import Struct, field
 
-from reticent.schemas.codec import to_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Event
+from reticent.streams.connectors.telegram.rich_text import from_rich_message
+from reticent.streams.connectors.telegram.text import Words, joined
 from reticent.streams.readers.base import Numbered, ReadContext, converted
 from reticent.streams.readers.document import Head, messages
 
@@ -19,6 +20,14 @@ _PRIVATE = ("personal_chat", "bot_chat", "saved_messages")
 _VERBATIM = ("code", "pre", "link", "email", "blockquote")
 _CHANNEL_SHIFT = 10**12  # the Bot API's, for supergroups and channels
 _OLD_GROUP_SHIFT = 2 << 32  # exports from before 2021 add it to a group's id
+_MEDIA_TYPES = {"sticker": "sticker", "voice_message": "voice", "audio_file": "audio"}
+_MEDIA_TYPES |= dict.fromkeys(("animation", "video_file", "video_message"), "video")
+_CONTENT = {"photo", "file", "media_type", "poll", "todo_list", "contact_information", "location_information"}
+_CONTENT |= {"place_name", "game_title", "invoice_information", "giveaway_information", "giveaway_results"}
+_CONTENT |= {"paid_stars_amount", "self_destruct_period_seconds", "sticker_emoji", "rich_message"}
+_ENVELOPE = {"id", "type", "date", "date_unixtime", "edited", "edited_unixtime", "from", "from_id", "author", "via_bot"}
+_ENVELOPE |= {"forwarded_from", "forwarded_from_id", "saved_from", "reply_to_message_id", "reply_to_peer_id"}
+_ENVELOPE |= {"text", "text_entities", "reactions", "inline_bot_buttons"}
 
 
 class _Span(Struct):
@@ -27,8 +36,14 @@ class _Span(Struct):
     user_id: int | str | None = None
 
 
+_Text = str | list[str | _Span] | None
+
+
 class _Poll(Struct):
-    question: str = ""
+    """Or a checklist."""
+
+    question: _Text = None
+    title: _Text = None
 
 
 class _Message(Struct):
@@ -37,9 +52,12 @@ class _Message(Struct):
     date_unixtime: str | int | None = None
     name: str | None = field(name="from", default=None)
     from_id: str | int | None = None
-    text: str | list[str | _Span] | None = None
+    text: _Text = None
+    rich_message: dict[str, Any] | None = None
     sticker_emoji: str | None = None
     poll: _Poll | None = None
+    todo_list: _Poll | None = None
+    media_type: str | None = None
     photo: str | None = None
     reply_to_message_id: int | str | None = None
     reply_to_peer_id: str | int | None = None
@@ -51,7 +69,11 @@ def read(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered
 
 
 def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
-    if isinstance(record, dict) and str(record.get("type")).lower() in ("service", "unsupported"):
+    record_type = str(record.get("type")).lower() if isinstance(record, dict) else ""
+    if record_type == "service":
+        return []
+    if record_type == "unsupported" and not record.get("date"):
+        context.unsupported += 1
         return []
     try:
         message = msgspec.convert(record, _Message)
@@ -63,7 +85,6 @@ def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
         context.titles[chat] = str(head["name"])
     author = _peer_id(message.from_id) if message.from_id else message.name or chat
     fields = {
-        "type": "message",
         "chat": chat,
         "id": message.id,
         "ts": message.date_unixtime or message.date,
@@ -73,20 +94,36 @@ def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
         "image": message.photo and message.photo[:256],
         "forwarded": "forwarded_from" in record or kind.endswith("_channel"),
     }
-    return [to_event(fields | _words(message))]
+    words = _words(message, context)
+    for unknown in _unknown_kinds(record, has_text=bool(words.text)):
+        context.count_unknown(unknown)
+    return [context.exported_message(fields | words._asdict())]
 
 
-def _words(message: _Message) -> dict[str, Any]:
-    text, verbatim, mentions = "", [], []
-    for part in message.text if isinstance(message.text, list) else [message.text or ""]:
-        span = _Span(text=part) if isinstance(part, str) else part
-        if span.type in _VERBATIM:
-            verbatim.append((len(text), len(text) + len(span.text)))
-        if span.user_id:
-            mentions.append(span.user_id)
-        text += span.text
-    label = message.sticker_emoji or (message.poll.question if message.poll else "")
-    return {"text": text or label, "verbatim": verbatim, "mentions": mentions}
+def _words(message: _Message, context: ReadContext) -> Words:
+    if message.rich_message and (words := from_rich_message(message.rich_message, context.count_unknown)).text:
+        return words
+    poll = message.poll or message.todo_list or _Poll()
+    text = message.text or message.sticker_emoji or poll.question or poll.title or ""
+    return joined(map(_span_words, text)) if isinstance(text, list) else Words(text)
+
+
+def _span_words(span: str | _Span) -> Words:
+    if isinstance(span, str):
+        return Words(span)
+    verbatim = ((0, len(span.text)),) if span.type in _VERBATIM else ()
+    return Words(span.text, verbatim, (str(span.user_id),) if span.user_id else ())
+
+
+def _unknown_kinds(record: dict[str, Any], has_text: bool) -> list[str]:
+    """The first unknown field of a message that would otherwise be empty. Beside a text, only an object counts."""
+    if (media := record.get("media_type")) and media not in _MEDIA_TYPES:
+        return [media]
+    if str(record.get("type", "message")).lower() != "message":
+        return [str(record["type"])]
+    if not _CONTENT.isdisjoint(record):
+        return []
+    return [name for name in record if name not in _ENVELOPE and (not has_text or isinstance(record[name], dict))][:1]
 
 
 def _chat_id(bare: Any, kind: str) -> str:

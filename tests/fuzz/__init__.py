@@ -2,4 +2,5 @@
 TARGETS = {
     "scenarios": ["reticent.lab.scenarios", "reticent.streams.settings", "reticent.schemas.overrides", "tomllib"],
     "irc": ["reticent.streams.readers"],
+    "exports": ["reticent.streams.readers", "reticent.streams.connectors.telegram", "reticent.schemas.codec"],
 }

@@ -1,11 +1,12 @@
 """Fuzzes the parsers with atheris: `make fuzz`, or `make fuzz ARGS="irc --seconds 60"`.
 
 Each target module has `check(data)`, which raises on a fault, `seeds()`, and a list of `WORDS` for the mutator.
-Time is counted in CPU seconds, so a busy machine changes no verdict.
+It may have a `mutate(data, dice)` of its own. Time is counted in CPU seconds, so a busy machine changes no verdict.
 """
 
 import argparse
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -61,10 +62,15 @@ def fuzz(name, seconds, folder):
         target.check(data)
         signal.setitimer(signal.ITIMER_PROF, 0)
 
+    def mutate(data, max_size, seed):
+        dice = random.Random(seed)
+        own = target.mutate(data, dice) if hasattr(target, "mutate") and dice.random() < 0.4 else None
+        return own[:max_size] if own else atheris.Mutate(data, max_size)
+
     signal.signal(signal.SIGPROF, hang)
     flags = [f"-dict={words}", f"-max_len={MAX_INPUT_BYTES}", f"-artifact_prefix={folder}/{name}-"]
     flags += ["-len_control=20", "-rss_limit_mb=400"]
-    atheris.Setup([sys.argv[0], *flags, str(corpus)], run)
+    atheris.Setup([sys.argv[0], *flags, str(corpus)], run, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -1,15 +1,14 @@
 """The words of a Telegram message, with the spans that routing must not read as a call."""
 
 from bisect import bisect_left
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
 
 VERBATIM = frozenset(
     {"code", "pre", "url", "email", "email_address", "blockquote", "expandable_blockquote", "pullquote"}
 )
-_RICH_CONTENT = ("summary", "text", "alternative_text", "expression", "blocks", "items", "cells", "caption", "credit")
-_RICH_LINES = frozenset({"blocks", "items", "cells"})
 
 
 class User(Struct):
@@ -40,35 +39,20 @@ def from_entities(text: str, entities: list[Entity]) -> Words:
         wide = [index for index, character in enumerate(text) if character > "\uffff"]
         units = [index + before for before, index in enumerate(wide)]
         spans = [(start - bisect_left(units, start), end - bisect_left(units, end)) for start, end in spans]
-    return Words(text, tuple(spans), tuple(str(entity.user.id) for entity in entities if entity.user))
+    inside = tuple((start, min(end, len(text))) for start, end in spans if 0 <= start < min(end, len(text)))
+    return Words(text, inside, tuple(str(entity.user.id) for entity in entities if entity.user))
 
 
-def from_rich_message(message: dict[str, Any]) -> Words:
-    """Any tree of blocks as lines of text. It goes by field names, so that a new kind of block needs no code."""
-    pieces: list[str] = []
+def joined(parts: Iterable[Words], separator: str = "") -> Words:
+    """One text of the parts that have any."""
+    texts: list[str] = []
     verbatim: list[tuple[int, int]] = []
     mentions: list[str] = []
     size = 0
-
-    def walk(node: Any, separator: str = "") -> None:
-        nonlocal size
-        if isinstance(node, str):
-            pieces.append(node)
-            size += len(node)
-        elif isinstance(node, list):
-            for index, child in enumerate(node):
-                walk(separator if index else "")
-                walk(child, " | " if separator else "")  # a list within lines is a table's row
-        elif isinstance(node, dict):
-            start = size
-            for name in _RICH_CONTENT:
-                if node.get(name):
-                    walk("\n" if size > start else "")
-                    walk(node[name], "\n" if name in _RICH_LINES else "")
-            if str(node.get("type")) in VERBATIM:
-                verbatim.append((start, size))
-            if isinstance(node.get("user"), dict) and isinstance(node["user"].get("id"), int):
-                mentions.append(str(node["user"]["id"]))
-
-    walk(message)
-    return Words("".join(pieces), tuple(verbatim), tuple(mentions))
+    for part in parts:
+        mentions += part.mentions
+        if part.text:
+            texts.append(part.text)
+            verbatim += [(size + start, size + end) for start, end in part.verbatim]
+            size += len(part.text) + len(separator)
+    return Words(separator.join(texts), tuple(verbatim), tuple(mentions))

@@ -13,14 +13,11 @@ from msgspec import Struct, field
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Author, Edit, Message
 from reticent.schemas.fields import Id, ImageRef, Timestamp
-from reticent.streams.connectors.telegram.text import Entity, User, Words, from_entities, from_rich_message
+from reticent.streams.connectors.telegram.kinds import OnUnknown, is_spoken, log_unknown
+from reticent.streams.connectors.telegram.rich_text import from_rich_message
+from reticent.streams.connectors.telegram.text import Entity, User, Words, from_entities
 
 UPDATE_KINDS = ("message", "edited_message")
-# A message with none of these is a service message.
-_CONTENT = frozenset(
-    {"text", "rich_message", "caption", "animation", "audio", "checklist", "contact", "dice", "document", "game"}
-    | {"live_photo", "location", "paid_media", "photo", "poll", "sticker", "story", "video", "video_note", "voice"}
-)
 _IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp")
 
 
@@ -77,11 +74,14 @@ class _Message(_Content, kw_only=True):
     migrate_from_chat_id: int | None = None
 
 
-def to_events(update: Any, source: str = "", aliases: MutableMapping[str, str] | None = None) -> list[Message | Edit]:
+def to_events(
+    update: Any, source: str = "", aliases: MutableMapping[str, str] | None = None, on_unknown: OnUnknown = log_unknown
+) -> list[Message | Edit]:
     """The events of one parsed update: none, when it is of no use. It raises `BadRecord` for a malformed one.
 
     `aliases` maps a supergroup's id to the id that it had as a group. Pass the same mapping for every update of one
-    bot: an update that announces a move adds to it.
+    bot: an update that announces a move adds to it. `on_unknown` is given the name of each kind of content that
+    cannot be read.
     """
     if not isinstance(update, dict):
         raise BadRecord("a Telegram update must be a JSON object")
@@ -91,8 +91,8 @@ def to_events(update: Any, source: str = "", aliases: MutableMapping[str, str] |
     aliases = {} if aliases is None else aliases
     try:
         message = msgspec.convert(update[kind], _Message)
-        words = _words(message)
-        quoted = _words(message.reply_to_message).text if message.reply_to_message else ""
+        words = _words(message, on_unknown)
+        quoted = _words(message.reply_to_message, lambda _: None).text if message.reply_to_message else ""
     except (msgspec.ValidationError, RecursionError) as error:
         raise BadRecord(f"not a Telegram {kind}: {str(error)[:300]}") from None
     here = str(message.chat.id)
@@ -100,7 +100,7 @@ def to_events(update: Any, source: str = "", aliases: MutableMapping[str, str] |
         aliases[str(message.migrate_to_chat_id)] = here
     if message.migrate_from_chat_id:
         aliases[here] = str(message.migrate_from_chat_id)
-    if all(update[kind].get(name) is None for name in _CONTENT):
+    if not is_spoken(update[kind], on_unknown):
         return []
     chat = aliases.get(here, here)
     if kind == "edited_message":
@@ -160,11 +160,11 @@ def _author(message: _Content, here: str, chat: str) -> Author:
     return Author(chat)
 
 
-def _words(message: _Content) -> Words:
+def _words(message: _Content, on_unknown: OnUnknown) -> Words:
     if text := message.text or message.caption:
         return from_entities(text, message.entities or message.caption_entities or [])
     if message.rich_message:
-        return from_rich_message(message.rich_message)
+        return from_rich_message(message.rich_message, on_unknown)
     label = message.sticker or message.dice or message.poll or message.checklist or _Labelled()
     return Words(label.emoji or label.question or label.title or "")
 

@@ -75,7 +75,9 @@ def test_a_moved_group_keeps_its_first_id_and_its_messages_their_place():
     assert (locate("-5", event.id), locate("-5", "7")) == (("-100", "7"), ("-5", "7"))
 
 
-@pytest.mark.parametrize("useless", [update(new_chat_title="x"), update(new_kind={}), {"poll": {}}, {"message": None}])
+@pytest.mark.parametrize(
+    "useless", [update(new_chat_title="x"), update(a_new_thing_started={}), {"poll": {}}, {"message": None}]
+)
 def test_what_is_of_no_use_is_no_error(useless):
     assert to_events(useless) == []
 
@@ -91,3 +93,23 @@ def test_a_malformed_update_is_a_bad_record(bad):
 def test_reading_updates_loads_no_network_library():
     code = "import sys, reticent.streams.connectors.telegram.updates; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "content", [{"hologram": {}}, {"hologram": {}, "caption": ""}, {"rich_message": {"blocks": [{"type": "hologram"}]}}]
+)
+def test_content_of_an_unknown_kind_is_still_a_message(content):
+    unknown = []
+    [event] = to_events(update(**content), on_unknown=unknown.append)
+    assert (event.text, unknown) == ("", ["hologram"])
+
+
+def test_a_detail_that_is_new_is_not_taken_for_content():
+    unknown = []
+    assert to_events(update(text="hi", sparkle_count=3), on_unknown=unknown.append)[0].text == "hi"
+    assert unknown == []
+
+
+def test_entities_that_leave_the_text_are_cut_to_it():
+    spans = [{"type": "code", "offset": at, "length": length} for at, length in ((-1, 2), (1, 10**30), (9, 1), (1, -1))]
+    assert message(text="abc", entities=spans).verbatim == ((1, 3),)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reticent.schemas.events import Author
-from reticent.streams.readers import read_events
+from reticent.streams.readers import LogFiles, read_events
 
 NOON = 1_767_268_800
 
@@ -59,6 +59,40 @@ def test_mixed_text_keeps_its_code_and_its_mentions(read):
     [message] = read(chat(post(1, parts)))
     assert (message.text, message.verbatim, message.mentions) == ("😀 @johnny_bot Bo", ((2, 13),), ("8",))
     assert (message.ts, message.author) == (NOON, Author("7", "Ada"))
+
+
+def rich(kind, text, **fields):
+    return {"type": kind, "text": {"type": "plain", "text": text} if isinstance(text, str) else text, **fields}
+
+
+def test_a_rich_message_is_read_as_lines(read):
+    styled = rich(
+        "concat", [rich("mention_name", "Bo", user_id="8"), rich("plain", ", run "), rich("bold", rich("code", "ls"))]
+    )
+    items = [rich(None, "milk", task_state="checked"), {"task_state": "none", "blocks": [rich("paragraph", "tea")]}]
+    blocks = [rich("paragraph", styled), {"type": "divider"}, {"type": "list", "items": items}]
+    blocks.append(
+        {"type": "table", "title": {"type": "empty"}, "rows": [{"cells": [rich(None, "a"), rich(None, "b")]}]}
+    )
+    blocks.append(rich("quote", "said", caption={"type": "empty"}))
+    [message] = read(chat(post(1, None, rich_message={"blocks": blocks})))
+    assert (message.text, message.mentions) == ("Bo, run ls\n[x] milk\ntea\na | b\nsaid", ("8",))
+    assert [message.text[start:end] for start, end in message.verbatim] == ["ls", "said"]
+
+
+def test_content_of_unknown_kinds_is_read_as_far_as_it_goes_and_counted(read, tmp_path):
+    posts = [post(1, "", hologram={}), post(2, "look", hologram={}), post(3, "", media_type="scent"), post(4, stars=1)]
+    posts += [post(5, None, rich_message={"blocks": [rich("banner", "hey")]}), {"id": 6, "type": "unsupported"}]
+    assert [message.text for message in read(chat(*posts))] == ["", "look", "", "hi", "hey"]
+    remarks = []
+    list(LogFiles([tmp_path / "result.json"], remarks.append).batches())
+    [remark] = remarks
+    assert "hologram ×2, scent ×1, banner ×1;" in remark and "unsupported ×1" in remark
+
+
+def test_a_reply_knows_the_author_of_a_parent_far_above(read):
+    others = [post(number, from_id="user8") for number in range(2, 400)]
+    assert read(chat(post(1), *others, post(400, reply_to_message_id=1)))[-1].reply_to_author == "7"
 
 
 def test_an_old_export_has_integer_authors_and_local_times(read):

@@ -1,0 +1,1 @@
+"""Telegram Desktop's HTML export: a folder of numbered pages for each chat."""
