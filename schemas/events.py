@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 from reticent.schemas.fields import (
     STATE_VERSION,
     ChatRecord,
+    FileRef,
     Id,
     ImageRef,
     OptionalId,
@@ -35,6 +36,16 @@ class Author(Struct, frozen=True, omit_defaults=True, gc=False):
     is_admin: bool = False  # of this chat, by the platform's own list; needed only on commands
 
 
+class Attachment(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Whatever a message carries besides its text and its `image`."""
+
+    kind: OptionalId = "file"  # file, voice, audio, video, or the platform's word for another: location, contact...
+    name: str = ""
+    media_type: OptionalId = ""
+    size: Annotated[int, Meta(ge=0, le=2**53)] = 0  # in bytes; 0 when it is not known
+    ref: FileRef | None = None  # None when there is nothing to fetch, as in an export
+
+
 class ChatEvent(ChatRecord, kw_only=True, frozen=True):
     ts: Timestamp
     received_ts: Timestamp | None = None  # stamped by live intake; drives the chat's clock
@@ -49,11 +60,17 @@ class Message(ChatEvent, tag="message", kw_only=True, frozen=True):
     reply_to_author: Id | None = None
     reply_to_text: str = ""  # the parent's text and image, for a parent that the chat no longer holds
     reply_to_image: ImageRef | None = None
+    reply_to_attachments: tuple[Attachment, ...] = ()
+    quote: str = ""  # the words that its author selected, of the parent or of a message in another chat
     mentions: tuple[Id, ...] = ()
     thread: Id | None = None
     private: bool = False
     features: Features | None = None
     image: ImageRef | None = None
+    attachments: tuple[Attachment, ...] = ()
+    links: tuple[str, ...] = ()  # the addresses that are hidden behind words of the text
+    chat_title: str = ""
+    topic: str = ""  # the title of its thread, or else the chat's stated subject
     album: Id | None = None
     verbatim: tuple[tuple[int, int], ...] = ()  # code, link and quote spans, in code points: a name there is no call
     forwarded: bool = False  # not the author's own words to this chat: a forward, a channel post, a Matrix notice

@@ -14,6 +14,7 @@ YEAR_10000 = 253_402_300_800
 Id = Annotated[str, Meta(min_length=1, max_length=128)]
 OptionalId = Annotated[str, Meta(max_length=128)]
 ImageRef = Annotated[str, Meta(min_length=1, max_length=256, description="Opaque: its connector fetches the image.")]
+FileRef = Annotated[str, Meta(min_length=1, max_length=1024, description="Opaque: its connector fetches the file.")]
 Timestamp = Annotated[float, Meta(ge=0, lt=YEAR_10000, description="Unix seconds.")]
 Unit = Annotated[float, Meta(ge=0, le=1)]
 Version = Annotated[int, Meta(ge=1, le=FORMAT_VERSION, description="The record format's version.")]
@@ -49,9 +50,16 @@ class ChatRecord(Record, kw_only=True, frozen=True):
 
     @property
     def key(self) -> str:
-        return chat_key(self.source, self.chat) if self.source else self.chat
+        return chat_key(self.source, self.chat)
 
 
 def chat_key(source: str, chat: str) -> str:
     """The key of a chat in every topic and table."""
+    both = source + chat
+    if "\t" in both or "\n" in both:  # these separate the parts of keys and action ids, so they are escaped
+        return "\t" + msgspec.json.encode([source, chat]).decode()
     return f"{source}\t{chat}" if source else chat
+
+
+def source_of(key: str) -> str:
+    return msgspec.json.decode(key, type=list[str])[0] if key.startswith('\t["') else key.rpartition("\t")[0]

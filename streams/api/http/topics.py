@@ -10,6 +10,7 @@ from msgspec import Raw
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import ChatEvent
+from reticent.schemas.fields import source_of
 from reticent.schemas.outputs import Receipt
 from reticent.streams.api.http.bodies import Page
 from reticent.streams.log import Log, Stored, Topic, entry
@@ -130,7 +131,7 @@ class Pages:
         async with self._building:
             pages = [await read_new(self._log, topic, after[topic]) for topic in STREAMED]
         return [
-            [Raw(stored.value) for stored in page if source is None or stored.key.rpartition("\t")[0] == source]
+            [Raw(stored.value) for stored in page if source is None or source_of(stored.key) == source]
             for page in pages
         ], any(pages)
 
