@@ -1,5 +1,6 @@
 """Which settings hold in which chat, and how the bot's speech is counted."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import orjson
 
 from reticent.processors.affect import Dynamics
 from reticent.processors.routing import AddressingModel, Router
+from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import Author, Configuration, Speech
 from reticent.schemas.fields import Overrides
 from reticent.schemas.overrides import behaviour
@@ -48,6 +50,16 @@ def _router(bot: Bot, addressing: AddressingModel) -> Router:
     return Router(bot, addressing)
 
 
+def usable(overrides: Overrides) -> Overrides:
+    """A chat's stored settings, less those that another version of Reticent took and this one does not."""
+    kept = {}
+    for key, value in overrides.items():
+        with suppress(BadSettings):
+            behaviour({key: value})
+            kept[key] = value
+    return kept
+
+
 class Profiles:
     """Every chat's profile under one configuration. It raises BadSettings if that configuration is unusable."""
 
@@ -69,7 +81,7 @@ class Profiles:
         return self._cached(source, chat if chat in self._listed else "", hashable)
 
     def _build(self, source: str, chat: str, overrides: bytes) -> Profile:
-        return Profile(self._settings(source, chat, orjson.loads(overrides), self._overlay), self._addressing)
+        return Profile(self._settings(source, chat, usable(orjson.loads(overrides)), self._overlay), self._addressing)
 
     def _settings(self, source: str, chat: str, overrides: Overrides, overlay: Overlay) -> Settings:
         logged = self.configuration

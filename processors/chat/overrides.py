@@ -2,6 +2,7 @@
 
 import orjson
 
+from reticent.processors.chat.configuration import usable
 from reticent.processors.chat.step import Step
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
@@ -13,8 +14,8 @@ MAX_OVERRIDE_BYTES = 48 * 1024
 def override(step: Step, changes: Overrides) -> None:
     """Apply all of the changes or, with BadSettings, none."""
     state, changes = step.state, flatten(changes)
-    refuse_unknown(changes)
-    kept = {key: value for key, value in sorted((state.overrides | changes).items()) if value is not None}
+    refuse_unknown({key: value for key, value in changes.items() if key not in state.overrides})
+    kept = {key: value for key, value in sorted((usable(state.overrides) | changes).items()) if value is not None}
     behaviour(kept)  # checked alone too, since a `--set` above it could hide a bad value
     if len(orjson.dumps(kept)) > MAX_OVERRIDE_BYTES:
         raise BadSettings("a chat's settings may take 48 KiB at most")
