@@ -1,6 +1,6 @@
 """What a platform must provide. Each connector maps its own errors to the three failures below, in one place."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from reticent.schemas.events import AnyChatEvent
@@ -49,6 +49,7 @@ class Limits(NamedTuple):
     chat: Rate
     group: Rate | None = None  # holds in groups, beside `chat`
     dedup_seconds: float = 0  # for how long a repeated `Part.key` surely posts nothing new
+    length: Callable[[str], int] | None = None  # of a part's Markdown as it is posted, if that may be longer
 
 
 class File(NamedTuple):

@@ -7,7 +7,7 @@ from textwrap import dedent
 from markdown_it.token import Token
 
 from reticent.schemas.outputs import Response, action_id
-from reticent.streams.connectors.base import File, Part
+from reticent.streams.connectors.base import File, Limits, Part
 from reticent.streams.connectors.markdown import parser, units
 
 MAX_MESSAGES = 8  # a longer reply would flood the chat, so it goes as its opening and a file
@@ -22,8 +22,8 @@ _EXTENSIONS = {
 }
 
 
-def parts_of(response: Response, limit: int) -> list[Part]:
-    pieces = split(response.text, limit)
+def parts_of(response: Response, limits: Limits) -> list[Part]:
+    pieces = _fitted(response.text, limits)
     if response.image:
         pieces.insert(0, _image(response.image))
     keys = (action_id(response.key, response.id, response.kind, number) for number in range(len(pieces)))
@@ -31,6 +31,16 @@ def parts_of(response: Response, limit: int) -> list[Part]:
         Part(key, file=piece) if isinstance(piece, File) else Part(key, piece)
         for key, piece in zip(keys, pieces, strict=True)
     ]
+
+
+def _fitted(markdown: str, limits: Limits) -> list[str | File]:
+    """Where a platform's escapes make a message longer, the reply is split into shorter ones."""
+    limit, length = limits.text, limits.length or units
+    while True:
+        pieces = split(markdown, limit)
+        if all(length(piece) <= limits.text for piece in pieces if isinstance(piece, str)):
+            return pieces
+        limit = limit * 3 // 4
 
 
 def split(markdown: str, limit: int) -> list[str | File]:

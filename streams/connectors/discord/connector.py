@@ -12,6 +12,7 @@ from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Request
 from reticent.streams.connectors.base import Intake, Limits, Part, PlatformError, Rate, Refused
+from reticent.streams.connectors.discord import markup
 from reticent.streams.connectors.discord.errors import mapped_errors
 from reticent.streams.connectors.discord.events import image_of
 from reticent.streams.connectors.discord.gateway import Gateway
@@ -28,7 +29,7 @@ class DiscordConnector:
     def __init__(self, token: str) -> None:
         self.source = ""
         # Discord promises to remember a nonce for "a few minutes".
-        self.limits = Limits(2000, overall=Rate(40, 1), chat=Rate(5, 5), dedup_seconds=120)
+        self.limits = Limits(2000, overall=Rate(40, 1), chat=Rate(5, 5), dedup_seconds=120, length=markup.length)
         self._token = token
         self._client = Gateway()
 
@@ -59,7 +60,7 @@ class DiscordConnector:
         with mapped_errors():
             channel = self._channel(request.chat)
             sent = await channel.send(
-                part.text or None,
+                markup.formatted(part.text) or None,
                 files=files,
                 nonce=part.key,
                 reference=discord.MessageReference(message_id=_snowflake(reply_to), channel_id=channel.id),

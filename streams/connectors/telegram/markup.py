@@ -8,8 +8,10 @@ from markdown_it.tree import SyntaxTreeNode
 from reticent.streams.connectors.markdown import parser, units
 
 MAX_PINGS = 3
-_parse = parser().disable("table").parse  # Telegram has no tables, and their source reads well enough
+_markdown = parser().disable("table")  # Telegram has no tables, and their source reads well enough
 _STYLES = {"strong": "bold", "heading": "bold", "em": "italic", "s": "strikethrough", "blockquote": "blockquote"}
+# Telegram refuses a whole message for a link to a host with no dot, and reads mailto: as HTTP. Those are written out.
+_OPENS = re.compile(r"https?://(?:[a-z\d_-]+\.)+[a-z\d-]+(?::(?:[1-5]?\d{1,4}|6[0-4]\d{3}))?(?:[/?#]|$)", re.IGNORECASE)
 _HANDLE = re.compile(r"(?<!\w)(@[a-z]\w{2,31})", re.I | re.ASCII)
 _CROWDS = frozenset({"@all", "@channel", "@everyone", "@here", "@room"})  # other bots ping the whole group on these
 
@@ -17,7 +19,7 @@ _CROWDS = frozenset({"@all", "@channel", "@everyone", "@here", "@room"})  # othe
 def formatted(markdown: str) -> dict[str, Any]:
     """The `text` and `entities` of a message. A handle that must not ping is set as code."""
     try:
-        tree = SyntaxTreeNode(_parse(markdown))
+        tree = SyntaxTreeNode(_markdown.parse(markdown))
         prose = " ".join(node.content for node in tree.walk() if node.type == "text")
         writer = _Writer(_muted_handles(prose))
         writer.blocks(tree, "\n\n", "")
@@ -36,6 +38,12 @@ def plain(text: str) -> dict[str, Any]:
 def _muted_handles(text: str) -> frozenset[str]:
     handles = frozenset(handle.lower() for handle in _HANDLE.findall(text))
     return handles if len(handles) > MAX_PINGS else handles & _CROWDS
+
+
+def _number(item: SyntaxTreeNode) -> int:
+    """As it is written, unless the list repeats its first number and leaves the counting to the reader."""
+    items = item.siblings
+    return int(item.info) + (items.index(item) if item.info == items[0].info == items[-1].info else 0)
 
 
 def _is_quoted(node: SyntaxTreeNode) -> bool:
@@ -72,15 +80,14 @@ class _Writer:
             case "bullet_list" | "ordered_list":
                 self.blocks(node, "\n", indent)
             case "list_item":
-                first = int(node.parent.attrs.get("start", 1)) if node.parent else 1
-                self._write(f"{first + node.siblings.index(node)}. " if node.info else "• ")
+                self._write(f"{_number(node)}. " if node.info else "• ")
                 self.blocks(node, "\n", indent + "  ")
             case "blockquote":
                 self.blocks(node, "\n", indent)
-            case "strong" if node.markup == "__":  # far more often a name like __init__ than bold
-                self._write("__")
+            case "link" if not _OPENS.match(address := str(node.attrs["href"])):
                 self.blocks(node, "", "")
-                self._write("__")
+                shown = _markdown.normalizeLinkText(address).removeprefix("mailto:")
+                self._write("" if "".join(child.content for child in node.children) == shown else f" ({shown})")
                 return
             case _:
                 for child in node.children:

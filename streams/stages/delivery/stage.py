@@ -56,7 +56,7 @@ class DeliveryStage:
     async def _deliver(self, response: Response) -> Result:
         if response.source not in self._connectors:
             return Result()
-        parts = parts_of(response, self._connectors[response.source].limits.text)
+        parts = parts_of(response, self._connectors[response.source].limits)
         digest = digest_of(parts)
         progress = self._ledger.progress(response, digest)
         if not parts or progress.digest != digest:

@@ -1,12 +1,17 @@
 """Splitting a reply, and its Markdown as Telegram's entities."""
 
+import html
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reticent.streams.connectors.base import File
+from reticent.schemas.outputs import Response
+from reticent.streams.connectors.base import File, Limits, Rate
+from reticent.streams.connectors.discord import markup as discord
 from reticent.streams.connectors.markdown import parser, units
-from reticent.streams.connectors.parts import MAX_MESSAGES, split
+from reticent.streams.connectors.parts import MAX_MESSAGES, parts_of, split
 from reticent.streams.connectors.telegram.markup import formatted, plain
 
 PIECES = [
@@ -103,6 +108,27 @@ def test_entities_are_never_empty_or_outside_the_text(text):
         ("hey @Everyone", "hey @Everyone", [("code", "@Everyone")]),
         ("@aaa @bbb @ccc @ddd", "@aaa @bbb @ccc @ddd", [("code", f"@{letter * 3}") for letter in "abcd"]),
         ("#", "#", []),
+        ("3. go\n2. set\n1. ready", "3. go\n2. set\n1. ready", []),
+        (
+            "(**2*3**), *so*: _yes_, ~~no~~",
+            "(2*3), so: yes, no",
+            [("bold", "2*3"), ("italic", "so"), ("italic", "yes"), ("strikethrough", "no")],
+        ),
+        ("***both*** **a *b***", "both a b", [("bold", "both"), ("italic", "both"), ("italic", "b"), ("bold", "a b")]),
+        ("这是**重点：**内容", "这是重点：内容", [("bold", "重点：")]),
+        (
+            "**/start**, **.env** or **-f**",
+            "/start, .env or -f",
+            [("bold", "/start"), ("bold", ".env"), ("bold", "-f")],
+        ),
+        (r"24\*60 and my\_var", "24*60 and my_var", []),
+        (
+            "**[it](http://localhost:8080/a)**",
+            "it (http://localhost:8080/a)",
+            [("bold", "it (http://localhost:8080/a)")],
+        ),
+        ("[Bo](mailto:bo@example.org), <al@example.org>", "Bo (bo@example.org), al@example.org", []),
+        ("[a](http://a.b:99999) [b](http://10.0.0.1:80/)", "a (http://a.b:99999) b", [("text_link", "b")]),
         ("*" * 2000 + "a" + "*" * 2000, "*" * 2000 + "a" + "*" * 2000, []),
     ],
     ids=lambda value: ascii(value)[:20],
@@ -118,3 +144,70 @@ def test_plain_text_pings_no_crowd_either():
 def test_html_for_matrix_holds_none_of_the_replys_own():
     html = parser().render("<img src=x> [a](javascript:b) ![c](https://d.e/f.png)")
     assert "<img" not in html and 'href="javascript' not in html and "&lt;img" in html
+
+
+SIGNS = [
+    "24*60*60 = 86400",
+    "2**10 + 2**20 = a*b + c*d",
+    "(a+b)*(c+d)*(e+f) and (a+b)**2 - (a-b)**2",
+    "x_1 + x_2 = y_{i} + z_{j}, a_(n+1) - a_(n), e^(i*pi) = -1^2*3",
+    "длина*ширина*высота, 长*宽*高",
+    "5 *3 and 4* 2, (*p)*(*q)",
+    "COUNT(*) / COUNT(*)",
+    "rm *.tmp test_* *.o, then **/*.py and src/**",
+    "f(*args, **kwargs), char **argv, int *p",
+    "__init__, __main__.py, _private, snake_case_name",
+    r"\\server\share\_x C:\Users\*.txt C:\Папка\ dir\*.log",
+    r"^\d+\.\d*\*$ or .*foo.* or \[a-z\]",
+    r"\(x^2\) \[ \frac{a}{b} \\ \{1\} \, \] $a_i * b_j$",
+    "make \\\nall",
+    r"¯\_(ツ)_/¯",
+    "a || b || c, ~5 to ~10, x~~y~~z",
+    "write &lt; or &amp;, not <",
+    "* * * * * backup",
+    "*/5 * * * * sync",
+    "* * * * *",
+    "24\n* 60\n+ 5\n- 3\n=====",
+    ">>> 1 + 1\n> 5 is large\n>= 3",
+    "| f | is |\n|---|---|\n| abs | |x| |",
+]
+
+
+def on_matrix(text):
+    return html.unescape(re.sub(r"</?p>|<br>", "", parser().render(text))).strip()
+
+
+def on_discord(text):
+    """Discord's client is closed. These are the rules of its parser that take signs away, from its open port."""
+    rule = r"\\([^0-9A-Za-z\s])|(\*\*|__|~~|\|\||\*(?=\S))((?:\\.|[^\\])+?)\2|_((?:\\.|[^\\_])+?)_\b|^(?:>+|[-*#]) "
+    return re.sub(rule, lambda found: found[1] or found[3] or found[4] or "", text, flags=re.MULTILINE | re.ASCII)
+
+
+@pytest.mark.parametrize("text", SIGNS)
+def test_no_sign_is_lost_on_any_platform(text):
+    assert styled(text) == (text, [])
+    assert on_matrix(text) == text
+    assert on_discord(discord.formatted(text)) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Steps\n1. **Run** `a*b*c` on my_var_name\n   - see https://a.b/x_(y)_*z and [it](https://a.b/c_)\n> *so*",
+        "```py\nx = 2**3 * __a__\n```",
+    ],
+)
+def test_ordinary_markdown_reaches_discord_as_it_is(text):
+    assert discord.formatted(text) == text
+
+
+def test_discord_keeps_the_list_or_quote_around_an_escaped_line():
+    assert discord.formatted("> - **2*3**\n>   4*5\n\nEnd") == "> - **2\\*3**\n>   4\\*5\n\nEnd"
+
+
+def test_escapes_never_make_a_message_too_long():
+    limits = Limits(2000, Rate(1, 1), Rate(1, 1), length=discord.length)
+    place = {"chat": "c", "id": "a", "message": "1", "reply_to": "1", "ts": 0, "deadline": 0}
+    parts = parts_of(Response(**place, kind="answer", text=(text := "1*2*3*4 " * 249 + "end")), limits)
+    posted = [discord.formatted(part.text) for part in parts]
+    assert (max(map(len, posted)) <= 2000, " ".join(map(on_discord, posted))) == (True, text)
