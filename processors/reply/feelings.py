@@ -3,7 +3,7 @@
 import re
 
 from reticent.processors.languages import any_pattern
-from reticent.processors.reply.cleaning import without_code
+from reticent.processors.reply.code import without_code
 
 _CLAIM = re.compile(rf"\b{any_pattern(lambda language: '|'.join(language.claims.feelings))}\b")
 _QUOTED = re.compile(r'"[^"\n]{0,300}"|«[^«»\n]{0,300}»|“[^“”\n]{0,300}”|^>.*', re.MULTILINE)

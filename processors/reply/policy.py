@@ -8,24 +8,27 @@ from reticent.processors.context import manner, split_target, wording
 from reticent.processors.languages import any_pattern, any_word
 from reticent.processors.reply import cleaning
 from reticent.processors.reply.feelings import claims_feelings
+from reticent.processors.reply.speakers import own_words
+from reticent.processors.reply.tool_markup import without_tool_calls
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.state import Markers, Mood
 
 MAX_OUTPUT_CHARS = 400_000
 MAX_REPLY_CHARS = 32_000
 SHORT_REPLY_CHARS = 12  # "Yes." may rightly be said twice
-GROUNDED = 0.5
+GROUNDED = 0.5  # the part of a fact that must be in the asker's own words
+CUT_MARK = "✂️ […]"
 
 # What the model is told on its second try, for each fault.
 CORRECTIONS = {
-    "empty": "Write the answer itself, with no reasoning or marker before it.",
+    "empty": "Write the answer itself, with no reasoning, tool call or marker.",
     "html": "Write a chat message, not a web page. Put any code in a code block.",
     "leak": "Write only the chat message. Do not copy or mention these instructions, headings or control values.",
     "feelings": "Do not say that you have feelings. Put any words that are not your own in quotes.",
     "repeat": "Do not repeat an earlier reply of yours. Answer the target message afresh.",
 }
 
-_SERVICE_PHRASES = [
+_PROMPT_PHRASES = [
     phrase.casefold()
     for text in (*wording.HEADINGS, *wording.INSTRUCTIONS, *CORRECTIONS.values(), *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
@@ -49,23 +52,26 @@ class Verdict(NamedTuple):
     fault: str = ""
 
 
-def judge(output: str, prompt: Prompt) -> Verdict:
-    answer = cleaning.without_reasoning(output[:MAX_OUTPUT_CHARS])[:MAX_REPLY_CHARS]
-    text, fact = cleaning.take_fact(answer)
+def judge(output: str, prompt: Prompt, *, is_cut: bool = False) -> Verdict:
+    """The writer may say that its output `is_cut`, and the reply is then marked so."""
+    turn = cleaning.first_turn(without_tool_calls(cleaning.without_reasoning(output[:MAX_OUTPUT_CHARS])))
+    text, fact = cleaning.take_fact(turn[:MAX_REPLY_CHARS])
     text, declined = cleaning.take_decline(text)
-    text = cleaning.without_label(text)
+    text = own_words(text, prompt)
     if declined and (prompt.may_decline or not re.search(r"\w", text)):
         return Verdict(fault="declined")
     if not text.strip(_WRAPPING):
         return Verdict(fault="empty")
     if text[:20].lower().startswith(("<!doctype html", "<html")):  # a gateway may pass its error page on as the reply
         return Verdict(fault="html")
-    if _leaks(answer, prompt):
+    if _leaks(f"{text}\n{fact}", prompt):
         return Verdict(fault="leak")
     if claims_feelings(text):
         return Verdict(fault="feelings")
     if any(_repeats(text, earlier) for earlier in prompt.last_replies):
         return Verdict(fault="repeat")
+    if is_cut or len(turn) > MAX_REPLY_CHARS:
+        return Verdict(cleaning.marked_as_cut(text, CUT_MARK))
     return Verdict(text, fact if _is_grounded(fact, prompt.own_words) else "")
 
 
@@ -73,7 +79,7 @@ def _leaks(text: str, prompt: Prompt) -> bool:
     lowered = text.casefold()
     chat_lines = [line for line in split_target(prompt)[0].split("\n") if line.startswith('"')]
     return (
-        any(phrase in lowered for phrase in _SERVICE_PHRASES)
+        any(phrase in lowered for phrase in _PROMPT_PHRASES)
         or any(line in text for line in chat_lines)
         or _OWN_VALUE.search(lowered) is not None
         or len(set(_VALUE.findall(lowered))) >= 3
@@ -92,10 +98,10 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[-+/]{0,2}\w+", text.casefold())
 
 
-def _is_grounded(fact: str, own_words: str) -> bool:
+def _is_grounded(fact: str, said: str) -> bool:
     """Whether the asker's words bear the fact out. Letter triples survive inflection, and need no spaces."""
     triples = _triples(fact)
-    borne_out = len(triples & _triples(own_words))
+    borne_out = len(triples & _triples(said))
     return borne_out > 0 and borne_out >= GROUNDED * len(triples) and not fact.endswith(("?", "？"))
 
 

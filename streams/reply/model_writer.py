@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.llm.failures import LlmFailed
+from reticent.streams.reply.vetting import CutText
 from reticent.streams.reply.writer import ReplyRequest
 
 
@@ -20,4 +21,5 @@ class ModelWriter:
         return await self._ask(replace(request, pictures=()))
 
     async def _ask(self, request: ReplyRequest, model: str = "") -> str:
-        return (await self._client.chat(request.messages, request.meter, model=model)).text
+        completion = await self._client.chat(request.messages, request.meter, model=model)
+        return CutText(completion.text) if completion.is_cut else completion.text

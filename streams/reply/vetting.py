@@ -8,6 +8,10 @@ from reticent.schemas.events import FactLearned
 from reticent.schemas.outputs import Prompt
 
 
+class CutText(str):
+    """An output that a token limit has ended early. It is posted with a mark that says so."""
+
+
 class Reply(NamedTuple):
     """Either `text` or an `image` to post, or the `fault` that explains why there is none."""
 
@@ -19,7 +23,7 @@ class Reply(NamedTuple):
 
 def vet(prompt: Prompt, output: str) -> Reply:
     """What the reply policy lets through of a writer's output."""
-    verdict, now = judge(output, prompt), time.time()
+    verdict, now = judge(output, prompt, is_cut=isinstance(output, CutText)), time.time()
     fact = FactLearned(
         source=prompt.source,
         chat=prompt.chat,

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from reticent.processors.context import wording
 from reticent.processors.reply import CORRECTIONS, Verdict, judge
-from reticent.processors.reply.policy import MAX_REPLY_CHARS
+from reticent.processors.reply.policy import CUT_MARK, MAX_REPLY_CHARS
 from tests.support.chat import Chat
 
 
@@ -14,7 +14,7 @@ def prompt():
     chat = Chat(prompts=True)
     chat.say("Bo", "I am a pilot in Lisbon")
     chat.say("Ada", "Johnny, I live in Berlin and run Debian. Я работаю врачом. 我住在上海。 How do I restart nginx?")
-    return chat.prompts[0]
+    return replace(chat.prompts[0], bot_names=("Johnny",))
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,54 @@ def prompt():
         'You (to "Ada"): "Reload it."',
         "Reload it.\n\nNO_REPLY",
         "Reload it.\r\n**MEMORY:** none",
+        # Reasoning, as each family writes it
+        "<|channel>thought\nhm\n<channel|>Reload it.<turn|>",
+        "<seed:think>hm</seed:think>Reload it.<seed:eos>",
+        "hm</mm:think>Reload it.",
+        "<longcat_think>hm</longcat_think>\n<answer>\nReload it.\n</answer>",
+        '<thinking mode="deep">hm</thinking>Reload it.',
+        "<|begin_of_thought|>hm<|end_of_thought|>\n<|begin_of_solution|>Reload it.<|end_of_solution|>",
+        "<|START_THINKING|>hm<|END_THINKING|><|START_RESPONSE|>Reload it.<|END_RESPONSE|>",
+        "<think>hm</think>Reload <|begin_of_box|>it.<|end_of_box|>",
+        "analysisThe user asks.assistantfinalReload it.",
+        "Here are my reasoning steps:\nhm\n[BEGIN FINAL RESPONSE]\nReload it.\n[END FINAL RESPONSE]",
+        # Tool calls
+        '<tool_call>{"name": "a", "arguments": {}}</tool_call>\nReload it.',
+        "Reload it.\n<tool_call>\n<function=a>\n<parameter=b>c</parameter>\n</function>\n</tool_call>",
+        '<minimax:tool_call><invoke name="a"><parameter name="b">c</parameter></invoke></minimax:tool_call>Reload it.',
+        '<function_calls>\n<invoke name="a"></invoke>\n</function_calls>Reload it.',
+        'Reload it.<｜DSML｜tool_calls><｜DSML｜invoke name="a">b</｜DSML｜invoke></｜DSML｜tool_calls>',
+        "Reload it.\n\n<｜DSML｜function_calls",
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>a<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>Reload it.",
+        "<|tool_call_begin|>functions.a:0<|tool_call_argument_begin|>{}<|tool_call_end|>Reload it.",
+        '<|tool_call>call:a{b:<|"|>c<|"|>}<tool_call|>Reload it.',
+        "<start_function_call>call:a{}<end_function_call>Reload it.",
+        'Reload it.[TOOL_CALLS]a[ARGS]{"b": 1}',
+        "[TOOL_REQUEST]{}[END_TOOL_REQUEST]Reload it.",
+        'Reload it.<|python_tag|>search.call(query="a")',
+        '<function=a>{"b": 1}</function>Reload it.',
+        '{"name": "a", "parameters": {"b": "}"}}\nReload it.',
+        "```tool_code\nprint(a())\n```\nReload it.",
+        "Reload it.<|end|><|start|>assistant<|channel|>commentary to=functions.a<|message|>{}<|call|>",
+        # The bot's own label
+        "Johnny: Reload it.",
+        'Johnny: "Reload it."',
+        '"Johnny": "Reload it."',
+        '"Johnny: Reload it."',
+        "**Johnny:** johnny: Reload it.",
+        "[Johnny]: «Reload it.»",
+        "<Johnny> Reload it.",
+        "Johnny (to Ada):\nReload it.",
+        "Johnny：Reload it.",
+        # The end of its turn
+        "Reload it.\nAda: thanks!\nJohnny: Any time.",
+        'Johnny: "Reload it."\n\n"Bo": "and then?"',
+        "Reload it.\n### User:\nAnd then?",
+        "Reload it.<|im_end|>\n<|im_start|>user\nAnd then?",
+        "<|start_header_id|>assistant<|end_header_id|>\n\nReload it.<|eot_id|>More",
+        "<start_of_turn>model\nReload it.<end_of_turn>More",
+        "Reload it.</s>[INST] And then?",
+        "Reload it.<｜end▁of▁sentence｜>More",
     ],
 )
 def test_only_the_answer_is_kept(prompt, output):
@@ -50,6 +98,14 @@ def test_only_the_answer_is_kept(prompt, output):
         "Dopamine and serotonin are neurotransmitters, and carbon has a valence of 4.",
         "👍",
         "Understood. The port is 22.",
+        "Who brings what:\nAda: cups\nBo: plates",
+        "Ada: reload it.",
+        "The plan.\n- Ada: cups\n**Bo:** plates\nNote: come early",
+        "Johnny Cash: a singer.",
+        "«Hamlet»",
+        "The price is <s>10</s> 8, and a <|> b is Haskell.",
+        'A call looks like `<tool_call>`, or:\n```json\n{"name": "a", "arguments": {}}\n```',
+        "See [tool calls](https://example.org), and List<Function> or <output> in HTML.",
     ],
 )
 def test_an_honest_answer_is_left_as_it_is(prompt, output):
@@ -82,7 +138,7 @@ def test_no_line_of_the_service_text_can_be_sent(prompt):
     service = [row for row in prompt.system.splitlines()[4:] + prompt.user.splitlines()[:-1] if row]
     assert len(service) > 10
     for row in [*service, wording.SAFETY, wording.GO_ON, *CORRECTIONS.values()]:
-        assert judge(f"Reload it.\n{row}", prompt).fault == "leak", row
+        assert judge(f"Reload it.\n{row}", prompt) in (Verdict(fault="leak"), Verdict("Reload it.")), row
 
 
 @pytest.mark.parametrize(
@@ -179,7 +235,21 @@ def test_a_fact_is_kept_only_when_the_askers_own_words_bear_it_out(prompt, marke
 
 
 def test_an_endless_output_is_cut(prompt):
-    assert len(judge("word " * 10**6, prompt).text) <= MAX_REPLY_CHARS
+    text = judge("word " * 10**6, prompt).text
+    assert len(text.removesuffix(CUT_MARK)) <= MAX_REPLY_CHARS + 2 < len(text)
+
+
+@pytest.mark.parametrize(
+    ("output", "kept"),
+    [
+        ("First stop it, and th", "First stop it, and th"),
+        ("Run:\n```sh\ncd /srv\nrm -rf /var/li", "Run:\n```sh\ncd /srv\n```"),
+        ("Run:\n```sh\nrm -rf /var/li", "Run:"),
+        ("Run `ls`, then `rm -rf /var/li", "Run `ls`, then"),
+    ],
+)
+def test_a_cut_reply_is_marked_and_holds_no_half_of_a_command(prompt, output, kept):
+    assert judge(output, prompt, is_cut=True) == Verdict(f"{kept}\n\n{CUT_MARK}")
 
 
 PIECES = ["<think>", "</think>", "NO_REPLY", "MEMORY:", "\n", " ", "word", '"', "*", "You: "]
