@@ -8,7 +8,7 @@ from reticent.schemas.events import ActionKind, Features, Snapshot, ToolUse
 from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.settings import Language
-from reticent.schemas.state import Line, Markers, Mood
+from reticent.schemas.state import Fact, Line, Markers, Mood, Referent
 
 
 def action_id(key: str, message: str, kind: str, part: int = 0) -> str:
@@ -52,6 +52,20 @@ class Request(ChatRecord, kw_only=True, frozen=True):
     deadline: Timestamp  # after it, nothing is called or sent
 
 
+class Material(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a prompt's text was written from, so that it can be written again without what has been erased since."""
+
+    asked: tuple[Line, ...]
+    parent: Line | None = None
+    background: tuple[Line, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    referents: tuple[Referent, ...] = ()
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        return (*self.asked, *filter(None, [self.parent]), *self.background)
+
+
 class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     """Asks the LLM worker for an answer or, with the kind `image`, for a picture of `user`."""
 
@@ -64,6 +78,7 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     last_replies: tuple[str, ...] = ()  # so that the reply policy can catch a repeat
     bot_names: tuple[str, ...] = ()  # so that it can take the bot's own label off a reply
     own_words: str = ""  # what the author wrote: a fact about them must rest on it. Empty when memory is off
+    material: Material | None = None
 
 
 class Response(Request, tag="response", kw_only=True, frozen=True):

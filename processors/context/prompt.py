@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from reticent.processors.context import selection, wording
 from reticent.processors.context.manner import state_block
 from reticent.processors.context.quoting import Speakers, quote, quote_unless_plain
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
-from reticent.schemas.outputs import Prompt, action_id
+from reticent.schemas.outputs import Material, Prompt, action_id
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState, Line, Mood, Task
 
@@ -16,13 +18,12 @@ LAST_REPLIES = 3
 
 def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -> Prompt:
     asked = (task.target,) if task.target else task.parts
-    words = _words(asked)
     kind: ActionKind = "image" if task.wants_image else "answer"
     chain = selection.reply_chain(state.history.recent, _parent(state, task))
     may_decline = not (task.is_explicit or task.distress)
     # A bare name may point at another person's question, and a fact in that is not the caller's.
     own_turn = settings.memory.enabled and asked[0].author == task.first.author and not task.from_bot
-    return Prompt(
+    prompt = Prompt(
         chat=state.chat,
         source=state.source,
         id=action_id(chat_key(state.source, state.chat), task.first.id, kind),
@@ -35,13 +36,22 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
         deadline=now + settings.pacing.deadline_seconds,
         author=task.first.author,
         system="" if task.wants_image else _system(state, settings, task.distress, may_decline),
-        user=words if task.wants_image else _user(state, asked, chain, settings, now),
+        user="",
         images=() if task.wants_image else selection.images(state.history.recent, asked, chain),
         language=settings.bot.language,
         may_decline=may_decline,
         last_replies=tuple(line.text for line in state.history.recent if line.own and line.text)[-LAST_REPLIES:],
-        own_words=words if own_turn else "",
+        own_words=_words(asked) if own_turn else "",
+        bot_names=tuple(filter(None, (*settings.bot.names, settings.bot.username))),
     )
+    return with_material(prompt, Material(asked) if task.wants_image else _material(state, asked, chain, settings, now))
+
+
+def with_material(prompt: Prompt, material: Material) -> Prompt:
+    """The prompt, with its user turn written from this material and from nothing else."""
+    words = _words(material.asked)
+    user = words if prompt.kind == "image" else _user(material, prompt.ts)
+    return replace(prompt, material=material, user=user, own_words=prompt.own_words and words)
 
 
 def _words(asked: Sequence[Line]) -> str:
@@ -68,26 +78,35 @@ def _system(state: ChatState, settings: Settings, distress: bool, may_decline: b
     return "\n\n".join(filter(None, sections))
 
 
-def _user(state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float) -> str:
-    background = selection.background(state.history.recent, asked, chain, settings.context, now)
-    speakers = Speakers((*asked, *chain[:1], *background))
-    facts = [
-        f"- {quote(fact.text)} ({_age(now - fact.ts)})"
-        for fact in state.memory.facts
-        if settings.memory.enabled and fact.user == asked[0].author and now - fact.ts <= settings.memory.max_age_seconds
-    ]
+def _material(
+    state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float
+) -> Material:
+    memory, context = settings.memory, settings.context
+    facts = [fact for fact in state.memory.facts if memory.enabled and fact.user == asked[0].author]
+    return Material(
+        asked=tuple(asked),
+        parent=chain[0] if chain else None,
+        background=tuple(selection.background(state.history.recent, asked, chain, context, now)),
+        facts=tuple(fact for fact in facts if now - fact.ts <= memory.max_age_seconds),
+        referents=tuple(
+            referent for referent in state.memory.referents if now - referent.ts <= context.max_age_seconds
+        ),
+    )
+
+
+def _user(material: Material, now: float) -> str:
+    asked, speakers = material.asked, Speakers(material.lines)
     referents = [
         f"- {quote(referent.mention)} meant {quote(referent.entity)}"
         if referent.mention
         else f'- the thing discussed last, so most likely the next "it": {quote(referent.entity)}'
-        for referent in state.memory.referents
-        if now - referent.ts <= settings.context.max_age_seconds
+        for referent in material.referents
     ]
     sections = {
-        wording.BACKGROUND: [speakers.render(line) for line in background],
+        wording.BACKGROUND: [speakers.render(line) for line in material.background],
         wording.REFERENTS: referents,
-        wording.FACTS: facts,
-        wording.PARENT: [speakers.render(line) for line in chain[:1]],
+        wording.FACTS: [f"- {quote(fact.text)} ({_age(now - fact.ts)})" for fact in material.facts],
+        wording.PARENT: [speakers.render(material.parent)] if material.parent else [],
         f"{wording.TARGET} {speakers.label(asked[0])}:": [quote_unless_plain(_words(asked))],
     }
     return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
