@@ -20,6 +20,7 @@ from reticent.schemas.outputs import DeadLetter
 Numbered = tuple[int, Event | DeadLetter]  # with the line on which it starts, from 1
 Note = Callable[[str], None]
 
+MAX_TITLE_CHARACTERS = 1024  # of a chat or its topic, which each of its messages repeats
 _PARENTS = 10_000  # how far back a reply finds the author of its parent
 _KINDS = 20  # named in a remark
 _LINE_BYTES = MAX_RECORD_BYTES + len(b"\r\n")
@@ -42,7 +43,8 @@ class ReadContext:
 
     def exported_message(self, fields: dict[str, Any]) -> Message:
         """An export links a reply to its parent's id alone. This adds the parent's author, as live intake does."""
-        message = cast(Message, to_event({"type": "message", **fields}))
+        title = self.titles.get(str(fields["chat"]), "")[:MAX_TITLE_CHARACTERS]
+        message = cast(Message, to_event({"type": "message", "chat_title": title, **fields}))
         self.authors[message.chat, message.id] = message.author.id
         if len(self.authors) > _PARENTS:
             self.authors.popitem(last=False)

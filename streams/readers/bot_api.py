@@ -36,8 +36,8 @@ def _read(updates: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[
 
 def _take_names(fields: dict[str, Any], message: Message, context: ReadContext) -> None:
     """A bot never receives its own messages, so it shows in its updates only as the parent of a reply."""
-    if title := fields["chat"].get("title"):
-        context.titles[message.chat] = title
+    if message.chat_title:
+        context.titles[message.chat] = message.chat_title
     parent = (fields.get("reply_to_message") or {}).get("from") or {}
     if parent.get("is_bot") and str(parent["id"]) == message.reply_to_author:
         bot = Author(str(parent["id"]), parent.get("first_name", ""), parent.get("username") or "", is_bot=True)

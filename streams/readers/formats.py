@@ -103,6 +103,8 @@ def _refusal(lines: list[bytes], path: Path) -> UnknownFormat:
         return UnknownFormat(
             f"{path} is an HTML page, but no chat of Telegram Desktop's: export the chat again, as JSON"
         )
+    if any(line.strip() == b"{" for line in lines[1:5]):
+        return UnknownFormat(f"{path} looks like JSON, but starts with something else: remove the lines above its {{")
     if any(re.match(rb"<[^\s>/]+> ", line) for line in lines):
         return UnknownFormat(f"{path} looks like an IRC log, but its lines do not start with a time such as [12:34]")
     return UnknownFormat(

@@ -20,11 +20,21 @@ _PRIVATE = ("personal_chat", "bot_chat", "saved_messages")
 _VERBATIM = ("code", "pre", "link", "email", "blockquote")
 _CHANNEL_SHIFT = 10**12  # the Bot API's, for supergroups and channels
 _OLD_GROUP_SHIFT = 2 << 32  # exports from before 2021 add it to a group's id
+# An attachment's kind: by the `media_type` of a file, or else by the field that holds it.
 _MEDIA_TYPES = {"sticker": "sticker", "voice_message": "voice", "audio_file": "audio"}
 _MEDIA_TYPES |= dict.fromkeys(("animation", "video_file", "video_message"), "video")
-_CONTENT = {"photo", "file", "media_type", "poll", "todo_list", "contact_information", "location_information"}
-_CONTENT |= {"place_name", "game_title", "invoice_information", "giveaway_information", "giveaway_results"}
-_CONTENT |= {"paid_stars_amount", "self_destruct_period_seconds", "sticker_emoji", "rich_message"}
+_OTHER_KINDS = {"poll": "poll", "todo_list": "checklist", "contact_information": "contact", "game_title": "game"}
+_OTHER_KINDS |= {"location_information": "location", "place_name": "location", "invoice_information": "invoice"}
+_OTHER_KINDS |= {"giveaway_information": "giveaway", "giveaway_results": "giveaway", "paid_stars_amount": "paid_media"}
+_CONTENT = {
+    *_OTHER_KINDS,
+    "photo",
+    "file",
+    "media_type",
+    "sticker_emoji",
+    "rich_message",
+    "self_destruct_period_seconds",
+}
 _ENVELOPE = {"id", "type", "date", "date_unixtime", "edited", "edited_unixtime", "from", "from_id", "author", "via_bot"}
 _ENVELOPE |= {"forwarded_from", "forwarded_from_id", "saved_from", "reply_to_message_id", "reply_to_peer_id"}
 _ENVELOPE |= {"text", "text_entities", "reactions", "inline_bot_buttons"}
@@ -34,6 +44,7 @@ class _Span(Struct):
     type: str = "plain"
     text: str = ""
     user_id: int | str | None = None
+    href: str | None = None
 
 
 _Text = str | list[str | _Span] | None
@@ -59,6 +70,10 @@ class _Message(Struct):
     todo_list: _Poll | None = None
     media_type: str | None = None
     photo: str | None = None
+    file: str | None = None
+    file_name: str | None = None
+    file_size: int | None = None
+    mime_type: str | None = None
     reply_to_message_id: int | str | None = None
     reply_to_peer_id: str | int | None = None
 
@@ -92,6 +107,7 @@ def _to_events(head: Head, context: ReadContext, record: Any) -> list[Event]:
         "reply_to": None if message.reply_to_peer_id else message.reply_to_message_id,
         "private": kind in _PRIVATE,
         "image": message.photo and message.photo[:256],
+        "attachments": _attachments(message, record),
         "forwarded": "forwarded_from" in record or kind.endswith("_channel"),
     }
     words = _words(message, context)
@@ -112,7 +128,20 @@ def _span_words(span: str | _Span) -> Words:
     if isinstance(span, str):
         return Words(span)
     verbatim = ((0, len(span.text)),) if span.type in _VERBATIM else ()
-    return Words(span.text, verbatim, (str(span.user_id),) if span.user_id else ())
+    return Words(span.text, verbatim, (str(span.user_id),) if span.user_id else (), (span.href,) if span.href else ())
+
+
+def _attachments(message: _Message, record: dict[str, Any]) -> list[dict[str, Any]]:
+    if message.sticker_emoji:  # it is the text
+        return []
+    if not (message.file or message.media_type):
+        return [{"kind": kind} for name, kind in _OTHER_KINDS.items() if name in record][:1]
+    # In place of the path of a file that was left out, the export has a sentence in brackets.
+    saved_as = message.file.rpartition("/")[2] if message.file and not message.file.startswith("(") else ""
+    kind, media_type = _MEDIA_TYPES.get(message.media_type or "", "file"), (message.mime_type or "")[:128]
+    return [
+        {"kind": kind, "name": message.file_name or saved_as, "media_type": media_type, "size": message.file_size or 0}
+    ]
 
 
 def _unknown_kinds(record: dict[str, Any], has_text: bool) -> list[str]:

@@ -51,6 +51,7 @@ _POSTS = (
     {"rich_message": _RICH, "reply_to_message_id": 1, "forwarded_from": None},
     {"file": "files/a.ogg", "file_name": "a.ogg", "file_size": 5, "media_type": "voice_message", "mime_type": "a/b"},
     {"photo": "photos/a.jpg", "poll": {"question": "Why?"}, "new": {}},
+    {"text": [{"type": "text_link", "text": "a", "href": "b"}], "todo_list": {"title": ["c"]}, "place_name": "d"},
 )
 _USER = {"id": 7, "first_name": "Ada", "is_bot": True}
 _UPDATES = (

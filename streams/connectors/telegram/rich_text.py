@@ -35,7 +35,7 @@ def from_rich_message(message: dict[str, Any], on_unknown: OnUnknown) -> Words:
         words = joined([read(node[name], between) for name, between in _FIELDS.items() if name in node], "\n")
         if str(node.get("type")) in _VERBATIM and words.text:
             words = words._replace(verbatim=((0, len(words.text)),))
-        return joined([Words(_checkbox(node), mentions=_mentioned(node)), words], " ")
+        return joined([Words(_checkbox(node), mentions=_mentioned(node), links=_linked(node)), words], " ")
 
     return read(message)
 
@@ -44,6 +44,11 @@ def _checkbox(item: dict[str, Any]) -> str:
     if item.get("has_checkbox"):
         return _CHECKBOXES["checked" if item.get("is_checked") else "unchecked"]
     return _CHECKBOXES.get(str(item.get("task_state")), "")
+
+
+def _linked(node: dict[str, Any]) -> tuple[str, ...]:
+    address = node.get("href") or node.get("url")
+    return (address,) if isinstance(address, str) and address and address != node.get("text") else ()
 
 
 def _mentioned(node: dict[str, Any]) -> tuple[str, ...]:

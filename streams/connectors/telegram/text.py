@@ -24,12 +24,14 @@ class Entity(Struct):
     offset: int
     length: int
     user: User | None = None
+    url: str | None = None
 
 
 class Words(NamedTuple):
     text: str
     verbatim: tuple[tuple[int, int], ...] = ()
     mentions: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # the addresses behind its words
 
 
 def from_entities(text: str, entities: list[Entity]) -> Words:
@@ -40,7 +42,8 @@ def from_entities(text: str, entities: list[Entity]) -> Words:
         units = [index + before for before, index in enumerate(wide)]
         spans = [(start - bisect_left(units, start), end - bisect_left(units, end)) for start, end in spans]
     inside = tuple((start, min(end, len(text))) for start, end in spans if 0 <= start < min(end, len(text)))
-    return Words(text, inside, tuple(str(entity.user.id) for entity in entities if entity.user))
+    mentions = tuple(str(entity.user.id) for entity in entities if entity.user)
+    return Words(text, inside, mentions, tuple(entity.url for entity in entities if entity.url))
 
 
 def joined(parts: Iterable[Words], separator: str = "") -> Words:
@@ -48,11 +51,13 @@ def joined(parts: Iterable[Words], separator: str = "") -> Words:
     texts: list[str] = []
     verbatim: list[tuple[int, int]] = []
     mentions: list[str] = []
+    links: list[str] = []
     size = 0
     for part in parts:
         mentions += part.mentions
+        links += part.links
         if part.text:
             texts.append(part.text)
             verbatim += [(size + start, size + end) for start, end in part.verbatim]
             size += len(part.text) + len(separator)
-    return Words(separator.join(texts), tuple(verbatim), tuple(mentions))
+    return Words(separator.join(texts), tuple(verbatim), tuple(mentions), tuple(links))

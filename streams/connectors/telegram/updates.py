@@ -9,16 +9,17 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Author, Edit, Message
 from reticent.schemas.fields import Id, ImageRef, Timestamp
+from reticent.streams.connectors.telegram.attachments import IMAGE_TYPES, attachments_of
 from reticent.streams.connectors.telegram.kinds import OnUnknown, is_spoken, log_unknown
 from reticent.streams.connectors.telegram.rich_text import from_rich_message
 from reticent.streams.connectors.telegram.text import Entity, User, Words, from_entities
 
 UPDATE_KINDS = ("message", "edited_message")
-_IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp")
 
 
 class _Chat(Struct):
@@ -42,6 +43,14 @@ class _Labelled(Struct):
     title: str | None = None
 
 
+class _Topic(Struct):
+    name: str = ""
+
+
+class _Quote(Struct):
+    text: str = ""
+
+
 class _Content(Struct):
     message_id: int
     sender: User | None = field(name="from", default=None)
@@ -58,6 +67,7 @@ class _Content(Struct):
     checklist: _Labelled | None = None
     photo: list[_File] | None = None
     document: _File | None = None
+    forum_topic_created: _Topic | None = None
 
 
 class _Message(_Content, kw_only=True):
@@ -67,6 +77,7 @@ class _Message(_Content, kw_only=True):
     message_thread_id: int | None = None
     is_topic_message: bool | None = None
     reply_to_message: _Content | None = None
+    quote: _Quote | None = None
     media_group_id: Id | None = None
     forward_origin: Any = None
     forward_date: Any = None  # before Bot API 7
@@ -93,6 +104,8 @@ def to_events(
         message = msgspec.convert(update[kind], _Message)
         words = _words(message, on_unknown)
         quoted = _words(message.reply_to_message, lambda _: None).text if message.reply_to_message else ""
+        attachments = attachments_of(update[kind])
+        parents_attachments = attachments_of(update[kind].get("reply_to_message") or {})
     except (msgspec.ValidationError, RecursionError) as error:
         raise BadRecord(f"not a Telegram {kind}: {str(error)[:300]}") from None
     here = str(message.chat.id)
@@ -106,7 +119,8 @@ def to_events(
     if kind == "edited_message":
         ts = message.edit_date or message.date
         return [Edit(source=source, chat=chat, id=message_id(chat, here, message.message_id), ts=ts, text=words.text)]
-    return [_to_message(message, source, chat, words, quoted)]
+    event = _to_message(message, source, chat, words, quoted)
+    return [replace(event, attachments=attachments, reply_to_attachments=parents_attachments if event.reply_to else ())]
 
 
 def message_id(chat: str, current: str, number: int) -> str:
@@ -123,6 +137,7 @@ def locate(chat: str, message: str) -> tuple[str, str]:
 def _to_message(message: _Message, source: str, chat: str, words: Words, quoted: str) -> Message:
     here = str(message.chat.id)
     parent = message.reply_to_message
+    topic = parent.forum_topic_created if parent else None
     # Every post in a topic, or under a channel's post, is marked as a reply to the root. Elsewhere a thread is only a
     # chain of replies, and a reply to its root is real.
     if parent and parent.message_id == message.message_thread_id:
@@ -136,6 +151,10 @@ def _to_message(message: _Message, source: str, chat: str, words: Words, quoted:
         text=words.text,
         verbatim=words.verbatim,
         mentions=words.mentions,
+        links=words.links,
+        quote=message.quote.text if message.quote else "",
+        chat_title=message.chat.title or "",
+        topic=topic.name if topic else "",
         reply_to=message_id(chat, here, parent.message_id) if parent else None,
         reply_to_author=_author(parent, here, chat).id if parent else None,
         reply_to_text=quoted if parent else "",
@@ -172,4 +191,4 @@ def _words(message: _Content, on_unknown: OnUnknown) -> Words:
 def _image(message: _Content) -> str | None:
     if message.photo:
         return max(message.photo, key=lambda size: size.width).file_id
-    return message.document.file_id if message.document and message.document.mime_type in _IMAGE_TYPES else None
+    return message.document.file_id if message.document and message.document.mime_type in IMAGE_TYPES else None

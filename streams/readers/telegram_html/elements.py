@@ -27,7 +27,8 @@ def words_of(element: Element | None) -> Words:
     if element is not None:
         writer.content(element, verbatim=False, in_rich_message="rich_message" in classes(element))
     text = "".join(writer.pieces).rstrip()
-    return Words(text, tuple((start, min(end, len(text))) for start, end in writer.verbatim if start < len(text)))
+    verbatim = tuple((start, min(end, len(text))) for start, end in writer.verbatim if start < len(text))
+    return Words(text, verbatim, links=tuple(writer.links))
 
 
 class _Writer:
@@ -36,6 +37,7 @@ class _Writer:
     def __init__(self) -> None:
         self.pieces: list[str] = []
         self.verbatim: list[tuple[int, int]] = []
+        self.links: list[str] = []
         self._size = 0
         self._gap = ""  # written only if more text follows
 
@@ -49,6 +51,7 @@ class _Writer:
                 # An ordinary message spells out its own line breaks around a quote or a block of code.
                 is_block = in_rich_message and child.tag in _BLOCKS
                 self._gap = "\n" if is_block else self._gap
+                self.links += [child.get("href")] if _hides_an_address(child) else []
                 self.content(child, verbatim or _is_verbatim(child), in_rich_message)
                 self._gap = "\n" if is_block else " | " if child.tag in _CELLS else self._gap
             self._source(child.tail, verbatim)
@@ -76,3 +79,10 @@ def _is_verbatim(element: Element) -> bool:
     """Code, a quote, or an address that stands for itself."""
     address = element.get("href", "").removeprefix("mailto:")
     return element.tag in _VERBATIM or (bool(address) and address == element.text)
+
+
+def _hides_an_address(element: Element) -> bool:
+    """A mention is a link too, but not one that its author wrote."""
+    address, text = element.get("href", ""), element.text or ""
+    is_mention = text.startswith("@") and address.endswith("/" + text[1:])
+    return address.startswith(("http://", "https://")) and address != text and not is_mention

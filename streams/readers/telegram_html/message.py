@@ -12,23 +12,26 @@ _ID = re.compile(r"message(-?\d{1,20})")
 _PARENT = re.compile(r"go_to_message(-?\d{1,20})")
 _TIME = re.compile(r"\s*(\d\d?)\.(\d\d?)\.(\d{4})\s+(\d\d?)(:\d\d(?::\d\d)?)(?:\s*UTC([+-]\d\d:?\d\d)?)?\s*")
 _VIA_BOT = re.compile(r" via @\w+$")
-# The kind of an attachment, by its element's class. Those with no file are not attachments.
-_MEDIA: dict[str, str | None] = {
+# The kind of an attachment, by its element's class.
+_MEDIA = {
     **{"photo_wrap": "image", "media_photo": "image", "sticker_wrap": "sticker", "media_file": "file"},
     **{"video_file_wrap": "video", "animated_wrap": "video", "media_video": "video"},
-    **{"media_voice_message": "voice", "media_audio_file": "audio"},
-    **dict.fromkeys(("media_poll", "media_contact", "media_location", "media_live_location", "media_venue")),
-    **dict.fromkeys(("media_game", "media_invoice", "media_call", "media_giveaway", "media_todo_list")),
+    **{"media_voice_message": "voice", "media_audio_file": "audio", "media_todo_list": "checklist"},
+    **dict.fromkeys(("media_location", "media_live_location", "media_venue"), "location"),
+    **{f"media_{kind}": kind for kind in ("poll", "contact", "game", "invoice", "call", "giveaway")},
 }
+_SIZE = re.compile(r"(?<![\d.])(\d{1,6}(?:\.\d{1,3})?) ([KM]?B)$")
+_UNITS = {"B": 1, "KB": 1024, "MB": 1024**2}
 _PARTS = {"date", "from_name", "forwarded", "reply_to", "media_wrap", "text"}
 _DECORATION = {"userpic_wrap", "signature", "reactions", "bot_buttons_table"}
 _LAYOUT = {"media", "clearfix", "pull_left", "pull_right", "block_link", "details"}
 
 
 class _Media(NamedTuple):
-    kind: str | None = None
+    kind: str
     path: str = ""
-    title: str = ""
+    name: str = ""
+    size: int = 0
     label: str = ""  # stands for the text of a message that has none
 
 
@@ -42,20 +45,26 @@ def to_message(element: Element, chat: str, context: ReadContext) -> Event:
         raise BadRecord("the message has no id")
     author = context.last_authors.get(chat, chat)
     words = words_of(parts.get("text"))
-    media = [_media(wrap, context) for wrap in element.iter("div") if "media_wrap" in classes(wrap)]
-    return context.exported_message(
-        {
-            "chat": chat,
-            "id": number[1],
-            "ts": _time(parts.get("date")),
-            "author": {"id": author, "name": author},
-            "text": words.text or next((one.label for one in media), ""),
-            "verbatim": words.verbatim,
-            "reply_to": _parent(parts.get("reply_to")),
-            "image": next((one.path[:256] or one.title[:256] or "photo" for one in media if one.kind == "image"), None),
-            "forwarded": is_forward,
-        }
-    )
+    wraps = [wrap for wrap in element.iter("div") if "media_wrap" in classes(wrap)]
+    media = [one for wrap in wraps if (one := _media(wrap, context))]
+    fields = {
+        "chat": chat,
+        "id": number[1],
+        "ts": _time(parts.get("date")),
+        "author": {"id": author, "name": author},
+        "text": words.text or next((one.label for one in media), ""),
+        "verbatim": words.verbatim,
+        "links": words.links,
+        "reply_to": _parent(parts.get("reply_to")),
+        "image": next((one.path[:256] or "photo" for one in media if one.kind == "image"), None),
+        "attachments": [
+            {"kind": one.kind, "name": one.name, "size": one.size}
+            for one in media
+            if one.kind not in ("image", "emoji")
+        ],
+        "forwarded": is_forward,
+    }
+    return context.exported_message(fields)
 
 
 def _parts(body: Element | None, context: ReadContext) -> dict[str, Element]:
@@ -91,17 +100,19 @@ def _parent(element: Element | None) -> str | None:
     return next((found[1] for link in links if (found := _PARENT.search(link.get("href", "")))), None)
 
 
-def _media(wrap: Element, context: ReadContext) -> _Media:
+def _media(wrap: Element, context: ReadContext) -> _Media | None:
     element = next(iter(wrap), wrap)
-    name = next((name for name in classes(element) if name in _MEDIA), None)
-    if name is None:
+    kind = next((_MEDIA[name] for name in classes(element) if name in _MEDIA), None)
+    if kind is None:
         context.count_unknown(_kind_name(element))
-        return _Media()
-    title, path = words_of(find(element, "title")).text, element.get("href", "")
-    if name == "media_photo" and title == "Sticker":  # one with no picture shows its emoji, and then its size
-        emoji = words_of(find(element, "status")).text.partition(",")[0]
-        return _Media("sticker", path, label="" if emoji.isascii() else emoji)
-    return _Media(_MEDIA[name], path, title, words_of(find(element, "question")).text)
+        return None
+    title, status, question = (words_of(find(element, name)).text for name in ("title", "status", "question"))
+    if kind == "image" and title == "Sticker":  # one with no picture shows its emoji, and then its size
+        emoji = status.partition(",")[0]
+        return _Media("sticker") if emoji.isascii() else _Media("emoji", label=emoji)
+    path, size = element.get("href", ""), _SIZE.search(status)
+    name = title if kind == "file" else path.rpartition("/")[2] if kind in ("voice", "audio", "video") else ""
+    return _Media(kind, path, name, round(float(size[1]) * _UNITS[size[2]]) if size else 0, question)
 
 
 def _kind_name(element: Element) -> str:

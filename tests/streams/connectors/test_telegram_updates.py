@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import Attachment
 from reticent.streams.connectors.telegram.updates import locate, to_events
 
 CHAT = {"id": -100, "type": "supergroup", "title": "Group"}
@@ -113,3 +114,20 @@ def test_a_detail_that_is_new_is_not_taken_for_content():
 def test_entities_that_leave_the_text_are_cut_to_it():
     spans = [{"type": "code", "offset": at, "length": length} for at, length in ((-1, 2), (1, 10**30), (9, 1), (1, -1))]
     assert message(text="abc", entities=spans).verbatim == ((1, 3),)
+
+
+def test_attachments_a_quote_hidden_links_and_the_title():
+    file = {"file_id": "f", "file_name": "a.pdf", "mime_type": "application/pdf", "file_size": 5}
+    link = {"type": "text_link", "offset": 0, "length": 4, "url": "https://a.example"}
+    parent = {"message_id": 3, "voice": {"file_id": "v"}}
+    event = message(
+        caption="here", caption_entities=[link], document=file, reply_to_message=parent, quote={"text": "q"}
+    )
+    assert event.attachments == (Attachment("file", "a.pdf", "application/pdf", 5, "f"),)
+    assert event.reply_to_attachments == (Attachment("voice", ref="v"),)
+    assert (event.quote, event.links, event.chat_title) == ("q", ("https://a.example",), "Group")
+
+
+def test_a_post_in_a_topic_has_its_title():
+    root = {"message_id": 3, "forum_topic_created": {"name": "Help"}}
+    assert message(text="hi", reply_to_message=root, message_thread_id=3, is_topic_message=True).topic == "Help"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from reticent.schemas.events import Author
+from reticent.schemas.events import Attachment, Author
 from reticent.streams.readers import LogFiles, read_events
 
 NOON = 1_767_268_800
@@ -95,6 +95,20 @@ def test_a_reply_knows_the_author_of_a_parent_far_above(read):
     assert read(chat(post(1), *others, post(400, reply_to_message_id=1)))[-1].reply_to_author == "7"
 
 
+def test_attachments_links_and_the_title(read):
+    link = {"type": "text_link", "text": "here", "href": "https://a.example"}
+    saved, absent, place = read(
+        chat(
+            post(1, [link], file="files/a.pdf", file_size=5, mime_type="application/pdf"),
+            post(2, "", file="(File not included. Change data exporting settings.)", media_type="voice_message"),
+            post(3, "", place_name="Home", location_information={}),
+        )
+    )
+    assert (saved.links, saved.chat_title) == (("https://a.example",), "Home")
+    assert saved.attachments == (Attachment("file", "a.pdf", "application/pdf", 5),)
+    assert absent.attachments + place.attachments == (Attachment("voice"), Attachment("location"))
+
+
 def test_an_old_export_has_integer_authors_and_local_times(read):
     old = {"id": 1, "type": "message", "date": "2026-01-01T12:00:00", "edited": "1970-01-01T05:00:00", "from": None}
     [message] = read(chat(old | {"from_id": 7, "text": "", "sticker_emoji": "👍"}))
@@ -135,9 +149,18 @@ def test_an_unfinished_export_gives_what_it_has(read):
 def test_discord(read, kind, private):
     author = {"id": "7", "name": "ada_l", "nickname": "Ada", "isBot": True}
     common = {"timestamp": "2026-01-01T15:00:00.5+03:00", "author": author, "content": "@Bo look"}
-    extras = {"reference": {"messageId": "1"}, "mentions": [{"id": "8"}], "attachments": [{"fileName": "cat.PNG"}]}
+    files = [{"fileName": "cat.PNG"}, {"fileName": "a.pdf", "fileSizeBytes": 5}, {"fileName": "voice-message.ogg"}]
+    extras = {"reference": {"messageId": "1"}, "mentions": [{"id": "8"}], "attachments": files}
     messages = [common | {"id": "1", "type": "ChannelPinnedMessage"}, common | {"id": "2", "type": "Reply"} | extras]
     [message] = read({"guild": {"id": "1"}, "channel": {"id": "42", "type": kind, "name": "x"}, "messages": messages})
     assert (message.chat, message.id, message.ts, message.private) == ("42", "2", NOON + 0.5, private)
     assert (message.reply_to, message.mentions, message.image) == ("1", ("8",), "cat.PNG")
     assert message.author == Author("7", "Ada", "ada_l", is_bot=True)
+    assert message.attachments == (Attachment("file", "a.pdf", size=5), Attachment("voice", "voice-message.ogg"))
+    assert message.chat_title == "x"
+
+
+def test_a_discord_message_of_an_unknown_type_is_read(read):
+    message = {"id": "1", "type": "Hologram", "timestamp": "2026-01-01", "author": {"id": "7"}, "content": "hi"}
+    [found] = read({"guild": {}, "channel": {"id": "42", "topic": "Linux"}, "messages": [message]})
+    assert (found.text, found.topic) == ("hi", "Linux")

@@ -123,6 +123,7 @@ def test_a_bad_member_of_a_list_is_named_with_its_line(read):
     ("content", "cause"),
     [
         (lines(EVENTS).encode("utf-16"), "not UTF-8"),
+        ('// exported\n{\n "id": 1\n}', "remove the lines above"),
         ("<!DOCTYPE html>\n<html>", "export the chat again, as JSON"),
         ("<ada> hello\n", "do not start with a time"),
         ("milk\neggs\n", "not a chat log"),
@@ -133,7 +134,7 @@ def test_a_bad_member_of_a_list_is_named_with_its_line(read):
             "holds decisions",
         ),
     ],
-    ids=["utf-16", "html", "untimed", "text", "other json", "nesting", "decisions"],
+    ids=["utf-16", "comment", "html", "untimed", "text", "other json", "nesting", "decisions"],
 )
 def test_what_is_no_log_is_refused_with_the_cause(read, content, cause):
     with pytest.raises(ReticentError, match=cause):

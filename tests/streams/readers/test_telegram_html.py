@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from reticent.cli import app
-from reticent.schemas.events import Author
+from reticent.schemas.events import Attachment, Author
 from reticent.streams.readers import LogFiles, read_events
 from reticent.streams.readers.telegram_html import page as page_reader
 from tests.support.telegram_html import card, div, forward, message, page, picture, reply, service, text
@@ -95,6 +95,18 @@ def test_media(read):
     )
     assert (photo.text, photo.image, absent.text, bool(absent.image)) == ("look", "photos/cat.jpg", "", True)
     assert (sticker.text, sticker.image, poll.text) == ("👍", None, "Lunch?")
+
+
+def test_attachments_links_and_the_title(read):
+    links = '<a href="https://a.example">here</a> <a href="https://t.me/jo">@jo</a>'
+    document, voice, video = read(
+        message(1, "Ada", card("media_file", "a b.pdf", "1.5 KB"), text(links)),
+        message(2, None, card("media_voice_message", "Voice message", "00:03", "voice_messages/1.ogg")),
+        message(3, None, picture("video_file_wrap", "video_files/a.mp4")),
+    )
+    assert (document.links, document.chat_title) == (("https://a.example",), "Home")
+    assert document.attachments == (Attachment("file", "a b.pdf", size=1536),)
+    assert voice.attachments + video.attachments == (Attachment("voice", "1.ogg"), Attachment("video", "a.mp4"))
 
 
 def test_unknown_content_is_decided_and_counted_in_one_line(write):
