@@ -51,7 +51,7 @@ def seeds():
 
 def check(data):
     text = data.decode(errors="ignore")
-    response = Response(chat="c", id="a", kind="answer", reply_to="1", ts=0, deadline=0, text=text)
+    response = Response(chat="c", id="a", kind="answer", message="1", reply_to="1", ts=0, deadline=0, text=text)
     for length in (None, discord.length):
         parts = parts_of(response, Limits(LIMIT, Rate(1, 1), Rate(1, 1), length=length))
         assert len({part.key for part in parts}) == len(parts) <= MAX_MESSAGES
