@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from reticent.processors.chat import clock, history
+from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
@@ -40,9 +40,8 @@ def fold(
 
 
 def _message(step: Step, read: ReadMessage) -> None:
-    if history.admit(step.state, read.message.id):
+    if history.admit(step.state, read.message):
         deadlines.advance_to(step, read.message)
-        clock.note_origin(step.state, read.message)
         on_message(step, read)
         _close(step)
 

@@ -46,6 +46,7 @@ RULES = (
     Rule("routing",  Reason.FORWARDED,      "silent",   "arrival", routed(Reason.FORWARDED)),
     Rule("routing",  Reason.OTHER_BOT,      "silent",   "arrival", routed(Reason.OTHER_BOT)),
     Rule("routing",  Reason.OWN_MESSAGE,    "silent",   "arrival", routed(Reason.OWN_MESSAGE)),
+    Rule("suppress", Reason.STALE,          "silent",   "arrival", routed(Reason.STALE)),  # imported into a live chat
     Rule("service",  Reason.NOT_SERVED,     "silent",   "arrival", routed(Reason.NOT_SERVED)),
     Rule("service",  Reason.COMMAND,        "silent",   "arrival", routed(Reason.COMMAND)),
     # 2. It is for the bot, which must not reply at all.

@@ -46,7 +46,7 @@ def _regrouped(old: dict[str, Any]) -> dict[str, Any]:
     leap = old["leap"] and {"clock": old["leap"][0], "routing": _routing(old["leap"][1])}
     return kept("source chat clock") | {
         "overrides": orjson.loads(old["overrides"] or "{}"),
-        "timekeeping": kept("behind imported") | {"leap": leap},
+        "timekeeping": kept("behind imported") | {"leap": leap, "live": old["count"] > 0 and not old["imported"]},
         "history": kept("recent count")
         | {
             "decided": b"".join(seen),

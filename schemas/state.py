@@ -109,7 +109,9 @@ class Leap(Part, frozen=True):
 class Timekeeping(Part, frozen=True):
     leap: Leap | None = None
     behind: bool = False  # the last message was dated long before the clock
-    imported: bool = False  # the clock runs on imported history, so the wall clock must not tick it
+    imported: bool = False  # the chat has had only imported messages, so the wall clock must not tick it
+    live: bool = False  # it has had another message, so an import must not move its clock
+    received: float = 0.0  # the latest `received_ts`
 
 
 class History(Part, frozen=True):

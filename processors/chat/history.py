@@ -6,8 +6,9 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from reticent.processors.chat.clock import Redate
+from reticent.processors.chat.clock import Redate, is_history
 from reticent.schemas import ids
+from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Share
 from reticent.schemas.state import RECENT_LINES, ChatState, Line
@@ -20,11 +21,13 @@ _RECEIPT_IDS = 128
 _TIME, _IS_OWN = attrgetter("ts"), attrgetter("own")
 
 
-def admit(state: ChatState, message: str) -> bool:
+def admit(state: ChatState, message: Message) -> bool:
     """Note a message's id, and say whether it is new."""
-    history, id = state.history, ids.checksum(message)
+    history, id = state.history, ids.checksum(message.id)
     if id in history.decided:
         return False
+    if is_history(state, message):  # a long import would push the live messages past the horizon
+        return True
     decided, reasons = ids.appended(history.decided, id, HORIZON), history.reasons
     if (oldest := ids.oldest(history.decided)) in reasons and oldest not in decided:
         reasons = {id: reason for id, reason in reasons.items() if id in decided}

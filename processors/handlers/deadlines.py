@@ -20,6 +20,8 @@ _DATED_LAYERS = (history, affect, budgets, reaction, queue, speech, facts, notic
 
 def advance_to(step: Step, event: ChatEvent) -> None:
     state = step.state
+    if clock.is_history(state, event):
+        return
     if rewind := clock.observe(state, event):
         state.clock, state.routing = rewind.now, rewind.last_good.routing
         for layer in _DATED_LAYERS:

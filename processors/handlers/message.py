@@ -1,7 +1,7 @@
 """One message's way, once it has been read: it is routed, heard, decided by the rules, and recorded."""
 
 from reticent.processors import affect, rules, speech
-from reticent.processors.chat import history
+from reticent.processors.chat import clock, history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.handlers import commands, record
@@ -14,7 +14,7 @@ from reticent.schemas.reasons import FOR_THE_BOT, Reason
 from reticent.schemas.state import Line, Task, shared
 
 # These are no part of the conversation, so they move no state and leave no line.
-_UNHEARD = frozenset({Reason.NOT_SERVED, Reason.OWN_MESSAGE, Reason.COMMAND})
+_UNHEARD = frozenset({Reason.NOT_SERVED, Reason.STALE, Reason.OWN_MESSAGE, Reason.COMMAND})
 
 
 def on_message(step: Step, read: ReadMessage) -> None:
@@ -46,6 +46,8 @@ def _route(step: Step, read: ReadMessage) -> tuple[Reason, float, Task | None]:
     state, profile, message, call = step.state, step.profile, read.message, read.call
     if profile.served and message.chat not in profile.served:
         return Reason.NOT_SERVED, 0.0, None
+    if clock.is_history(state, message):
+        return Reason.STALE, 0.0, None
     if profile.is_bot(message.author):
         return Reason.OWN_MESSAGE, 0.0, None
     if commands.is_command(message, call.text):
