@@ -20,6 +20,7 @@ lint: .venv/.testing
 chaos: .venv/.testing
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.chaos.simulated)
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
+	$(if $(ARGS),,$(BIN)/pytest -q -m exhaustive)
 
 fuzz: .venv/.testing
 	$(BIN)/uv pip install -q -p .venv --group fuzz

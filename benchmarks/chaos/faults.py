@@ -58,9 +58,9 @@ def freeze(world, role, step):
     successor = world.workers[role] = world.start(role)
     world.wait_until_ready(successor)
     time.sleep(2)
-    claims = frozen.claims()
+    joins = frozen.joins()
     frozen.thaw()
-    wait_until(lambda: frozen.claims() > claims)  # it has finished its stale commit, and joined again
+    wait_until(lambda: frozen.joins() > joins and frozen.ready())  # it has finished its stale commit, and is back
     world.retire(frozen)
     world.faults["freeze and takeover"] += 1
 

@@ -17,7 +17,7 @@ from reticent.cli import main
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.drivers.kafka import partition as kafka_partition
 from reticent.streams.drivers.kafka.partition import KafkaPartition
-from reticent.streams.drivers.kafka.supervisor import Holding
+from reticent.streams.drivers.kafka.supervisor import Supervisor
 from reticent.streams.stages.delivery.ledger import Ledger
 from tests.support.ports import free_port
 
@@ -74,13 +74,13 @@ def _set_traps(trap):
                 return await transact(partition, records)
         return await transact(partition, records)
 
-    async def releasing(holding, *, drain):
+    async def releasing(supervisor, *, drain):
         async with stale_commit:
             pass
-        await release(holding, drain=drain)
+        await release(supervisor, drain=drain)
 
-    stale_commit, transact, release = asyncio.Lock(), KafkaPartition._transact, Holding.release
-    KafkaPartition._transact, Holding.release = deciding, releasing
+    stale_commit, transact, release = asyncio.Lock(), KafkaPartition._transact, Supervisor.release
+    KafkaPartition._transact, Supervisor.release = deciding, releasing
 
     def around(owner, name, before, after):
         method = getattr(owner, name)
@@ -138,8 +138,8 @@ class Worker:
             return False
         return True
 
-    def claims(self):
-        return self.output.read_text().count("Holding ")
+    def joins(self):
+        return self.output.read_text().count("gives this worker")
 
     def trap(self, step, effect, seconds):
         """Whether it sprang in time."""

@@ -37,7 +37,7 @@ class Timing(NamedTuple):
 class Arena:
     def __init__(self, broker):
         self.deployment = Deployment(kafka=broker.settings(partitions=PARTITIONS))
-        self.log = KafkaLog(self.deployment.kafka)
+        self.log = asyncio.run(KafkaLog.open(self.deployment))
         self._broker, self._prefix = broker, self.deployment.kafka.prefix
         asyncio.run(self.log.configure(load.CONFIGURATION))
 

@@ -55,6 +55,7 @@ app.command()(operations.backup)
 app.command()(operations.restore)
 app.command()(operations.prune)
 app.command()(operations.rebuild)
+app.command()(operations.repair)
 app.command()(operations.move)
 app.command()(schemas.schemas)
 

@@ -107,6 +107,24 @@ def rebuild(
         raise typer.Exit(1)
 
 
+def repair(config: Config = None) -> None:
+    """Bring a Kafka deployment back after topics were deleted, recreated or truncated. The bot must be stopped."""
+    import asyncio
+
+    from reticent.streams.drivers.kafka.layout import refusal
+    from reticent.streams.maintenance import repair
+
+    deployment = find_settings(config).deployment
+    if not deployment.kafka.brokers:
+        raise ReticentError("this is for Kafka; for the embedded store there are `reticent restore` and `rebuild`")
+    faults = asyncio.run(repair.repair(deployment))
+    for topic in [fault.topic for fault in faults if fault.kind != "grown"]:
+        print(f"Repaired {deployment.kafka.prefix}.{topic}. {repair.CONSEQUENCES.get(topic, '')}".strip())
+    if grown := [fault for fault in faults if fault.kind == "grown"]:
+        raise refusal(deployment.kafka, grown)
+    print("The bot can start again." if faults else "The topics are in order, and nothing was changed.")
+
+
 def move(
     to: Annotated[Path, typer.Option(metavar="FILE", help="The settings file of the new, empty deployment.")],
     config: Config = None,

@@ -1,12 +1,10 @@
 """Checks what a deployment needs, and says how to fix what is wrong. It posts nothing and takes no update."""
 
-import asyncio
 import logging
 import os
 import shutil
 import socket
 from collections.abc import AsyncIterator
-from contextlib import closing
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,7 +15,6 @@ from reticent.streams.connectors.base import Connector
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
 from reticent.streams.drivers.embedded.store import FILE_NAME, explained
-from reticent.streams.drivers.factory import open_log
 from reticent.streams.llm.diagnosis import check_models
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
@@ -102,22 +99,20 @@ async def _llm(deployment: Deployment) -> AsyncIterator[Finding]:
 
 
 async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:
-    from kafka.admin import KafkaAdminClient
-
-    from reticent.streams.drivers.kafka.connection import client_options, explained
-    from reticent.streams.drivers.kafka.topics import CONNECT_MS, full_name
+    from reticent.streams.drivers.kafka.cluster import NoTopics
+    from reticent.streams.drivers.kafka.log import KafkaLog
 
     settings = file.deployment.kafka
-
-    def topics() -> list[str]:
-        options = client_options(settings) | {"bootstrap_timeout_ms": CONNECT_MS}
-        with explained(settings), closing(KafkaAdminClient(**options)) as admin:
-            return list(admin.list_topics())
-
-    if full_name(settings, "events") not in await asyncio.to_thread(topics):
+    try:
+        log = await KafkaLog.open(file.deployment, create=False)
+    except NoTopics:
         yield Finding("ok", "kafka", f"the brokers answer; the first run makes the {settings.prefix}.* topics")
         return
-    log = await open_log(file.deployment, create=False)
+    try:
+        await log.cluster.verify_for_run(settings)
+    except ReticentError:
+        await log.close()
+        raise
     yield Finding("ok", "kafka", f"the {settings.prefix}.* topics are in order, with {settings.partitions} partitions")
     for finding in await _contents(log, file):
         yield finding

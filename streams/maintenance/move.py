@@ -4,7 +4,7 @@ Nothing is folded a second time. The history, the tables and the unfinished work
 partition that its chat has there, and the stages go on from where they stood.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 
@@ -14,8 +14,10 @@ from reticent.schemas.codec import decode, decode_event, encode
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration
-from reticent.schemas.fields import chat_key
+from reticent.schemas.fields import MAX_RECORD_BYTES, chat_key
 from reticent.schemas.outputs import Receipt
+from reticent.streams.drivers.kafka.log import KafkaLog
+from reticent.streams.drivers.kafka.topics import partition_of
 from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, entry
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, open_letters
 from reticent.streams.maintenance.importer import fold_backlog
@@ -24,8 +26,9 @@ from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barre
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages import budget, chat_queues
 from reticent.streams.stages.delivery import ledger
+from reticent.streams.stages.fold.rows import HELD, why_held
 
-_LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they speak of partitions and offsets
+_LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they describe the old topics
 
 Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
 
@@ -34,23 +37,32 @@ async def move(source: Deployment, target: Deployment) -> int:
     """Returns the number of chats. Until it has returned, the source is whole and only the source will run."""
     if place_of(source) == place_of(target):
         raise ReticentError(f"both settings files name {place_of(source)}; a move needs a new kafka.prefix or store")
-    async with stopped(source) as old, stopped(target, create=True) as new:
+    async with stopped(source, tolerate=["grown"]) as old, stopped(target, create=True) as new:
         await refuse_if_barred(old.log)
         if next(new.log.read("events"), None):
             raise ReticentError(f"there are events in {place_of(target)} already; a move needs an empty place")
-        await fold_backlog(old, load_models(source.models.path))
+        if not _has_grown(old.log):  # no fold runs on grown topics, so there the backlog is left to the target's
+            await fold_backlog(old, load_models(source.models.path))
         async with tables(old.log, "fold") as states:
+            for name, _ in (row for table in states for row in table.scan(HELD)):
+                raise ReticentError(why_held(name.removeprefix(HELD)))
             folded = {table.number: table.position - 1 for table in states}
-            _refuse_new_events(old.log, folded)
+            backlog = list(old.log.read("events", folded))
             await new.log.note(BARRED_NOTE, b"a move to here broke off; move again, to a new kafka.prefix or store")
-            await _copy_history(old.log, new.log)
+            await _copy_events(
+                (each for each in old.log.read("events") if each.offset <= folded[each.partition]), new.log
+            )
             chats = await _copy_states(states, new.log)
+        await _copy_events(backlog, new.log)
+        await _append(new.log, (Entry("decisions", each.key, each.value) for each in old.log.read("decisions")))
+        await _append(new.log, (entry("dead", letter.content) for letter in await open_letters(old.log)))
         for role in INPUT_OF.keys() - {"fold"}:
             await _copy_work(old.log, new.log, role)
         for name, value in (await old.log.notes("")).items():
             if not name.startswith(_LOCAL_NOTES):
                 await new.log.note(name, value)
-        _refuse_new_events(old.log, folded)
+        if list(old.log.read("events", folded)) != backlog:
+            raise ReticentError("events are still arriving; stop every intake and producer, then move again")
         await old.log.note(BARRED_NOTE, f"this deployment has moved to {place_of(target)}".encode())
         await new.log.note(BARRED_NOTE, None)
     return chats
@@ -61,16 +73,18 @@ def place_of(deployment: Deployment) -> str:
     return f"{kafka.prefix}.* on {','.join(sorted(kafka.brokers))}" if kafka.brokers else deployment.storage.path
 
 
-async def _copy_history(old: Log, new: Log) -> None:
+def _has_grown(log: Log) -> bool:
+    return isinstance(log, KafkaLog) and bool(log.cluster.faults)
+
+
+async def _copy_events(events: Iterable[Stored], new: Log) -> None:
     """Each old partition brings its own run of configurations, so that every event replays under the one it had."""
-    for is_configuration, run in groupby(old.read("events"), _is_configuration):
+    for is_configuration, run in groupby(events, _is_configuration):
         if is_configuration:
             for stored in run:
                 await new.configure(decode(stored.value, Configuration))
-        else:
-            await _append(new, (Entry("events", stored.key, stored.value) for stored in run))
-    await _append(new, (Entry("decisions", stored.key, stored.value) for stored in old.read("decisions")))
-    await _append(new, (entry("dead", letter.content) for letter in await open_letters(old)))
+        else:  # an event over the limit stays a dead letter when it is cut, and then fits any topic
+            await _append(new, (Entry("events", stored.key, stored.value[: MAX_RECORD_BYTES + 1]) for stored in run))
 
 
 async def _copy_states(sources: Sequence[Table], new: Log) -> int:
@@ -90,23 +104,23 @@ async def _copy_work(old: Log, new: Log, role: Role) -> None:
     """The records that a stage has not finished, its ledger, and its marks of what must not be done again."""
     topic = INPUT_OF[role]
     async with tables(old, role) as sources, tables(new, role) as targets:
-        marks = {
-            (table.number, mark.offset): (name, encode(replace(mark, offset=-1)))
+        marks = [
+            (table.number, name, decode(value, chat_queues.Mark))
             for table in sources
             for name, value in table.scan(chat_queues.DONE)
-            for mark in [decode(value, chat_queues.Mark)]
-        }
-        rows: list[Row] = []
+        ]
+        keys: dict[tuple[int, int], str | None] = {(number, mark.offset): None for number, _, mark in marks}
 
         def unfinished() -> Iterator[Entry]:
             for stored in old.read(topic):
-                if mark := marks.pop((stored.partition, stored.offset), None):
-                    rows.append((stored.key, *mark))
+                if (stored.partition, stored.offset) in keys:
+                    keys[stored.partition, stored.offset] = stored.key
                 elif stored.offset >= sources[stored.partition].position:
                     yield Entry(topic, stored.key, stored.value)
 
         await _append(new, unfinished())
-        rows += [(None, *mark) for mark in marks.values()]  # their records are gone, and with them their chats' keys
+        # A mark whose record is gone names no chat, so it goes to every partition.
+        rows = [(keys[number, mark.offset], name, encode(replace(mark, offset=-1))) for number, name, mark in marks]
         for table in sources:
             others = [row for row in table.scan("") if not row[0].startswith((chat_queues.DONE, budget.ROW))]
             rows += [(_chat_of(name, value), name, value) for name, value in others]
@@ -125,8 +139,6 @@ def _chat_of(name: str, value: bytes) -> str | None:
 
 
 async def _spread(rows: Iterable[Row], targets: Sequence[Table]) -> None:
-    from reticent.streams.drivers.kafka.topics import partition_of
-
     shares: list[list[tuple[str, bytes]]] = [[] for _ in targets]
     for key, name, value in rows:
         for share in shares if key is None else [shares[partition_of(key, len(targets))]]:
@@ -144,8 +156,3 @@ def _is_configuration(stored: Stored) -> bool:
     with suppress(BadRecord):
         return b"configuration" in stored.value and isinstance(decode_event(stored.value), Configuration)
     return False
-
-
-def _refuse_new_events(log: Log, folded: Mapping[int, int]) -> None:
-    if next(log.read("events", folded), None):
-        raise ReticentError("events are still arriving; stop every intake and producer, then move again")

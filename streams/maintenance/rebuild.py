@@ -3,7 +3,7 @@
 The events of a chat that the fold has held, because its state was damaged, get their first decisions here.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from reticent.schemas.codec import decode_state
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.streams.log import Entry, Stored, read_row
-from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
+from reticent.streams.maintenance.tables import Scratch, Table, chunks, stopped, tables, write_rows
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.fold.rows import HELD
 from reticent.streams.stages.fold.stage import FoldStage
@@ -26,34 +26,17 @@ class Rebuilt(NamedTuple):
     differing: int
 
 
-class _Scratch:
-    """A partition that keeps its rows in memory, and its outputs only while `deciding`."""
-
-    number, count = 0, 1
+class _Scratch(Scratch):
+    """It keeps the outputs while `deciding`."""
 
     def __init__(self) -> None:
-        self.rows: dict[str, bytes | None] = {}
+        super().__init__()
         self.deciding = False
         self.outputs: list[Entry] = []
 
-    def get(self, key: str) -> bytes | None:
-        return self.rows.get(key)
-
-    def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
-        return ((key, value) for key, value in self.rows.items() if value and key.startswith(prefix))
-
-    def cache(self, rows: Mapping[str, bytes | None]) -> None:
-        """Every row is needed at the end."""
-
-    async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
-    ) -> None:
-        self.rows.update(rows)
+    def inspect(self, entries: Sequence[Entry]) -> None:
         if self.deciding:
             self.outputs += entries
-
-    async def forget(self, snapshot: Entry, through: int) -> None:
-        """The log is only read."""
 
 
 async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:

@@ -1,18 +1,17 @@
-"""Takes hold of a stopped deployment's tables, as its stages would."""
+"""Claims a stopped deployment's tables, as its stages would."""
 
 import asyncio
-import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import islice
 from typing import Protocol, TypeVar
 
-from reticent.schemas.deployment import Deployment, Kafka
-from reticent.schemas.errors import ReticentError
+from reticent.schemas.deployment import Deployment
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.drivers.factory import open_driver, open_log
-from reticent.streams.log import INPUT_OF, Driver, Log, Partition, Role
+from reticent.streams.drivers.memory import MemoryLog
+from reticent.streams.log import Driver, Entry, Log, Partition, Role
 from reticent.streams.tasks import stop
 
 T = TypeVar("T")
@@ -26,15 +25,45 @@ class Table(Partition, Protocol):
         """The next offset that its stage reads."""
 
 
+class Scratch(MemoryLog):
+    """A partition on which the fold runs again with no effect: it keeps the rows, and drops the outputs."""
+
+    position = 0
+
+    def inspect(self, entries: Sequence[Entry]) -> None:
+        """Sees each commit's outputs, and may raise to refuse the commit."""
+
+    def cache(self, rows: Mapping[str, bytes | None]) -> None:
+        """Every row is needed at the end."""
+
+    async def commit(
+        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+    ) -> None:
+        self.inspect(entries)
+        await super().commit([], rows)
+        self.position = position or self.position
+
+
 @asynccontextmanager
-async def stopped(deployment: Deployment, *, create: bool = False) -> AsyncIterator[Driver]:
-    """The deployment's driver, or an error while anything runs on it."""
+async def stopped(
+    deployment: Deployment, *, create: bool = False, tolerate: Collection[str] = ()
+) -> AsyncIterator[Driver]:
+    """The deployment's driver. It raises while anything runs there, or a topic has a fault not to `tolerate`."""
+    if deployment.kafka.brokers:
+        from reticent.streams.drivers.kafka.driver import KafkaDriver
+        from reticent.streams.drivers.kafka.log import KafkaLog
+
+        log = await KafkaLog.open(deployment, create=create)
+        async with AsyncExitStack() as resources:
+            resources.push_async_callback(log.close)
+            await log.cluster.verify(tolerate=tolerate)
+            await log.cluster.refuse_workers()
+            yield KafkaDriver(log)
+        return
     if not create:
         await (await open_log(deployment, create=False)).close()
     driver = await open_driver(deployment)
     try:
-        if deployment.kafka.brokers:
-            await asyncio.to_thread(_refuse_workers, deployment.kafka)
         yield driver
     finally:
         await driver.log.close()
@@ -68,19 +97,3 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, CHUNK)):
         yield chunk
-
-
-def _refuse_workers(settings: Kafka) -> None:
-    from kafka.admin import KafkaAdminClient
-
-    from reticent.streams.drivers.kafka.connection import client_options, explained
-    from reticent.streams.drivers.kafka.topics import full_name
-
-    with explained(settings), closing(KafkaAdminClient(**client_options(settings))) as admin:
-        known = {group["group_id"] for group in admin.list_groups()}
-        groups = [name for role in INPUT_OF if (name := full_name(settings, role)) in known]
-        deadline = time.monotonic() + settings.session_seconds + 2  # a killed worker stays a member for its session
-        while groups := [name for name in groups if admin.describe_groups([name])[name]["members"]]:
-            if time.monotonic() > deadline:
-                raise ReticentError(f"workers are running in {', '.join(groups)}; stop them all first")
-            time.sleep(0.5)

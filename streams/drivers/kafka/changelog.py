@@ -5,14 +5,16 @@ import time
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from reticent.schemas.deployment import Kafka
-from reticent.streams.drivers.kafka.connection import client_options, shut
+from reticent.streams.drivers.kafka.connection import client_options, stop_client
 from reticent.streams.drivers.kafka.table import Table
 from reticent.streams.drivers.kafka.topics import UNCOMPACTED_SECONDS, full_name, table_of
 from reticent.streams.log import Role
 
 POSITION_ROW = "@position"
 LAST_DECISION_ROW = "@decision"  # tells retention how far the decisions had come at that position
+FORWARDED_ROW = "@forwarded"  # the last offset whose misrouted event was passed on to its chat's partition
 FETCH_BYTES = 4_000_000
+FETCH_MS = 15_000  # many partitions recover at once on one event loop, so their large fetches need time
 RECOVERY_ROWS = 20_000  # in memory at once
 
 
@@ -22,10 +24,10 @@ def position_of(table: Table) -> int:
 
 
 async def recover(table: Table, settings: Kafka, role: Role, number: int) -> None:
-    """Fill the table as of the end of one transaction, even while its holder goes on writing."""
+    """Fill the table as of the end of one transaction, even while its owner goes on writing."""
     changelog = TopicPartition(full_name(settings, table_of(role)), number)
     consumer = AIOKafkaConsumer(
-        **client_options(settings),
+        **client_options(settings) | {"request_timeout_ms": FETCH_MS},
         isolation_level="read_committed",
         auto_offset_reset="earliest",
         max_partition_fetch_bytes=FETCH_BYTES,
@@ -47,4 +49,4 @@ async def recover(table: Table, settings: Kafka, role: Role, number: int) -> Non
                 return
             consumer.seek(changelog, end)
     finally:
-        await shut(consumer)
+        await stop_client(consumer)

@@ -3,18 +3,22 @@
 import asyncio
 import os
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 from aiokafka.errors import KafkaError as AsyncKafkaError
-from kafka.errors import KafkaError
+from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
 from reticent.schemas.deployment import Kafka
 from reticent.schemas.errors import BadSettings, ReticentError
 
+T = TypeVar("T")
+
 PASSWORD_VARIABLE = "RETICENT_KAFKA_PASSWORD"
-SHUT_SECONDS = 1.0
+CONNECT_MS = 10_000
+REQUEST_MS = 4000  # a frozen broker keeps its sockets open, so only a timeout makes a client look for another
+STOP_SECONDS = 1.0
 
 
 class BrokerError(ReticentError):
@@ -31,6 +35,7 @@ def client_options(settings: Kafka) -> dict[str, Any]:
     options: dict[str, Any] = {
         "bootstrap_servers": list(settings.brokers),
         "client_id": "reticent",
+        "request_timeout_ms": REQUEST_MS,
         "security_protocol": f"SASL_{transport}" if settings.sasl else transport,
         "ssl_context": _tls_context(settings),
     }
@@ -59,12 +64,33 @@ def _tls_context(settings: Kafka) -> ssl.SSLContext | None:
     return context
 
 
-async def shut(client: Any) -> None:
+def connect(client: Callable[..., T], settings: Kafka, **options: Any) -> T:
+    """Make a kafka-python client. It would spend its whole timeout on one frozen broker, so short tries come first."""
+    options |= client_options(settings) | {"reconnect_backoff_max_ms": 1000}
+    for _ in range(2 * (len(settings.brokers) - 1)):
+        with suppress(KafkaTimeoutError):
+            return client(**options, bootstrap_timeout_ms=REQUEST_MS)
+    return client(**options, bootstrap_timeout_ms=CONNECT_MS)
+
+
+def is_transient(error: KafkaError) -> bool:
+    return bool(error.retriable) or isinstance(error, KafkaTimeoutError)
+
+
+def leave_brokers(producer: Any, brokers: Collection[int]) -> None:
+    """Make an aiokafka producer give these brokers up now, and not after a timeout on each of its connections."""
+    for (broker, _), connection in list(producer.client._conns.items()):
+        if broker in brokers:
+            connection.close()
+    producer.client.force_metadata_update()
+
+
+async def stop_client(client: Any) -> None:
     """Stop an aiokafka client. Its own `stop` may hang without brokers, swallow a cancellation, or raise one."""
     stopping = asyncio.create_task(client.stop())
     stopping.add_done_callback(lambda task: task.cancelled() or task.exception())
     try:
-        await asyncio.wait([stopping], timeout=SHUT_SECONDS)
+        await asyncio.wait([stopping], timeout=STOP_SECONDS)
     finally:
         stopping.cancel()
         await (getattr(client, "client", None) or client._client).close()
@@ -74,6 +100,13 @@ async def shut(client: Any) -> None:
 def explained(settings: Kafka) -> Iterator[None]:
     try:
         yield
+    except AuthorizationError as error:
+        raise BrokerError(
+            f"Kafka denies access ({error}). Allow this user the topics, groups and transactional ids whose names "
+            f"start with {settings.prefix}."
+        ) from error
+    except MessageSizeTooLargeError as error:
+        raise BrokerError(f"a record is too large for the topics' max.message.bytes ({error})") from error
     except (KafkaError, AsyncKafkaError, OSError) as error:
         raise BrokerError(
             f"cannot use Kafka at {', '.join(settings.brokers)} ({error}). Check that it runs, and that kafka.tls, "

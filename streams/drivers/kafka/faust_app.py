@@ -1,4 +1,4 @@
-"""A Faust app whose agent gets each partition's fetched records as one event. All private names are used here alone.
+"""A Faust app whose agent gets each partition's fetched records as one event. Only this file uses Faust's internals.
 
 Faust makes four tasks for every message and seeks to the group's offsets after a rebalance. Here a message is a whole
 batch, and each fetch starts where the `Listener` asks, so a batch that Faust drops is fetched again.
@@ -13,13 +13,13 @@ from typing import Any, Protocol, TypeVar
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka as transport
 from faust.types import TP, ConsumerMessage
 
 from reticent.schemas.deployment import Kafka
-from reticent.streams.drivers.kafka.connection import client_options, shut
+from reticent.streams.drivers.kafka.connection import client_options, stop_client
 
 T = TypeVar("T")
 
@@ -45,6 +45,9 @@ class Listener(Protocol):
         """The next offset of each partition, or None for one that can take nothing now."""
 
     def receive(self, batch: Batch) -> None: ...
+
+    def out_of_range(self, partition: int) -> None:
+        """The partition does not hold the offset that was wanted."""
 
     async def revoked(self) -> None:
         """A rebalance begins, and waits for this."""
@@ -90,13 +93,12 @@ class Member(faust.App):
         finally:
             await self.stop()
 
-    async def partition_count(self) -> int:
-        """As the brokers have it now."""
-        cluster = await self._thread.call(self._thread.client._client.fetch_all_metadata())
-        return len(cluster.partitions_for_topic(self.source) or ())
+    async def first_offset(self, partition: int) -> int:
+        tp = TopicPartition(self.source, partition)
+        return int((await self._thread.call(self._thread.client.beginning_offsets([tp])))[tp])
 
     async def ends(self, partitions: Iterable[int]) -> dict[int, int]:
-        """Where the committed records end. A fetch would not tell for a partition that presses back."""
+        """Where the committed records end. A partition under backpressure is not fetched, so no fetch would tell."""
         ends = self._thread.client.end_offsets([TopicPartition(self.source, number) for number in partitions])
         return {tp.partition: end for tp, end in (await self._thread.call(ends)).items()}
 
@@ -148,7 +150,7 @@ class _Thread(transport.AIOKafkaConsumerThread):
             **client_options(self.app.kafka),
             group_id=self.app.conf.id,
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            auto_offset_reset="none",  # a reset would skip records in silence
             isolation_level="read_committed",
             max_partition_fetch_bytes=FETCH_BYTES,
             fetch_max_wait_ms=FETCH_WAIT_MS,
@@ -162,10 +164,10 @@ class _Thread(transport.AIOKafkaConsumerThread):
         client, self._consumer = self._consumer, None
         await super().on_thread_stop()
         if client:
-            await shut(client)
+            await stop_client(client)
 
     async def call(self, work: Coroutine[Any, Any, T]) -> T:
-        """Not by Faust's queue, where it would wait behind a long poll."""
+        """Run it on the consumer's thread directly. In Faust's queue it would wait behind a long poll."""
         result = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.thread_loop))
         try:
             await asyncio.wait([result])
@@ -208,7 +210,12 @@ class _Consumer(transport.Consumer):
             await self.wait(self.can_resume_flow)  # type: ignore[arg-type]
         offsets = self.app.listener.wanted()
         wanted = {number: offset for number, offset in offsets.items() if offset is not None}
-        batches = await self._thread.call(self._thread.fetch(wanted, timeout if wanted == offsets else 0.05))
+        try:
+            batches = await self._thread.call(self._thread.fetch(wanted, timeout if wanted == offsets else 0.05))
+        except OffsetOutOfRangeError as error:
+            for missed in error.args[0]:
+                self.app.listener.out_of_range(missed.partition)
+            return
         generation, topic = self.app.consumer_generation_id, self.app.source
         for batch in batches:
             if not self.flow_active or generation != self.app.consumer_generation_id:
@@ -229,4 +236,4 @@ class _Consumer(transport.Consumer):
         """`fetch` seeks."""
 
     def verify_event_path(self, now: float, tp: TP) -> None:
-        """A partition that presses back is not stuck."""
+        """Faust would warn that a partition under backpressure is stuck."""

@@ -1,39 +1,36 @@
 """The `Log` on Kafka, through kafka-python."""
 
 import asyncio
-import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import Any, Self, TypeVar
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, Self
 
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.admin import KafkaAdminClient
-from kafka.errors import KafkaError, KafkaTimeoutError, LeaderNotAvailableError
+from kafka import KafkaProducer, TopicPartition
+from kafka.errors import KafkaTimeoutError
 
-from reticent.schemas.codec import decode, encode
+from reticent.schemas.codec import encode
 from reticent.schemas.deployment import Deployment, Kafka
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
-from reticent.streams.drivers.kafka.connection import client_options, explained
-from reticent.streams.drivers.kafka.repartition import key_text, true_key
+from reticent.streams.drivers.kafka.cluster import Cluster
+from reticent.streams.drivers.kafka.connection import connect, explained
+from reticent.streams.drivers.kafka.layout import COUNT_NOTE, LAYOUT_NOTE, Layout
+from reticent.streams.drivers.kafka.reader import Reader
+from reticent.streams.drivers.kafka.routing import chat_key_of, key_text
 from reticent.streams.drivers.kafka.topics import (
+    FRAMING_BYTES,
     NOTES,
     SNAPSHOTS,
-    TOPIC_BYTES,
-    WrongTopics,
-    ensure_topics,
     full_name,
     partition_of,
     snapshot_key,
+    table_of,
 )
 from reticent.streams.log import Entry, Stored, Topic
 
-T = TypeVar("T")
-
-LAYOUT_NOTE = "layout"
-PATIENCE_MS = 1000  # no thread blocks for longer, so that a stop is prompt while the brokers are away
-READ_PATIENCE_MS = 60_000
+BLOCK_MS = 1000  # no write blocks its thread for longer, so that a stop is prompt while the brokers are away
+READ_TIMEOUT_MS = 60_000
 IDLE_READERS = 4
 DELIVERY_MS = 24 * 3_600_000
 
@@ -44,49 +41,46 @@ class KafkaLog:
     """Its coroutines wait for as long as the brokers are away. Only opening, reading and deleting give up."""
 
     def __init__(self, settings: Kafka, *, create: bool = True) -> None:
-        self.settings = settings
-        self.largest_value = ensure_topics(settings, create=create)
-        self._options = client_options(settings) | {
-            "allow_auto_create_topics": False,
-            "metrics_enabled": False,
-            "reconnect_backoff_max_ms": 1000,
-        }
-        with explained(settings):
-            self._producer = KafkaProducer(
-                **self._options,
+        """With `create`, it makes the topics, and refuses damaged ones. Without, it reads what there is."""
+        with ExitStack() as clients, explained(settings):
+            self.cluster = Cluster(settings, create=create)
+            clients.callback(self.cluster.close)
+            self.settings, self.largest_value = self.cluster.settings, self.cluster.largest_value
+            self._producer = connect(
+                KafkaProducer,
+                settings,
+                allow_auto_create_topics=False,
+                metrics_enabled=False,
                 batch_size=256 * 1024,
                 linger_ms=1,
-                max_request_size=TOPIC_BYTES,
-                max_block_ms=PATIENCE_MS,
+                max_request_size=self.largest_value + FRAMING_BYTES,
+                max_block_ms=BLOCK_MS,
                 delivery_timeout_ms=DELIVERY_MS,
             )
-            self._follower = self._consumer(fetch_max_wait_ms=10)
-        self._notes: dict[str, bytes | None] = {}
-        self._notes_end = 0
-        self._idle_readers: list[KafkaConsumer] = []
-        self._following = threading.Lock()
+            clients.pop_all()
+        self._idle_readers: list[Reader] = []
 
     @classmethod
     async def open(cls, deployment: Deployment, *, create: bool = True) -> Self:
         log = await asyncio.to_thread(cls, deployment.kafka, create=create)
         try:
-            await log._check_layout()
+            if create:
+                await log.record(await log.cluster.current_layout(log.cluster.recorded))
         except BaseException:
             await log.close()
             raise
         return log
 
-    async def _check_layout(self) -> None:
-        """The topics alone cannot tell that someone has added partitions to all of them."""
-        count = self.settings.partitions
-        if (layout := await self.recall(LAYOUT_NOTE)) is None:
-            await self.note(LAYOUT_NOTE, encode({"v": 1, "partitions": count}))
-        elif (first := decode(layout, dict[str, int])["partitions"]) != count:
-            raise WrongTopics.repartitioned(full_name(self.settings, "events"), count, first)
+    async def record(self, layout: Layout) -> None:
+        """Make it the layout that the topics are compared with from now on."""
+        if layout != self.cluster.recorded:
+            await self.note(LAYOUT_NOTE, encode(layout))
+            await self.note(COUNT_NOTE, encode({"v": 1, "partitions": self.settings.partitions}))
+            self.cluster.recorded = layout
 
     async def append(self, entries: Sequence[Entry]) -> None:
-        count = self.settings.partitions
-        await self.write([(topic, partition_of(key, count), key, value) for topic, key, value in entries])
+        partitions = self.settings.partitions
+        await self.write([(topic, partition_of(key, partitions), key, value) for topic, key, value in entries])
 
     async def configure(self, configuration: Configuration) -> None:
         value = encode(configuration)
@@ -96,139 +90,132 @@ class KafkaLog:
         await self.write([(NOTES, 0, name, value)])
 
     async def write(self, records: list[Outgoing]) -> None:
+        self.cluster.require({topic for topic, *_ in records})
         records.reverse()
         receipts: list[Any] = []
         with explained(self.settings):
             while records or receipts:
-                with suppress(_NotYet):
-                    await asyncio.to_thread(self._send, records, receipts)
+                await asyncio.to_thread(self._send, records, receipts)
 
     def _send(self, records: list[Outgoing], receipts: list[Any]) -> None:
-        """Work both lists off. What is left in them after `_NotYet` is still to do."""
+        """Send the records and await their receipts, for a short time. What is left in the lists is still to do."""
         try:
             while records:
                 topic, number, key, value = records[-1]
                 receipts.append(self._producer.send(full_name(self.settings, topic), value, key.encode(), None, number))
                 records.pop()
             while receipts:
-                receipts[-1].get(PATIENCE_MS / 1000)
+                receipts[-1].get(BLOCK_MS / 1000)
                 receipts.pop()
         except KafkaTimeoutError:
             if receipts and receipts[-1].failed():
                 raise
-            raise _NotYet from None
 
     async def recall(self, name: str) -> bytes | None:
-        await self._patiently(self._catch_up)
-        return self._notes.get(name)
+        return (await self.cluster.notes()).get(name)
 
     async def notes(self, prefix: str) -> dict[str, bytes]:
-        await self._patiently(self._catch_up)
-        notes = self._notes.copy().items()
-        return {name: value for name, value in notes if name.startswith(prefix) and value is not None}
+        return {name: value for name, value in (await self.cluster.notes()).copy().items() if name.startswith(prefix)}
 
-    async def _patiently(self, ask: Callable[[], T]) -> T:
-        """Ask through the follower, on a thread, until the brokers answer."""
-
-        def once() -> T:
-            with self._following:
-                return ask()
-
-        with explained(self.settings):
-            while True:
-                try:
-                    return await asyncio.to_thread(once)
-                except KafkaError as error:
-                    if not (error.retriable or isinstance(error, KafkaTimeoutError)):
-                        raise
-                await asyncio.sleep(0.2)
-
-    def _catch_up(self) -> None:
-        notes = TopicPartition(full_name(self.settings, NOTES), 0)
-        end = self._follower.end_offsets([notes], timeout_ms=PATIENCE_MS)[notes]
-        for record in _records(self._follower, notes, self._notes_end, end, PATIENCE_MS):
-            self._notes[key_text(record.key)] = record.value
-            self._notes_end = record.offset + 1
-        self._notes_end = end
+    async def ends(self, topic: str) -> dict[int, int]:
+        return {number: end - 1 for number, end in enumerate(await self.cluster.ends(topic))}
 
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
-        partitions, after = self._partitions(topic), after or {}
-        with explained(self.settings), self._reader() as consumer:
-            ends = _ends(consumer, partitions, READ_PATIENCE_MS)
-            for number, partition in enumerate(partitions):
+        """If `events` has grown, each partition ends with its chats' events from the partitions that were added."""
+        after = after or {}
+        with self._reader([topic]) as reader:
+            is_grown = topic == "events" and self.cluster.found[topic].partitions > self.settings.partitions
+            late = self._late_events(reader) if is_grown else {}
+            for number, end in enumerate(reader.ends(topic, self.settings.partitions)):
                 if topic == "events" and number not in after:
-                    yield from self._history(consumer, partition)
+                    yield from self._history(reader, number)
                 else:
-                    yield from self._own(consumer, partition, after.get(number, -1) + 1, ends[partition])
+                    yield from self._own(reader, topic, number, range(after.get(number, -1) + 1, end))
+                yield from (stored._replace(offset=end + n) for n, stored in enumerate(late.get(number, ())))
 
-    def _history(self, consumer: KafkaConsumer, events: TopicPartition) -> Iterator[Stored]:
+    def read_partition(self, topic: Topic, number: int) -> Iterator[Stored]:
+        """As `read`, of one partition and without late events."""
+        with self._reader([topic]) as reader:
+            if topic == "events":
+                yield from self._history(reader, number)
+            else:
+                yield from self._own(reader, topic, number, reader.span(topic, number))
+
+    def _history(self, reader: Reader, number: int) -> Iterator[Stored]:
         """The events that are left, after the snapshots that stand in for the others."""
-        snapshots = self._partitions(SNAPSHOTS)[events.partition]
-        (start, end), copies = _span(consumer, events), _span(consumer, snapshots)
-        in_force, seen = snapshot_key(start, ""), set()
-        for record in _records(consumer, snapshots, *copies, READ_PATIENCE_MS):
+        self.cluster.require([SNAPSHOTS])
+        events, copies = (reader.span(topic, number) for topic in ("events", SNAPSHOTS))
+        in_force, seen = snapshot_key(events.start, ""), set()
+        for record in reader.records(SNAPSHOTS, {number: copies}):
             if (key := key_text(record.key)).startswith(in_force) and key not in seen:
                 seen.add(key)
-                yield Stored(start - 1, key.removeprefix(in_force), record.value, events.partition)
-        yield from self._own(consumer, events, start, end)
-        if (_span(consumer, events)[0], _span(consumer, snapshots)[0]) != (start, copies[0]):
+                yield Stored(events.start - 1, key.removeprefix(in_force), record.value, number)
+        yield from self._own(reader, "events", number, events)
+        if [reader.span(topic, number).start for topic in ("events", SNAPSHOTS)] != [events.start, copies.start]:
             raise ReticentError("the history was pruned while it was being read; try again")
 
-    def _own(self, consumer: KafkaConsumer, partition: TopicPartition, start: int, end: int) -> Iterator[Stored]:
-        number, may_stray = partition.partition, partition.topic == full_name(self.settings, "events")
-        for record in _records(consumer, partition, start, end, READ_PATIENCE_MS):
-            value = record.value or b""
-            key = true_key(value) if may_stray else ""
-            # A stray counts where the fold has passed it on to, and not here too.
-            if not key or partition_of(key, self.settings.partitions) == number:
-                yield Stored(record.offset, key or key_text(record.key), value, number)
+    def _own(self, reader: Reader, topic: str, number: int, span: range) -> Iterator[Stored]:
+        """A misrouted event is left out here. It counts in the partition to which the fold has forwarded it."""
+        return (stored for stored in self._routed(reader, topic, number, span) if stored.partition == number)
 
-    def past(self, topic: Topic, number: int, start: int, value: bytes) -> int:
-        """The offset after this record, or `start` if it lies before that. It blocks."""
-        partition = self._partitions(topic)[number]
-        with explained(self.settings), self._reader() as consumer:
-            records = self._own(consumer, partition, start, _span(consumer, partition)[1])
+    def _routed(self, reader: Reader, topic: str, number: int, span: range) -> Iterator[Stored]:
+        """Each record, with the partition to which it belongs."""
+        partitions = self.settings.partitions
+        for record in reader.records(topic, {number: span}):
+            value = record.value or b""
+            key = chat_key_of(value) if topic == "events" else ""
+            home = partition_of(key, partitions) if key else number % partitions
+            yield Stored(record.offset, key or key_text(record.key), value, home)
+
+    def _late_events(self, reader: Reader) -> dict[int, list[Stored]]:
+        """By their chats' partitions, the events that no fold has forwarded there since partitions were added."""
+        self.cluster.require([table_of("fold")])
+        progress = reader.progress(table_of("fold"), self.settings.partitions)
+        unread = {number: max(done.position, done.forwarded + 1) for number, done in enumerate(progress)}
+        late = defaultdict(list)
+        for number, span in enumerate(reader.spans("events", self.cluster.found["events"].partitions)):
+            for stored in self._routed(reader, "events", number, range(unread.get(number, span.start), span.stop)):
+                if stored.partition != number:
+                    late[stored.partition].append(stored)
+        return late
+
+    def misrouted(self, number: int, start: int) -> list[Stored]:
+        """The events from this offset on that belong to other partitions. It blocks."""
+        with self._reader(["events"]) as reader:
+            routed = self._routed(reader, "events", number, range(start, reader.span("events", number).stop))
+            return [stored for stored in routed if stored.partition != number]
+
+    def span(self, topic: str, number: int) -> range:
+        """The offsets that the partition holds. It blocks."""
+        with self._reader([topic]) as reader:
+            return reader.span(topic, number)
+
+    def offset_after(self, topic: Topic, number: int, start: int, value: bytes) -> int:
+        """The offset after the record with this value, or `start` if it lies before that. It blocks."""
+        with self._reader([topic]) as reader:
+            records = self._own(reader, topic, number, range(start, reader.span(topic, number).stop))
             found = [stored.offset + 1 for stored in records if stored.value == value]
         return min(found, default=start)
 
     async def delete_before(self, number: int, offsets: Mapping[str, int]) -> None:
-        def delete() -> None:
-            with explained(self.settings), closing(KafkaAdminClient(**client_options(self.settings))) as admin:
-                admin.delete_records({self._partitions(topic)[number]: offset for topic, offset in offsets.items()})
-
-        await asyncio.to_thread(delete)
-
-    def _partitions(self, topic: str) -> list[TopicPartition]:
-        return [TopicPartition(full_name(self.settings, topic), number) for number in range(self.settings.partitions)]
-
-    async def ends(self, topic: str) -> dict[int, int]:
-        partitions = self._partitions(topic)
-        ends = await self._patiently(lambda: _ends(self._follower, partitions, PATIENCE_MS))
-        return {partition.partition: end - 1 for partition, end in ends.items()}
+        before = {TopicPartition(full_name(self.settings, topic), number): offset for topic, offset in offsets.items()}
+        with explained(self.settings):
+            await asyncio.to_thread(self.cluster.admin.delete_records, before, READ_TIMEOUT_MS)
 
     @contextmanager
-    def _reader(self) -> Iterator[KafkaConsumer]:
+    def _reader(self, topics: Collection[str]) -> Iterator[Reader]:
         """One that has read to the end is used again: the HTTP API reads often, and connecting costs the most."""
-        try:
-            consumer = self._idle_readers.pop()
-        except IndexError:
-            consumer = self._consumer(fetch_max_wait_ms=10)
-        with ExitStack() as unless_kept:
-            unless_kept.callback(consumer.close)
-            yield consumer
+        self.cluster.require(topics)
+        with ExitStack() as unless_kept, explained(self.settings):
+            try:
+                reader = self._idle_readers.pop()
+            except IndexError:
+                reader = Reader(self.settings, READ_TIMEOUT_MS)
+            unless_kept.callback(reader.close)
+            yield reader
             if len(self._idle_readers) < IDLE_READERS:
-                self._idle_readers.append(consumer)
+                self._idle_readers.append(reader)
                 unless_kept.pop_all()
-
-    def _consumer(self, **options: Any) -> KafkaConsumer:
-        return KafkaConsumer(
-            **self._options,
-            **options,
-            isolation_level="read_committed",
-            enable_auto_commit=False,
-            auto_offset_reset="earliest",
-            max_poll_records=5000,
-        )
 
     async def close(self) -> None:
         await asyncio.to_thread(self._close)
@@ -237,39 +224,5 @@ class KafkaLog:
         with suppress(KafkaTimeoutError):  # whatever was awaited is durable, and nothing else was promised
             self._producer.close(timeout=0)
         while self._idle_readers:
-            self._idle_readers.pop().close(timeout_ms=PATIENCE_MS)
-        with self._following:
-            self._follower.close(timeout_ms=PATIENCE_MS)
-
-
-class _NotYet(Exception):
-    """The brokers have not answered so far."""
-
-
-def _span(consumer: KafkaConsumer, partition: TopicPartition) -> tuple[int, int]:
-    start = consumer.beginning_offsets([partition], timeout_ms=READ_PATIENCE_MS)[partition]
-    return start, _ends(consumer, [partition], READ_PATIENCE_MS)[partition]
-
-
-def _ends(consumer: KafkaConsumer, partitions: list[TopicPartition], wait_ms: int) -> dict[TopicPartition, int]:
-    try:
-        return dict(consumer.end_offsets(partitions, timeout_ms=wait_ms))
-    except KeyError as error:  # kafka-python's way to say that one of several partitions has no leader
-        raise LeaderNotAvailableError(str(error)) from None
-
-
-def _records(consumer: KafkaConsumer, partition: TopicPartition, start: int, end: int, wait_ms: int) -> Iterator[Any]:
-    if start >= end:
-        return
-    consumer.assign([partition])
-    consumer.seek(partition, start)
-    reached, since = start, time.monotonic()
-    while reached < end:
-        polled = consumer.poll(50).get(partition, [])
-        yield from (record for record in polled if record.offset < end)
-        # The position also passes transaction markers and aborted records, which no poll returns.
-        if (position := consumer.position(partition, timeout_ms=wait_ms) or 0) > reached:
-            reached, since = position, time.monotonic()
-        elif time.monotonic() - since > wait_ms / 1000:
-            raise KafkaTimeoutError(f"{partition.topic} gives no more records")
-    consumer.unsubscribe()
+            self._idle_readers.pop().close()
+        self.cluster.close()

@@ -1,12 +1,12 @@
-"""One stage's hold on one partition. The whole write order is here.
+"""One stage's sole ownership of one partition. The whole write order is here.
 
-1. Fence: starting the producer of this stage and partition aborts and bars every earlier holder.
+1. Fence: starting the producer of this stage and partition aborts and bars every earlier owner.
 2. Recover: only then read the table's changelog, which no one else can add to any more.
 3. Commit: outputs, rows and the position share one transaction.
 """
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from aiokafka import AIOKafkaProducer
@@ -15,9 +15,9 @@ from aiokafka.errors import ProducerFenced
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
 from reticent.streams.drivers.kafka.changelog import LAST_DECISION_ROW, POSITION_ROW, position_of, recover
-from reticent.streams.drivers.kafka.connection import client_options, shut
+from reticent.streams.drivers.kafka.connection import client_options, leave_brokers, stop_client
 from reticent.streams.drivers.kafka.table import Table
-from reticent.streams.drivers.kafka.topics import TOPIC_BYTES, full_name, partition_of, table_of
+from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, entry
 from reticent.streams.monitoring import metrics
 
@@ -31,7 +31,7 @@ Records = dict[tuple[str, int], list[tuple[bytes, bytes | None]]]  # by topic an
 @dataclass
 class Transaction:
     entries: list[Entry] = field(default_factory=list)
-    strays: list[Entry] = field(default_factory=list)
+    forwarded: list[Entry] = field(default_factory=list)
     rows: dict[str, bytes | None] = field(default_factory=dict)
     done: asyncio.Event = field(default_factory=asyncio.Event)
     committed: bool = False
@@ -50,7 +50,7 @@ class KafkaPartition:
             transactional_id=f"{full_name(settings, role)}.{number}",
             transaction_timeout_ms=TRANSACTION_SECONDS * 1000,
             max_batch_size=BATCH_BYTES,
-            max_request_size=TOPIC_BYTES,
+            max_request_size=largest_value + BATCH_BYTES,
             retry_backoff_ms=50,
         )
 
@@ -60,10 +60,13 @@ class KafkaPartition:
         await recover(self._table, self._settings, self._role, self.number)
 
     async def spill(self) -> None:
-        """Let idle chats leave memory, until cancelled."""
+        """Keep moving the table's rows from memory to its file, until cancelled."""
         while True:
             await asyncio.sleep(SPILL_SECONDS)
             await self._table.spill()
+
+    def leave_brokers(self, brokers: Collection[int]) -> None:
+        leave_brokers(self._producer, brokers)
 
     @property
     def position(self) -> int:
@@ -88,10 +91,10 @@ class KafkaPartition:
             transaction.rows[POSITION_ROW] = b"%d" % position
         await self._wait_for(transaction)
 
-    async def forward(self, strays: Sequence[Entry], rows: Mapping[str, bytes | None]) -> None:
+    async def forward(self, entries: Sequence[Entry], rows: Mapping[str, bytes | None]) -> None:
         """A commit whose entries go to the partitions of their keys."""
         transaction = self._join(rows)
-        transaction.strays += strays
+        transaction.forwarded += entries
         await self._wait_for(transaction)
 
     async def forget(self, snapshot: Entry, through: int) -> None:
@@ -143,7 +146,7 @@ class KafkaPartition:
                 cause = f"the record has {len(value)} bytes, and the topics take {self._largest_value}"
                 topic, key, value = entry("dead", dead_letter(value, cause, key=key, topic=topic))
             records.setdefault((topic, self.number), []).append((key.encode(), value))
-        for topic, key, value in transaction.strays:
+        for topic, key, value in transaction.forwarded:
             records.setdefault((topic, partition_of(key, self.count)), []).append((key.encode(), value))
         if decisions := records.get(("decisions", self.number)):
             transaction.rows[LAST_DECISION_ROW] = decisions[-1][1]
@@ -172,6 +175,6 @@ class KafkaPartition:
                 receipt.cancel()
 
     async def close(self) -> None:
-        """A transaction left open is aborted by the next holder's fence."""
+        """A transaction left open is aborted by the next owner's fence."""
         self._table.close()
-        await shut(self._producer)
+        await stop_client(self._producer)

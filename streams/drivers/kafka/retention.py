@@ -14,17 +14,18 @@ from itertools import islice
 from msgspec import Struct
 
 from reticent.schemas.codec import decode, encode
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.streams.drivers.kafka.changelog import LAST_DECISION_ROW, position_of, recover
 from reticent.streams.drivers.kafka.connection import explained
 from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.table import Table
 from reticent.streams.drivers.kafka.topics import SNAPSHOTS, snapshot_key
-from reticent.streams.log import INPUT_OF, Entry, snapshot_of
-from reticent.streams.stages.fold.stage import read_state
+from reticent.streams.log import INPUT_OF, Entry, Partition, snapshot_of
+from reticent.streams.stages.fold.rows import HELD, read_state, why_held
 
 CHECKPOINT_NOTES = "checkpoint:"
-SNAPSHOTS_AT_ONCE = 200  # so that the event loop keeps turning
+SNAPSHOTS_AT_ONCE = 200  # so that the event loop is never blocked for long
 
 
 class Checkpoint(Struct):
@@ -38,12 +39,14 @@ async def advance_if_due(log: KafkaLog, number: int, now: float, keep_seconds: f
         checkpoint = decode(noted, Checkpoint)
         if checkpoint.ts > now - keep_seconds:
             return
+        await log.cluster.verify(["fold"])
         await _drop_history_before(log, number, checkpoint)
     await _take_checkpoint(log, number, now)
 
 
 async def prune(log: KafkaLog) -> None:
     """Drop all history at once."""
+    await log.cluster.verify()  # snapshots of a lost table would replace the events from which it can be repaired
     for number in range(log.settings.partitions):
         await _drop_history_before(log, number, await _take_checkpoint(log, number, time.time()))
 
@@ -56,21 +59,26 @@ async def _take_checkpoint(log: KafkaLog, number: int, now: float) -> Checkpoint
             await recover(table, log.settings, role, number)
             ends[topic] = position_of(table)
             if role == "fold":
-                await _write_snapshots(log, number, table)
+                for name, _ in table.scan(HELD):
+                    raise ReticentError(why_held(name.removeprefix(HELD)))
+                await write_snapshots(log, number, position_of(table), table)
                 if last := table.get(LAST_DECISION_ROW):
-                    ends["decisions"] = await asyncio.to_thread(log.past, "decisions", number, ends["decisions"], last)
+                    ends["decisions"] = await asyncio.to_thread(
+                        log.offset_after, "decisions", number, ends["decisions"], last
+                    )
     checkpoint = Checkpoint(now, ends)
     await log.note(f"{CHECKPOINT_NOTES}{number}", encode(checkpoint))
     return checkpoint
 
 
-async def _write_snapshots(log: KafkaLog, number: int, table: Table) -> None:
-    position, events = position_of(table), _as_events(table)
+async def write_snapshots(log: KafkaLog, number: int, position: int, table: Table | Partition) -> None:
+    """They stand in for the events before `position`, once that is the first offset of the partition."""
+    events = _as_events(table)
     while chunk := list(islice(events, SNAPSHOTS_AT_ONCE)):
         await log.write([(SNAPSHOTS, number, snapshot_key(position, key), value) for _, key, value in chunk])
 
 
-def _as_events(table: Table) -> Iterator[Entry]:
+def _as_events(table: Table | Partition) -> Iterator[Entry]:
     if configuration := table.get("configuration"):
         yield Entry("events", "", configuration)
     for name, row in table.scan("chat:"):

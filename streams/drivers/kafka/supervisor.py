@@ -5,21 +5,26 @@ import logging
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from aiokafka import ConsumerRecord
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from reticent.schemas.errors import ReticentError
+from reticent.streams.drivers.kafka.changelog import FORWARDED_ROW
 from reticent.streams.drivers.kafka.faust_app import FETCH_BYTES, Batch
 from reticent.streams.drivers.kafka.partition import KafkaPartition
-from reticent.streams.drivers.kafka.repartition import key_text, true_key
+from reticent.streams.drivers.kafka.routing import chat_key_of, key_text
 from reticent.streams.drivers.kafka.topics import partition_of
 from reticent.streams.log import Entry, Role, Stage, StageFactory, Stored
 from reticent.streams.tasks import stop
 
-FORWARDED_ROW = "@forwarded"
+OWNERSHIP_ROW = "@owned"  # written only to see whether the broker takes it
 DRAIN_SECONDS = 5.5
+SAVE_POSITION_SECONDS = 10.0
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 10.0
+
+Claim = Callable[[], Awaitable[tuple[KafkaPartition, int]]]  # gives the partition, and the offset to read from
 
 logger = logging.getLogger(__name__)
 
@@ -27,14 +32,16 @@ logger = logging.getLogger(__name__)
 class Feed:
     """The records between the agent and one build of a stage."""
 
-    def __init__(self, partition: KafkaPartition, stage: Stage, role: Role) -> None:
-        self._partition, self._stage, self._role = partition, stage, role
-        self._fetched = partition.position
+    def __init__(self, partition: KafkaPartition, start: int, stage: Stage, role: Role) -> None:
+        self.partition, self._stage, self._role = partition, stage, role
+        self._fetched = start
         self._inbox: list[ConsumerRecord] = []
         self._inbox_bytes = 0
         self._arrived = asyncio.Event()
-        self._sorting: list[ConsumerRecord] = []
+        self._routing: list[ConsumerRecord] = []
         self._taken: deque[int] = deque()  # offsets that the stage may not have committed yet
+        self._is_out_of_range = False
+        self._in_doubt = asyncio.Event()
 
     @property
     def wanted(self) -> int | None:
@@ -49,19 +56,28 @@ class Feed:
             self._inbox_bytes += sum(record.serialized_value_size for record in batch.records) + 64 * len(batch.records)
             self._arrived.set()
 
+    def out_of_range(self) -> None:
+        """End this build. The next claim finds out what became of the records."""
+        self._is_out_of_range = True
+        self._arrived.set()
+
+    def check_ownership(self) -> None:
+        """Commit now. If another worker has had the partition meanwhile, that fails and ends this build."""
+        self._in_doubt.set()
+
     @property
     def position(self) -> int:
-        """The first offset that is not done with. Unlike the committed position, it passes transaction markers."""
+        """The first offset that is not done with. Unlike the stage's own position, it passes transaction markers."""
         self._drop_committed()
-        waiting = self._sorting or self._inbox
+        waiting = self._routing or self._inbox
         return self._taken[0] if self._taken else waiting[0].offset if waiting else self._fetched
 
     def lag(self, end: int) -> int:
         self._drop_committed()
-        return len(self._taken) + len(self._sorting) + len(self._inbox) + max(0, end - self._fetched)
+        return len(self._taken) + len(self._routing) + len(self._inbox) + max(0, end - self._fetched)
 
     def _drop_committed(self) -> None:
-        committed, taken = self._partition.position, self._taken
+        committed, taken = self.partition.position, self._taken
         if taken and taken[-1] < committed:
             taken.clear()
         while taken and taken[0] < committed:
@@ -69,42 +85,61 @@ class Feed:
 
     async def run(self) -> None:
         while await self._arrived.wait():
+            if self._is_out_of_range:
+                raise OffsetOutOfRangeError(self._fetched)
             self._arrived.clear()
-            self._sorting, self._inbox, self._inbox_bytes = self._inbox, [], 0
-            batch = await self._own(self._sorting)
-            self._sorting = []
+            self._routing, self._inbox, self._inbox_bytes = self._inbox, [], 0
+            batch = await self._route(self._routing)
+            self._routing = []
             self._drop_committed()
             self._taken.extend([stored.offset for stored in batch])
             if batch:
                 await self._stage.take(batch)
 
-    async def _own(self, records: Sequence[ConsumerRecord]) -> list[Stored]:
-        """Pass the events of other partitions' chats on to them, once, and return the rest."""
-        number, count = self._partition.number, self._partition.count
+    async def keep_saving_position(self) -> None:
+        """Past the markers at the end, so that their deletion does not look like a loss of unread records."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SAVE_POSITION_SECONDS):
+                    await self._in_doubt.wait()
+            if self._in_doubt.is_set():
+                self._in_doubt.clear()
+                await self.partition.commit([], {OWNERSHIP_ROW: b""})
+            elif self.position > self.partition.position:
+                await self.save_position()
+
+    async def save_position(self) -> None:
+        """It returns after every commit before it."""
+        position = self.position
+        # While the stage has records, a commit of its own with a later position may be under way.
+        is_due = position > self.partition.position and not self._taken
+        await self.partition.commit([], {}, position if is_due else None)
+
+    async def _route(self, records: Sequence[ConsumerRecord]) -> list[Stored]:
+        """Forward the events of other partitions' chats to them, once, and return the rest."""
+        number, count = self.partition.number, self.partition.count
         if self._role != "fold":
             return [Stored(record.offset, key_text(record.key), record.value or b"", number) for record in records]
-        own, strays = [], []
-        forwarded = int(self._partition.get(FORWARDED_ROW) or -1)
+        own, misrouted = [], []
+        forwarded = int(self.partition.get(FORWARDED_ROW) or -1)
         for record in records:
             value = record.value or b""
-            key = true_key(value)
+            key = chat_key_of(value)
             if not key or partition_of(key, count) == number:
                 own.append(Stored(record.offset, key or key_text(record.key), value, number))
             elif record.offset > forwarded:
-                strays.append(Entry("events", key, value))
-        if strays:
-            await self._partition.forward(strays, {FORWARDED_ROW: b"%d" % records[-1].offset})
+                misrouted.append(Entry("events", key, value))
+        if misrouted:
+            await self.partition.forward(misrouted, {FORWARDED_ROW: b"%d" % records[-1].offset})
         return own
 
 
-class Holding:
-    def __init__(
-        self, name: str, role: Role, claim: Callable[[], Awaitable[KafkaPartition]], build: StageFactory
-    ) -> None:
+class Supervisor:
+    def __init__(self, name: str, role: Role, claim: Claim, build: StageFactory) -> None:
         self._name, self._role, self._claim, self._build = name, role, claim, build
         self.feed: Feed | None = None  # None while the stage is being built
         self._claiming = self._draining = False
-        self._task = asyncio.create_task(self._keep())
+        self._task = asyncio.create_task(self._restart_on_failure())
 
     async def release(self, *, drain: bool) -> None:
         if not self._task.cancelling():
@@ -114,15 +149,15 @@ class Holding:
             if self._claiming:  # aiokafka swallows a cancellation at times
                 self._task.cancel()
 
-    async def _keep(self) -> None:
+    async def _restart_on_failure(self) -> None:
         pause = FIRST_RETRY_SECONDS
         while True:
             started = time.monotonic()
             try:
-                await self._hold()
+                await self._claim_and_work()
             except (ReticentError, KafkaError, TimeoutError) as error:
                 logger.warning("Dropped %s after: %r", self._name, error)
-            except Exception:  # its words may quote a message
+            except Exception:  # its text may quote a message, and the log's formatter leaves that out of a traceback
                 logger.exception("Dropped %s after an error", self._name)
             if self._task.cancelling():
                 return
@@ -130,23 +165,23 @@ class Holding:
             pause = FIRST_RETRY_SECONDS if lasted else min(2 * pause, LAST_RETRY_SECONDS)
             await asyncio.sleep(pause)
 
-    async def _hold(self) -> None:
+    async def _claim_and_work(self) -> None:
         self._claiming = True
-        partition = await self._claim()
+        partition, start = await self._claim()
         self._claiming = False
         try:
             if self._task.cancelling():
                 return
             stage = self._build(partition)
-            feed = self.feed = Feed(partition, stage, self._role)
-            logger.info("Holding %s from offset %d", self._name, partition.position)
+            feed = self.feed = Feed(partition, start, stage, self._role)
+            logger.info("Holding %s from offset %d", self._name, start)
             await self._work(partition, stage, feed)
         finally:
             self.feed = None
             await partition.close()
 
     async def _work(self, partition: KafkaPartition, stage: Stage, feed: Feed) -> None:
-        jobs = feed.run(), stage.run(), partition.write(), partition.spill()
+        jobs = feed.run(), feed.keep_saving_position(), stage.run(), partition.write(), partition.spill()
         tasks = feeding, *_ = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
@@ -155,7 +190,7 @@ class Holding:
                 await stop(feeding)
                 async with asyncio.timeout(DRAIN_SECONDS):
                     await stage.drain()
-                    await partition.commit([], {})  # returns after every commit before it
+                    await feed.save_position()
             raise
         finally:
             await stop(*tasks)

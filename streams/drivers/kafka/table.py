@@ -1,10 +1,10 @@
-"""A worker's copy of one changelog. Rows that no longer change leave memory for a scratch file."""
+"""A worker's copy of one changelog. Changed rows are in memory until `spill` moves them to a temporary file."""
 
 import asyncio
 import sqlite3
 from collections.abc import Iterator, Mapping
 
-SPILL_ROWS = 500  # at a time, so that the event loop keeps turning
+SPILL_ROWS = 500  # at a time, so that the event loop is never blocked for long
 
 
 class Table:

@@ -1,42 +1,71 @@
 """The topics: their names, their creation, and the partition that a chat belongs to."""
 
-from contextlib import closing, suppress
+import logging
+from collections.abc import Collection
 from functools import lru_cache
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
+from kafka import errors
 from kafka.admin import ConfigResource, KafkaAdminClient
-from kafka.errors import TopicAlreadyExistsError
 from kafka.partitioner import murmur2
 
 from reticent.schemas.deployment import Kafka
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import MAX_RECORD_BYTES
-from reticent.streams.drivers.kafka.connection import client_options, explained
 from reticent.streams.log import INPUT_OF, Role, Topic
 
 NOTES = "notes"
 SNAPSHOTS = "snapshots"
 UNCOMPACTED_SECONDS = 60
-TOPIC_BYTES = 16 * 1024 * 1024  # a 10 MB picture, the most that Telegram takes, in base64
+TOPIC_BYTES = 2 * MAX_RECORD_BYTES  # the largest record, with room for its key and its batch
 FRAMING_BYTES = 4096  # a key and the batch's header
-CONNECT_MS = 10_000
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
 
+logger = logging.getLogger(__name__)
+
 
 class WrongTopics(ReticentError):
-    """The topics are not laid out as the state in them needs."""
+    """The topics are not what the deployment needs."""
 
-    @classmethod
-    def repartitioned(cls, topic: str, found: int, expected: int) -> "WrongTopics":
-        return cls(
-            f"{topic} has {found} partitions where {expected} are expected. A chat's state cannot follow it to "
-            "another partition: keep kafka.partitions as it was, or move to a new kafka.prefix (docs/kafka.md)"
-        )
+
+class Policy(NamedTuple):
+    """A topic's configuration. Managed services refuse some of the `tuning`, and Reticent works without it."""
+
+    needed: dict[str, object]
+    tuning: dict[str, object]
+
+
+class Found(NamedTuple):
+    """A topic as the brokers have it now."""
+
+    id: str  # new each time that a topic is created; empty before Kafka 2.8
+    partitions: int
+    brokers: frozenset[int]  # those with a replica that is in sync
 
 
 def table_of(role: Role) -> str:
     return f"{role}-table"
+
+
+# Kafka's own retention would leave no snapshots.
+_HISTORY = Policy({"cleanup.policy": "delete", "retention.ms": -1}, {"segment.ms": DAY_MS})
+_WORK = Policy({"cleanup.policy": "delete", "retention.ms": DAY_MS}, {"segment.ms": HOUR_MS})
+# Only closed segments are compacted, so their size and age bound the outdated rows that a recovery reads.
+_COMPACTED = Policy(
+    {"cleanup.policy": "compact"},
+    {
+        "segment.ms": HOUR_MS,
+        "segment.bytes": 64 * 1024 * 1024,
+        "min.compaction.lag.ms": UNCOMPACTED_SECONDS * 1000,
+        "max.compaction.lag.ms": DAY_MS,
+    },
+)
+POLICIES: dict[str, Policy] = {
+    **dict.fromkeys(get_args(Topic), _WORK),
+    **dict.fromkeys(["events", "decisions", "dead", SNAPSHOTS], _HISTORY),
+    **dict.fromkeys([NOTES, *map(table_of, INPUT_OF)], _COMPACTED),
+}
 
 
 def snapshot_key(position: int, key: str) -> str:
@@ -47,71 +76,97 @@ def full_name(settings: Kafka, topic: str) -> str:
     return f"{settings.prefix}.{topic}"
 
 
+def partition_count(settings: Kafka, topic: str) -> int:
+    return 1 if topic == NOTES else settings.partitions
+
+
 @lru_cache(maxsize=2**18)
 def partition_of(key: str, count: int) -> int:
     """As the Java client's default partitioner has it."""
     return int(murmur2(key.encode()) & 0x7FFFFFFF) % count
 
 
-def ensure_topics(settings: Kafka, *, create: bool = True) -> int:
-    """Create the missing topics, check the others, and return the largest value that all of them take."""
-    wanted = {full_name(settings, topic): plan for topic, plan in _plans(settings).items()}
-    options = client_options(settings) | {"bootstrap_timeout_ms": CONNECT_MS}
-    with explained(settings), closing(KafkaAdminClient(**options)) as admin:
-        existing = wanted.keys() & set(admin.list_topics())
-        if not existing and not create:
-            raise WrongTopics(f"Kafka has no {settings.prefix}.* topics; `reticent run` or `import` makes them")
-        limit = _check(admin, {name: wanted[name] for name in sorted(existing)}) if existing else TOPIC_BYTES
-        if missing := wanted.keys() - existing:
-            replicas = settings.replicas or min(3, len(admin.describe_cluster()["brokers"]))
-            for name in missing:
-                wanted[name]["replication_factor"] = replicas
-                wanted[name]["configs"]["min.insync.replicas"] = str(max(1, replicas - 1))
-            with suppress(TopicAlreadyExistsError):  # another worker came first
-                admin.create_topics({name: wanted[name] for name in missing})
-            admin.wait_for_topics(list(missing), timeout_ms=60_000)
-    return limit - FRAMING_BYTES
+def describe(admin: KafkaAdminClient, settings: Kafka) -> dict[str, Found]:
+    """Those of the deployment's topics that exist."""
+    found = {}
+    for topic in admin.describe_topics([full_name(settings, topic) for topic in POLICIES]):
+        error, partitions = errors.for_code(topic["error_code"]), topic["partitions"]
+        if error not in (errors.NoError, errors.UnknownTopicOrPartitionError):
+            raise error(topic["name"])
+        if partitions:
+            in_sync = frozenset(broker for partition in partitions for broker in partition["isr_nodes"])
+            name = topic["name"].removeprefix(full_name(settings, ""))
+            found[name] = Found(str(topic.get("topic_id") or ""), len(partitions), in_sync)
+    return found
 
 
-def _plans(settings: Kafka) -> dict[str, dict[str, Any]]:
-    history = {"retention.ms": -1, "segment.ms": DAY_MS}  # Kafka's own retention would leave no snapshots
-    passing = {"retention.ms": DAY_MS, "segment.ms": HOUR_MS}
-    # Only closed segments are compacted, so their size and age bound what a recovery reads in vain.
-    compacted = {
-        "cleanup.policy": "compact",
-        "segment.ms": HOUR_MS,
-        "segment.bytes": 4 * TOPIC_BYTES,
-        "min.compaction.lag.ms": UNCOMPACTED_SECONDS * 1000,
-        "max.compaction.lag.ms": DAY_MS,
-    }
-    lasting: set[Topic] = {"events", "decisions", "dead"}
-    configs: dict[str, Any] = {topic: history if topic in lasting else passing for topic in get_args(Topic)}
-    configs[SNAPSHOTS] = history
-    configs |= dict.fromkeys([NOTES, *map(table_of, INPUT_OF)], compacted)
-    common = {"cleanup.policy": "delete", "max.message.bytes": TOPIC_BYTES}
+def configs_of(admin: KafkaAdminClient, settings: Kafka, topics: Collection[str]) -> dict[str, dict[str, str]]:
+    resources = [ConfigResource("topic", full_name(settings, topic)) for topic in topics]
+    described = admin.describe_configs(resources, config_filter="all")["topic"] if topics else {}
     return {
-        topic: {
-            "num_partitions": 1 if topic == NOTES else settings.partitions,
-            "configs": {key: str(value) for key, value in (common | config).items()},
-        }
-        for topic, config in configs.items()
+        name.removeprefix(full_name(settings, "")): {key: entry["value"] for key, entry in config.items()}
+        for name, config in described.items()
+        if config  # empty for a topic that is being created, or whose configuration this user may not read
     }
 
 
-def _check(admin: KafkaAdminClient, plans: dict[str, dict[str, Any]]) -> int:
-    for topic in admin.describe_topics(list(plans)):
-        found, expected = len(topic["partitions"]), plans[topic["name"]]["num_partitions"]
-        if found and found != expected:  # none yet, while another worker creates it
-            raise WrongTopics.repartitioned(topic["name"], found, expected)
-    resources = [ConfigResource("topic", name) for name in plans]
-    limit = TOPIC_BYTES
-    for name, config in admin.describe_configs(resources, config_filter="all")["topic"].items():
-        if not config:
-            continue
+def largest_value(configs: dict[str, dict[str, str]]) -> int:
+    """The size of the largest record that all the topics take."""
+    return min((int(config["max.message.bytes"]) for config in configs.values()), default=TOPIC_BYTES) - FRAMING_BYTES
+
+
+def check_configs(settings: Kafka, configs: dict[str, dict[str, str]]) -> None:
+    for topic, config in configs.items():
         # Either mistake loses data in silence: compaction keeps one event a chat, and deletion drops idle chats.
-        if config["cleanup.policy"]["value"] != (policy := plans[name]["configs"]["cleanup.policy"]):
-            raise WrongTopics(f"{name} needs cleanup.policy={policy}")
-        if (size := int(config["max.message.bytes"]["value"])) < MAX_RECORD_BYTES:
-            raise WrongTopics(f"{name} needs a max.message.bytes of {MAX_RECORD_BYTES} or more")
-        limit = min(limit, size)
-    return limit
+        if config["cleanup.policy"] != (policy := POLICIES[topic].needed["cleanup.policy"]):
+            raise WrongTopics(f"{full_name(settings, topic)} needs cleanup.policy={policy}")
+        if int(config["max.message.bytes"]) < MAX_RECORD_BYTES:
+            raise WrongTopics(f"{full_name(settings, topic)} needs a max.message.bytes of {MAX_RECORD_BYTES} or more")
+
+
+def create(admin: KafkaAdminClient, settings: Kafka, topics: Collection[str]) -> None:
+    replicas = settings.replicas or min(3, len(admin.describe_cluster()["brokers"]))
+    if refused := _request(admin, settings, topics, replicas, tuned=True):
+        if final := _request(admin, settings, refused, replicas, tuned=False):
+            topic, cause = next(iter(final.items()))
+            raise WrongTopics(
+                f"Kafka refuses to create {full_name(settings, topic)} ({cause}). Check kafka.replicas, "
+                "kafka.partitions and this user's rights, or create the topics yourself as docs/kafka.md describes"
+            )
+        cause = next(iter(refused.values()))
+        logger.warning("Kafka refused the topics' optional settings, so its own defaults hold (%s)", cause)
+    admin.wait_for_topics([full_name(settings, topic) for topic in topics], timeout_ms=60_000)
+
+
+def _request(
+    admin: KafkaAdminClient, settings: Kafka, topics: Collection[str], replicas: int, *, tuned: bool
+) -> dict[str, str]:
+    """Returns the brokers' reason for each topic that they refuse."""
+
+    def plan(topic: str) -> dict[str, Any]:
+        tuning = POLICIES[topic].tuning | {"min.insync.replicas": max(1, replicas - 1)} if tuned else {}
+        configs = _needed(topic) | {key: str(value) for key, value in tuning.items()}
+        return {"num_partitions": partition_count(settings, topic), "replication_factor": replicas, "configs": configs}
+
+    names = {full_name(settings, topic): topic for topic in topics}
+    results = admin.create_topics({name: plan(topic) for name, topic in names.items()}, 30_000, raise_errors=False)
+    return {
+        names[result["name"]]: result["error_message"] or error.message
+        for result in results["topics"]
+        # If it exists, another worker came first.
+        if (error := errors.for_code(result["error_code"])) not in (errors.NoError, errors.TopicAlreadyExistsError)
+    }
+
+
+def conform(admin: KafkaAdminClient, settings: Kafka, topic: str, found: Found) -> None:
+    """Give a topic that someone else has made again, or the brokers by themselves, what ours would have."""
+    name, count = full_name(settings, topic), partition_count(settings, topic)
+    config = configs_of(admin, settings, [topic]).get(topic, {})
+    if changes := {key: value for key, value in _needed(topic).items() if config.get(key) != value}:
+        admin.alter_configs([ConfigResource("topic", name, changes)])
+    if found.partitions < count:
+        admin.create_partitions({name: count})
+
+
+def _needed(topic: str) -> dict[str, str]:
+    return {key: str(value) for key, value in (POLICIES[topic].needed | {"max.message.bytes": TOPIC_BYTES}).items()}

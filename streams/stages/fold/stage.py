@@ -23,8 +23,7 @@ from reticent.schemas.state import ChatState
 from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row, snapshot_of
 from reticent.streams.monitoring import metrics
 from reticent.streams.stages.fold.receipts import FirstReceipts
-from reticent.streams.stages.fold.rows import HELD, read_configuration, why_held
-from reticent.streams.stages.fold.rows import read_state as read_state
+from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
 from reticent.streams.stages.fold.timers import Timers, Wake
 
 HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak

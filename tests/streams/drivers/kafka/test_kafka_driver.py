@@ -65,7 +65,7 @@ async def test_a_stage_that_fails_or_is_fenced_is_built_again(log, start):
     await assert_counted(log, 10)
 
 
-async def test_a_stuck_partition_presses_back_and_holds_up_neither_others_nor_a_rebalance(log, start):
+async def test_a_stuck_partition_is_not_fetched_and_holds_up_neither_others_nor_a_rebalance(log, start):
     free = asyncio.Event()
 
     class Stuck(Counting):
@@ -82,7 +82,7 @@ async def test_a_stuck_partition_presses_back_and_holds_up_neither_others_nor_a_
         await records(log, "decisions", count)
     await log.append(numbered([200], chats=1, topic="prompts"))
     await until(lambda: driver.lag() == {"llm": 201})
-    held = [holding.feed for holding in driver._workers["llm"]._holdings.values()]
+    held = [supervisor.feed for supervisor in driver._workers["llm"]._supervisors.values()]
     assert sum(len(feed._inbox) + len(feed._taken) for feed in held) < 50
     second, _ = start(llm=Stuck)
     await asyncio.sleep(0)
@@ -120,7 +120,7 @@ async def test_an_outside_producer_may_compress_and_use_any_key_or_partition(log
     for value, (number, codec, key) in [*zip(map(encode, events), sent, strict=True), (None, (0, None, b"empty"))]:
         with closing(KafkaProducer(bootstrap_servers=broker.address, compression_type=codec)) as producer:
             producer.send(topic, value, key, partition=number).get(30)
-    for _ in range(2):  # the second worker reads the strays again
+    for _ in range(2):  # the second worker reads the misrouted events again
         driver, task = start(fold=Counting)
         await records(log, "decisions", 9)
         await until(lambda driver=driver: driver.ready() and driver.lag() == {"fold": 0})

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
+from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.streams.drivers.kafka.connection import BrokerError
 from reticent.streams.drivers.kafka.log import KafkaLog
-from reticent.streams.drivers.kafka.topics import WrongTopics, partition_of
+from reticent.streams.drivers.kafka.topics import POLICIES, WrongTopics, partition_of
 from reticent.streams.log import Entry
 from tests.support.counting import Counting, assert_counted, numbered, read
 from tests.support.kafka import PASSWORD, USER
@@ -50,9 +51,27 @@ async def test_notes_are_shared_between_processes(log, deployment):
     await other.close()
 
 
-async def test_a_picture_of_ten_megabytes_fits(log):
-    await log.append([Entry("responses", "c", b"x" * 14_000_000)])
-    assert [len(record.value) for record in await read(log, "responses")] == [14_000_000]
+async def test_the_largest_record_fits(log):
+    await log.append([Entry("events", "c" * 257, b"x" * MAX_RECORD_BYTES)])
+    assert [len(record.value) for record in await read(log, "events")] == [MAX_RECORD_BYTES]
+
+
+async def test_brokers_that_refuse_optional_settings_get_topics_without_them(deployment, admin, monkeypatch, caplog):
+    for topic, policy in POLICIES.items():
+        monkeypatch.setitem(POLICIES, topic, policy._replace(tuning=policy.tuning | {"segment.unheard.of": 1}))
+    await (await KafkaLog.open(deployment)).close()
+    names = [f"{deployment.kafka.prefix}.{topic}" for topic in POLICIES]
+    configs = admin.describe_configs([ConfigResource("topic", name) for name in names])["topic"]
+    assert {key for name in names for key in configs[name] if key.startswith("segment.")} == set()
+    assert configs[f"{deployment.kafka.prefix}.fold-table"]["cleanup.policy"]["value"] == "compact"
+    assert max(int(configs[name]["max.message.bytes"]["value"]) for name in names) <= 2 * 1024 * 1024
+    assert "segment.unheard.of" in caplog.text
+
+
+async def test_topics_that_the_brokers_refuse_are_explained_in_their_words(broker):
+    with pytest.raises(WrongTopics, match=r"refuses to create .* replication factor of 3 cannot be reached") as refusal:
+        await KafkaLog.open(Deployment(kafka=broker.settings(replicas=3)))
+    assert "tls" not in str(refusal.value)
 
 
 async def test_a_changed_partition_count_is_refused(log, deployment, admin):
@@ -106,7 +125,7 @@ class TestWithTlsAndSasl:
 @pytest.mark.parametrize(("password", "changes"), [("not-the-secret", {}), (PASSWORD, {"ca_file": ""})])
 async def test_a_wrong_password_or_an_unknown_authority_is_explained(broker, monkeypatch, password, changes):
     monkeypatch.setenv("RETICENT_KAFKA_PASSWORD", password)
-    monkeypatch.setattr("reticent.streams.drivers.kafka.topics.CONNECT_MS", 1500)
+    monkeypatch.setattr("reticent.streams.drivers.kafka.connection.CONNECT_MS", 1500)
     with pytest.raises(BrokerError, match="RETICENT_KAFKA_PASSWORD") as refusal:
         await KafkaLog.open(secure(broker, **changes))
     assert password not in str(refusal.value)

@@ -144,7 +144,7 @@ async def test_a_chat_that_left_memory_goes_on_where_it_was(talk, monkeypatch):
 class TestWithKeepDays:
     @pytest.fixture
     def deployment(self, deployment, monkeypatch):
-        monkeypatch.setattr(driver, "UPKEEP_SECONDS", 0.1)
+        monkeypatch.setattr(driver, "RETENTION_SECONDS", 0.1)
         return Deployment(kafka=replace(deployment.kafka, keep_days=1e-6))
 
     async def test_the_folds_worker_drops_the_history_by_itself(self, log, start):

@@ -1,10 +1,12 @@
-"""Finds the chat that an event really belongs to, whatever key and partition its producer gave it."""
+"""Finds the chat that an event belongs to, whatever key and partition its producer gave it."""
 
 import msgspec
 
 from reticent.schemas.codec import decode_event
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.fields import MAX_RECORD_BYTES, ChatRecord, chat_key
+
+MAX_KEY_CHARACTERS = 300  # over a source and an id at their longest
 
 
 class _Address(msgspec.Struct, gc=False):
@@ -15,19 +17,20 @@ class _Address(msgspec.Struct, gc=False):
 _peek = msgspec.json.Decoder(_Address).decode
 
 
-def true_key(event: bytes) -> str:
+def chat_key_of(event: bytes) -> str:
     """Empty for a configuration or an unreadable record, which stay in the partition where they are."""
     if len(event) > MAX_RECORD_BYTES:
         return ""
     try:
         address = _peek(event)
     except (ValueError, RecursionError):
-        return _key_of_other_spelling(event)
+        return _key_by_full_decoding(event)
     key = chat_key(address.source, address.chat) if address.chat else ""
-    return key if len(key) < 300 else ""
+    return key if len(key) < MAX_KEY_CHARACTERS else ""
 
 
-def _key_of_other_spelling(event: bytes) -> str:
+def _key_by_full_decoding(event: bytes) -> str:
+    """For what the quick look refuses and the codec accepts, such as a number as the chat's id."""
     try:
         decoded = decode_event(event)
     except BadRecord:
