@@ -28,7 +28,7 @@ _TOKEN = (
     r"|\[/?INST\]|\[END FINAL RESPONSE\]|\[e~\[|\]~b\]"
 )
 _ROLE = r"(?:assistant|model|ai)(?=\n|<)"
-_HEADER = re.compile(rf"\A(?:\s*(?:{_TOKEN}|<s>(?!.*?\w</s>.))(?:{_ROLE})?)+")
+_HEADER = re.compile(rf"\A(?:\s*(?:{_TOKEN}|<s>(?!.{{0,200}}?\w</s>.))(?:{_ROLE})?)+")
 _INSIDE_TURN = re.compile(r"<\|(?:begin|end)_of_box\|>|</?co(?:: [\d:,\[\]]{1,40})?>")  # GLM's result, Cohere's source
 _END_OF_TURN = re.compile(rf"{_TOKEN}|(?P<struck><s>[^<>\n]{{0,200}}</s>)|</s>")
 _ANSWER_TAG = re.compile(r"\A\s*<(answer|final|final_answer|response|output)>(.*?)(?:</\1>|\Z)(?:\s*\Z)", re.DOTALL)

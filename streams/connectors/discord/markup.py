@@ -17,7 +17,7 @@ _LINE_START = re.compile(r"^(?=>+ |[-+] |#+ |-# )", re.MULTILINE)
 
 def formatted(markdown: str) -> str:
     """Only the paragraphs that hold such a sign are written anew."""
-    lines = markdown.split("\n")
+    lines = re.split(r"\r\n?|\n", markdown)  # as the parser counts them
     for token in reversed(_parse(markdown)):
         if token.type == "inline" and token.map and (text := _inline(token)) != token.content:
             first, end = token.map

@@ -261,3 +261,8 @@ def test_any_output_gives_a_text_or_a_fault_and_no_marker_is_sent(prompt, pieces
     verdict = judge(" ".join(pieces), prompt)
     assert bool(verdict.text) != bool(verdict.fault)
     assert not [marker for marker in PIECES[:4] if marker in verdict.text]
+
+
+@pytest.mark.timeout(60)  # it took minutes while each tag looked through all that followed
+def test_an_endless_run_of_start_tokens_is_empty(prompt):
+    assert judge("<s>" * 130_000, prompt).fault == "empty"

@@ -211,3 +211,7 @@ def test_escapes_never_make_a_message_too_long():
     parts = parts_of(Response(**place, kind="answer", text=(text := "1*2*3*4 " * 249 + "end")), limits)
     posted = [discord.formatted(part.text) for part in parts]
     assert (max(map(len, posted)) <= 2000, " ".join(map(on_discord, posted))) == (True, text)
+
+
+def test_a_carriage_return_ends_a_line_for_discord_too():
+    assert discord.formatted("a\r\r2*3") == "a\n\n2\\*3"
