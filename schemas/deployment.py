@@ -52,6 +52,16 @@ class Aspects(Section, frozen=True):
     calls_per_hour: Annotated[Count, about("The whole deployment's budget for insights.")] = 600
 
 
+class Mcp(Section, frozen=True):
+    command: tuple[str, ...] = ()  # the program and its arguments, for a server that speaks over stdio
+    url: str = ""  # for one that speaks Streamable HTTP
+    tools: tuple[str, ...] = ()  # the only ones that are offered
+    read_only: tuple[str, ...] | bool = ()  # those of them that change nothing, or true for all
+    env: dict[str, str] = {}
+    headers: dict[str, str] = {}
+    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 20
+
+
 class Telegram(Section, frozen=True):
     api_url: Annotated[str, about("The Bot API server. The token is RETICENT_TELEGRAM_TOKEN.")] = (
         "https://api.telegram.org"
@@ -117,6 +127,7 @@ class Logging(Section, frozen=True):
 class Deployment(Section, frozen=True):
     llm: Llm = Llm()
     aspects: Aspects = Aspects()
+    mcp: Annotated[dict[str, Mcp], about("MCP servers, each as a table [mcp.NAME].")] = {}
     telegram: Telegram = Telegram()
     matrix: Matrix = Matrix()
     kafka: Kafka = Kafka()

@@ -22,7 +22,7 @@ from reticent.schemas.state import ChatState
 
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
-ActionKind = Literal["answer", "image", "reaction", "notice"]
+ActionKind = Literal["answer", "image", "reaction", "notice", "reminder"]
 Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run"]
 ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
 Polarity = Literal["positive", "negative", "neutral"]
@@ -136,6 +136,24 @@ class FactLearned(ChatEvent, tag="fact", kw_only=True, frozen=True):
     as_of: Timestamp | None = None  # when the chat was read for it; an erasure since then voids it
 
 
+class ReminderSet(ChatEvent, tag="reminder", kw_only=True, frozen=True):
+    """A model has set a reminder for the person who asked. The command /remind needs no event beside its message."""
+
+    id: Id
+    user: Id
+    message: Id
+    thread: Id | None = None
+    private: bool = False
+    due: Timestamp
+    text: str = ""
+    as_of: Timestamp | None = None  # when the chat was read for it; an erasure since then voids it
+
+
+class ReminderCancelled(ChatEvent, tag="reminder_cancelled", kw_only=True, frozen=True):
+    id: Id
+    user: Id
+
+
 class Opinion(Struct, frozen=True, omit_defaults=True, gc=False):
     speaker: Id
     entity: str
@@ -173,5 +191,18 @@ class Configuration(Record, tag="configuration", kw_only=True, frozen=True):
     chats: dict[str, Overrides] = {}
 
 
-AnyChatEvent = Message | Edit | Delete | SettingsChange | Tick | End | Outcome | FactLearned | Insight | Snapshot
+AnyChatEvent = (
+    Message
+    | Edit
+    | Delete
+    | SettingsChange
+    | Tick
+    | End
+    | Outcome
+    | FactLearned
+    | Insight
+    | Snapshot
+    | ReminderSet
+    | ReminderCancelled
+)
 Event = AnyChatEvent | Configuration

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 from reticent.schemas.events import ActionKind, Features, Snapshot, ToolUse
 from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
 from reticent.schemas.reasons import Action, Layer, Reason
+from reticent.schemas.reminder import Reminder
 from reticent.schemas.settings import Language
 from reticent.schemas.state import Fact, Line, Markers, Mood, Referent
 
@@ -66,6 +67,16 @@ class Material(Struct, frozen=True, omit_defaults=True, gc=False):
         return (*self.asked, *filter(None, [self.parent]), *self.background)
 
 
+class Abilities(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What one reply may do besides speak."""
+
+    tools: tuple[str, ...] = ()  # the chat's `tools.allowed`
+    admin_tools: tuple[str, ...] = ()  # and its `tools.admins_only`
+    is_admin: bool = False
+    reminders: tuple[Reminder, ...] = ()  # the asker's own
+    free_reminders: int | None = None  # how many more they may set; None when reminders are off
+
+
 class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     """Asks the LLM worker for an answer or, with the kind `image`, for a picture of `user`."""
 
@@ -74,11 +85,13 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     user: str
     images: tuple[ImageRef, ...] = ()
     language: Language = "en"
+    timezone: str = "UTC"
     may_decline: bool = False
     last_replies: tuple[str, ...] = ()  # so that the reply policy can catch a repeat
     bot_names: tuple[str, ...] = ()  # so that it can take the bot's own label off a reply
     own_words: str = ""  # what the author wrote: a fact about them must rest on it. Empty when memory is off
     material: Material | None = None
+    abilities: Abilities = Abilities()
 
 
 class Response(Request, tag="response", kw_only=True, frozen=True):
@@ -86,6 +99,7 @@ class Response(Request, tag="response", kw_only=True, frozen=True):
 
     text: str = ""
     image: bytes | None = None
+    late_note: str = ""  # added to the text if that goes out over a minute after `ts`
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0

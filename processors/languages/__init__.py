@@ -27,10 +27,15 @@ def any_pattern(field: Field) -> str:
     return f"(?:{'|'.join(filter(None, map(field, LANGUAGES.values()))) or NOTHING})"
 
 
+def notice(code: str, name: str, **values: object) -> str:
+    """What the bot says without a model: in English, if this language lacks the text."""
+    return (LANGUAGES[code].notices.get(name) or english.LANGUAGE.notices[name]).format(**values)
+
+
 def language_of(text: str) -> Language:
     """The language whose script the text mostly uses."""
     lowered = text.lower()
     return max(LANGUAGES.values(), key=lambda each: each.script.weight * len(re.findall(each.script.letters, lowered)))
 
 
-__all__ = ["LANGUAGES", "Language", "all_words", "any_pattern", "any_word", "either", "language_of"]
+__all__ = ["LANGUAGES", "Language", "all_words", "any_pattern", "any_word", "either", "language_of", "notice"]

@@ -9,6 +9,7 @@ from reticent.processors.languages.language import (
     Openers,
     Opinions,
     People,
+    Times,
     Words,
     either,
 )
@@ -177,7 +178,43 @@ _NOTICES = {
     "forgotten": "I have erased what I remembered about you in this chat.",
     "help": "Mention me or reply to me, and I'll answer.\n\n/why, as a reply: why I spoke or kept quiet\n"
     "/memory, /forget: see or erase what I remember about you\n/status, /mute 30m, /unmute, /preset: for admins",
+    "help_reminders": "/remind 10m tea, /reminders, /unremind: set, list or cancel a reminder",
+    "cost": " Spent on the LLM here so far: {cost:.4f}.",
+    "cut": "✂️ The answer was cut short here.",
+    "tool_done": "I ran `{tool}`, but could not write the answer.",
+    "tool_unknown": "⚠️ `{tool}` gave no result, so it is unknown whether it acted. I will not repeat it.",
+    "tool_unavailable": "⚠️ `{tool}` is not available right now.",
+    "reminder": "⏰ Reminder: {text}",
+    "reminder_late": "This is late: it was due at {time}.",
+    "reminder_set": "⏰ Reminder set for {time}.",
+    "reminder_cancelled": "The reminder for {time} is cancelled.",
+    "reminder_limit": "That reminder is not set: the limit is reached. See /reminders, and cancel one with /unremind.",
+    "reminders": "Your reminders in this chat:",
+    "no_reminders": "You have no reminders in this chat.",
+    "remind_usage": "Say when, within a year, and what, in up to {characters} characters: /remind 10m tea, "
+    "/remind tomorrow 9:00 call Bo or /remind 2030-01-31 14:00 pay the rent.",
+    "unremind_usage": "Give the number that /reminders shows: /unremind 2.",
 }
+
+_COUNTING = "one two three four five six seven eight nine ten eleven twelve"
+_TIMES = Times(
+    leads="me",
+    after="in after",
+    at="at on next this",
+    joins="and",
+    units=(
+        "s sec secs second seconds",
+        "m min mins minute minutes",
+        "h hr hrs hour hours",
+        "d day days",
+        "w week weeks",
+    ),
+    days=("today", "tomorrow", "day_after_tomorrow the_day_after_tomorrow"),
+    weekdays=("monday mon", "tuesday tue", "wednesday wed", "thursday thu", "friday fri", "saturday", "sunday"),
+    halves=("am a.m. in_the_morning", "pm p.m. in_the_afternoon in_the_evening"),
+    numbers={word: number for number, word in enumerate(_COUNTING.split(), 1)}
+    | {"a": 1, "an": 1, "half_an": 0.5, "noon": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40},
+)
 
 LANGUAGE = Language(
     code="en",
@@ -189,4 +226,5 @@ LANGUAGE = Language(
     opinions=_OPINIONS,
     units="smhd",
     notices=_NOTICES,
+    times=_TIMES,
 )

@@ -119,6 +119,20 @@ CYRILLIC = Script("[а-яё]", 3)
 HAN = Script("[\u3400-\u9fff]", 9)
 
 
+class Times(NamedTuple):
+    """The words in which /remind reads a time. English ones are understood in every chat."""
+
+    leads: str = ""  # what may come first, as in "remind me"
+    after: str = ""  # before a delay
+    at: str = ""  # before a day or a time of day
+    joins: str = ""  # between the parts of a delay
+    units: tuple[str, ...] = ()  # second, minute, hour, day and week
+    days: tuple[str, ...] = ()  # today, tomorrow and the day after
+    weekdays: tuple[str, ...] = ()  # from Monday
+    halves: tuple[str, ...] = ()  # after an hour: before noon, and after it
+    numbers: Mapping[str, float] = {}
+
+
 class Language(NamedTuple):
     code: str
     script: Script
@@ -129,3 +143,4 @@ class Language(NamedTuple):
     opinions: Opinions
     units: str  # the first letters of second, minute, hour and day, as in `/mute 2h`
     notices: Mapping[str, str]  # what the bot says without a model
+    times: Times = Times()

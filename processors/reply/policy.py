@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from reticent.processors.chat.history import LINE_CHARS
 from reticent.processors.context import manner, split_target, wording
-from reticent.processors.languages import any_pattern, any_word
-from reticent.processors.reply import cleaning
+from reticent.processors.languages import any_pattern, any_word, notice
+from reticent.processors.reply import cleaning, tool_wording
 from reticent.processors.reply.feelings import claims_feelings
 from reticent.processors.reply.speakers import own_words
 from reticent.processors.reply.tool_markup import without_tool_calls
@@ -17,7 +17,6 @@ MAX_OUTPUT_CHARS = 400_000
 MAX_REPLY_CHARS = 32_000
 SHORT_REPLY_CHARS = 12  # "Yes." may rightly be said twice
 GROUNDED = 0.5  # the part of a fact that must be in the asker's own words
-CUT_MARK = "✂️ […]"
 
 # What the model is told on its second try, for each fault.
 CORRECTIONS = {
@@ -28,9 +27,10 @@ CORRECTIONS = {
     "repeat": "Do not repeat an earlier reply of yours. Answer the target message afresh.",
 }
 
+_INSTRUCTIONS = (*wording.INSTRUCTIONS, *tool_wording.INSTRUCTIONS, *CORRECTIONS.values())
 _PROMPT_PHRASES = [
     phrase.casefold()
-    for text in (*wording.HEADINGS, *wording.INSTRUCTIONS, *CORRECTIONS.values(), *manner.ALL_GUIDANCE)
+    for text in (*wording.HEADINGS, *_INSTRUCTIONS, *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
 ] + [wording.GO_ON.casefold().rstrip(".")]
 _WRAPPING = " \n\"'«»*_`[]"
@@ -71,7 +71,7 @@ def judge(output: str, prompt: Prompt, *, is_cut: bool = False) -> Verdict:
     if any(_repeats(text, earlier) for earlier in prompt.last_replies):
         return Verdict(fault="repeat")
     if is_cut or len(turn) > MAX_REPLY_CHARS:
-        return Verdict(cleaning.marked_as_cut(text, CUT_MARK))
+        return Verdict(cleaning.marked_as_cut(text, notice(prompt.language, "cut")))
     return Verdict(text, fact if _is_grounded(fact, prompt.own_words) else "")
 
 

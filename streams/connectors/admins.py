@@ -1,14 +1,16 @@
-"""Marks the commands that a chat's admins gave."""
+"""Finds out who a chat's admins are, and marks the commands that they gave."""
 
 import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Collection
+from typing import Protocol, runtime_checkable
 
 from cachetools import TTLCache
 from msgspec.structs import replace
 
 from reticent.schemas.events import Message
+from reticent.schemas.outputs import Request
 from reticent.streams.connectors.base import PlatformError
 
 CACHE_SECONDS = 30  # for so long a demoted admin keeps the right
@@ -22,6 +24,13 @@ def may_be_command(text: str) -> bool:
     return bool(_COMMAND.search(text, 0, 200))
 
 
+@runtime_checkable
+class KnowsAdmins(Protocol):
+    """A connector may offer this, so that tools for admins work with messages that it has not marked."""
+
+    async def is_admin(self, request: Request, user: str) -> bool: ...
+
+
 class Admins:
     def __init__(self, fetch: Callable[[str], Awaitable[Collection[str]]]) -> None:
         self._fetch = fetch
@@ -31,10 +40,10 @@ class Admins:
         """`chat` is the platform's current id. When its list cannot be read, nobody is an admin."""
         if message.author.is_admin or not may_be_command(message.text):
             return message
-        is_admin = message.private or message.author.id in await self._of(chat)
+        is_admin = message.private or message.author.id in await self.of(chat)
         return replace(message, author=replace(message.author, is_admin=is_admin))
 
-    async def _of(self, chat: str) -> Collection[str]:
+    async def of(self, chat: str) -> Collection[str]:
         """Commands that arrive together share one call."""
         if (asking := self._known.get(chat)) is None:
             asking = self._known[chat] = asyncio.create_task(self._ask(chat))

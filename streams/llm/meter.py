@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from reticent.schemas.events import ToolUse
 
 
+class OverBudget(Exception):
+    """This hour's calls or tokens are spent."""
+
+
 @dataclass
 class Meter:
     """Counts what one job spends, failed calls too. A subclass can hold calls back or charge them to a budget."""

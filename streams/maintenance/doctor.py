@@ -39,6 +39,7 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
         "weights": _weights(deployment),
         "platform": _platforms(deployment),
         "llm": _llm(deployment),
+        "mcp": _mcp(deployment),
         "kafka" if deployment.kafka.brokers else "store": _kafka(file) if deployment.kafka.brokers else _store(file),
         "metrics": _metrics(deployment),
     }
@@ -96,6 +97,14 @@ async def _llm(deployment: Deployment) -> AsyncIterator[Finding]:
     if settings.base_url:
         async for verdict, text in check_models(settings):
             yield Finding(verdict, "llm", text)
+
+
+async def _mcp(deployment: Deployment) -> AsyncIterator[Finding]:
+    for name, settings in deployment.mcp.items():
+        from reticent.streams.tools.diagnosis import check_server
+
+        verdict, text = await check_server(name, settings)
+        yield Finding(verdict, "mcp", text)
 
 
 async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:

@@ -27,6 +27,7 @@ from reticent.streams.settings.models import load_models
 from reticent.streams.stages import budget, chat_queues
 from reticent.streams.stages.delivery import ledger
 from reticent.streams.stages.fold.rows import HELD, why_held
+from reticent.streams.tools import guard
 
 _LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they describe the old topics
 
@@ -132,6 +133,8 @@ def _chat_of(name: str, value: bytes) -> str | None:
         return name.partition(":")[2]
     if name.startswith("receipt:"):
         return decode(value, Receipt).key
+    if name.startswith(guard.PREFIX):
+        return decode(value, guard.Effects).key
     if name.startswith(ledger.PREFIX):
         progress = decode(value, ledger.Progress)
         return chat_key(progress.source, progress.chat)

@@ -15,32 +15,49 @@ from reticent.schemas.outputs import Prompt
 from reticent.streams.llm.client import LlmClient, open_client
 from reticent.streams.llm.drawing import draw_picture
 from reticent.streams.llm.failures import LlmFailed
-from reticent.streams.llm.meter import Meter
+from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.model_writer import ModelWriter
 from reticent.streams.reply.vetting import Reply, vet
 from reticent.streams.reply.writer import ReplyRequest, Writer, load_writer
+from reticent.streams.tools.guard import EffectGuard
+from reticent.streams.tools.servers import Servers, open_servers
+from reticent.streams.tools.toolbox import Toolbox
 
 
 class Replier:
     """One serves a whole process. `client` is the LLM of the settings, which draws pictures whoever writes."""
 
-    def __init__(self, writer: Writer, settings: Llm, client: LlmClient | None = None) -> None:
-        self._writer, self.settings, self.client = writer, settings, client
+    def __init__(
+        self, writer: Writer, settings: Llm, client: LlmClient | None = None, servers: Servers | None = None
+    ) -> None:
+        self._writer, self.settings, self.client, self.servers = writer, settings, client, servers or Servers()
         self.takes_pictures = bool(settings.vision_model or settings.writer)
 
-    async def reply(self, prompt: Prompt, gatherer: Gatherer, meter: Meter) -> Reply:
-        """A reply that the policy refuses gets one more try."""
+    async def reply(self, prompt: Prompt, gatherer: Gatherer, meter: Meter, guard: EffectGuard | None = None) -> Reply:
+        """With no `guard`, no tool with effects is run."""
+        tools = Toolbox(prompt, meter, await self.servers.tools(prompt.abilities), guard)
         try:
             if prompt.kind == "image":
                 return Reply(image=await draw_picture(self.client, prompt.user, meter))
             gathered = await gatherer.gather(prompt)
-            request = ReplyRequest(gathered.prompt, meter, gathered.pictures)
-            reply = vet(request.prompt, await self._writer.write(request))
-            if correction := CORRECTIONS.get(reply.fault):
-                reply = vet(request.prompt, await self._writer.write(replace(request, correction=correction)))
+            reply = await self._write(ReplyRequest(gathered.prompt, tools, meter, gathered.pictures))
         except LlmFailed as failure:
-            return Reply(fault=failure.reason)
+            reply = Reply(fault=failure.reason)
+        except OverBudget:
+            reply = Reply(fault="budget")
+        # What the tools have done is reported even when the writer has failed.
+        if notes := tools.notes(has_reply=bool(reply.text)):
+            text = "\n\n".join(filter(None, (reply.text, "\n".join(notes))))
+            return Reply(text, events=reply.events, reminders=tuple(tools.reminders.events))
+        return reply
+
+    async def _write(self, request: ReplyRequest) -> Reply:
+        """A reply that the policy refuses gets one more try, which sees the tools' results and can call no more."""
+        reply = vet(request.prompt, await self._writer.write(request))
+        if correction := CORRECTIONS.get(reply.fault):
+            request.tools.close()
+            return vet(request.prompt, await self._writer.write(replace(request, correction=correction)))
         return reply
 
 
@@ -55,4 +72,5 @@ async def open_replier(deployment: Deployment) -> AsyncIterator[Replier | None]:
         if deployment.llm.writer:
             writer = outside = load_writer(deployment.llm.writer)
             resources.push_async_callback(outside.close)
-        yield Replier(writer, deployment.llm, client) if writer else None
+        servers = await resources.enter_async_context(open_servers(deployment.mcp if writer else {}))
+        yield Replier(writer, deployment.llm, client, servers) if writer else None

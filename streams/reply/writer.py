@@ -3,19 +3,22 @@
 import logging
 import sys
 from base64 import b64encode
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol
 
-from reticent.processors.context import conversation
-from reticent.processors.context.wording import UNSEEN_IMAGE
+from reticent.processors.context import conversation, wording
+from reticent.processors.reply import tool_wording
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.outputs import Prompt
 from reticent.streams.llm.failures import LlmFailed
-from reticent.streams.llm.meter import Meter
+from reticent.streams.llm.meter import Meter, OverBudget
+from reticent.streams.log import Fenced
 from reticent.streams.reply.gathering import Picture
+from reticent.streams.tools import reminders
+from reticent.streams.tools.toolbox import Toolbox
 
 ENTRY_POINTS = "reticent.writers"
 
@@ -27,7 +30,8 @@ class ReplyRequest:
     """One request for the text of a reply."""
 
     prompt: Prompt
-    meter: Meter = field(default_factory=Meter)  # `meter.spent(input_tokens, output_tokens)` charges the budgets
+    tools: Toolbox  # `tools.schemas` for a model, and `await tools.call(name, arguments)`
+    meter: Meter  # `meter.spent(input_tokens, output_tokens)` charges the budgets
     pictures: tuple[Picture, ...] = ()
     correction: str = ""  # on the second try, what the reply policy wants changed
 
@@ -36,8 +40,19 @@ class ReplyRequest:
         """All of the above, as the messages of an OpenAI-style chat completion."""
         # Bytes, never a link: a platform's file URL holds the bot's token.
         urls = [f"data:{media_type};base64,{b64encode(data).decode()}" for media_type, data in self.pictures]
-        unseen = UNSEEN_IMAGE if self.prompt.images and not urls else ""
-        return conversation(self.prompt, [unseen, self.correction], urls)
+        unseen = wording.UNSEEN_IMAGE if self.prompt.images and not urls else ""
+        messages = conversation(self.prompt, [self._about_tools, unseen, self.correction], urls)
+        if results := self.tools.results:
+            told = "\n".join([tool_wording.RESULTS, *results])
+            messages += [{"role": "assistant", "content": tool_wording.CALLING}, {"role": "user", "content": told}]
+        return messages
+
+    @property
+    def _about_tools(self) -> str:
+        can_remind = self.tools.offers(reminders.SET)
+        has_command = self.prompt.abilities.free_reminders is not None and not self.tools.reminders.events
+        about_reminders = tool_wording.CAN_REMIND if can_remind else tool_wording.REMIND_COMMAND if has_command else ""
+        return f"{tool_wording.USE_TOOLS if self.tools.schemas else ''} {about_reminders}".strip()
 
 
 class Writer(Protocol):
@@ -57,10 +72,10 @@ class OutsideWriter:
         await request.meter.before_call()
         try:
             text = await self._writer.write(request)
-        except Exception as error:
-            # Only the debug level gets the error's message, which may quote a key or the chat.
-            traceback = logger.isEnabledFor(logging.DEBUG)
-            logger.error("The reply writer raised %s", type(error).__name__, exc_info=traceback)
+        except (OverBudget, Fenced):  # ours, from the meter or the ledger
+            raise
+        except Exception:
+            logger.exception("The reply writer failed")
             raise LlmFailed("writer_error") from None
         if not isinstance(text, str):
             logger.error("The reply writer returned %s in place of text", type(text).__name__)

@@ -7,16 +7,12 @@ import msgspec
 
 from reticent.schemas.codec import encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
-from reticent.streams.llm.client import Meter
+from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Partition, read_row
 from reticent.streams.stages.pause import PauseSwitch
 
 ROW = "allowance"  # the name under which the first release stored it
 HOUR_SECONDS = 3600
-
-
-class OverBudget(Exception):
-    """This hour's calls or tokens are spent."""
 
 
 class _Use(msgspec.Struct, array_like=True, gc=False):

@@ -7,9 +7,10 @@ from reticent.schemas.deployment import Aspects
 from reticent.schemas.outputs import Window
 from reticent.streams.llm.aspects import AspectReader, windows_at_once
 from reticent.streams.llm.client import LlmClient, LlmFailed
+from reticent.streams.llm.meter import OverBudget
 from reticent.streams.log import Partition, StageFactory, entry
 from reticent.streams.monitoring import metrics
-from reticent.streams.stages.budget import GuardedMeter, HourlyBudget, OverBudget
+from reticent.streams.stages.budget import GuardedMeter, HourlyBudget
 from reticent.streams.stages.chat_queues import ChatQueues, Result
 from reticent.streams.stages.pause import PauseSwitch
 

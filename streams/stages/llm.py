@@ -6,25 +6,31 @@ import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
+from msgspec.structs import replace
+
 from reticent.schemas.events import ChatEvent, Outcome
 from reticent.schemas.outputs import Prompt, Response
+from reticent.streams.connectors.admins import KnowsAdmins
 from reticent.streams.connectors.base import Connector
 from reticent.streams.llm.meter import Meter
 from reticent.streams.log import Entry, Partition, entry
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.records import outcome_of, record_of
 from reticent.streams.reply.replier import Replier
-from reticent.streams.stages.budget import GuardedMeter, HourlyBudget, OverBudget
+from reticent.streams.stages.budget import GuardedMeter, HourlyBudget
 from reticent.streams.stages.chat_queues import ChatQueues, Result
 from reticent.streams.stages.pause import PauseSwitch
+from reticent.streams.tasks import together
+from reticent.streams.tools.guard import LedgerGuard, rows_due_before
 
 TYPING_SECONDS = 4.5  # Telegram shows the status for five
+ORPHAN_SECONDS = 3600
 
 logger = logging.getLogger(__name__)
 
 
 class LlmStage(ChatQueues[Prompt]):
-    """`connectors` is keyed by source. A dry run calls the text model, but neither a platform nor the image model.
+    """`connectors` is keyed by source. A dry run calls the text model and read-only tools, and nothing else.
 
     Where the HTTP API `has_callers` and there is no `replier`, the callers write their own replies.
     """
@@ -42,28 +48,31 @@ class LlmStage(ChatQueues[Prompt]):
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
         self._replier, self._pause, self._dry_run = replier, pause, dry_run
         self._connectors = {} if dry_run else connectors
-        self._sources, self._has_callers = connectors.keys(), has_callers
+        self._platforms, self._has_callers = connectors, has_callers
         self._gatherer = Gatherer(self._connectors, with_pictures=bool(replier and replier.takes_pictures))
         limits = (replier.settings.calls_per_hour, replier.settings.tokens_per_hour) if replier else (0, 0)
         self._budget = HourlyBudget(partition, *limits)
 
+    async def run(self) -> None:
+        await together([super().run(), self._drop_orphans()])
+
     async def _serve(self, prompt: Prompt) -> Result:
-        if self._has_callers and self._replier is None and prompt.source not in self._sources:
+        if self._has_callers and self._replier is None and prompt.source not in self._platforms:
             return Result()
         meter = GuardedMeter(self._pause, self._budget, prompt.deadline)
+        ledger = LedgerGuard(self._partition, self._pause, prompt)
+        meter.tools += ledger.earlier()  # the outcome reports them, even if no reply is written now
         try:
-            records = await self._generate(prompt, meter)
+            records = await self._generate(prompt, meter, None if self._dry_run else ledger)
         except TimeoutError:
             # A model that ran the time out has failed, and the asker is told. Time lost in a queue or a pause has not.
             if meter.calls and not self._pause.paused:
                 records = [outcome_of(prompt, meter, "failed", "timeout")]
             else:
                 records = [outcome_of(prompt, meter, "expired", "deadline")]
-        except OverBudget:
-            records = [outcome_of(prompt, meter, "failed", "budget")]
-        return Result([_entry(record) for record in records], self._budget.rows())
+        return Result([_entry(record) for record in records], self._budget.rows() | ledger.closing())
 
-    async def _generate(self, prompt: Prompt, meter: Meter) -> list[Response | ChatEvent]:
+    async def _generate(self, prompt: Prompt, meter: Meter, guard: LedgerGuard | None) -> list[Response | ChatEvent]:
         if time.time() >= prompt.deadline:
             raise TimeoutError
         if self._replier is None:
@@ -74,8 +83,23 @@ class LlmStage(ChatQueues[Prompt]):
         async with asyncio.timeout(prompt.deadline - time.time()):
             await self._pause.wait()
             async with self._typing(prompt):
-                reply = await self._replier.reply(prompt, self._gatherer, meter)
-        return [*reply.events, record_of(prompt, reply, meter)]
+                asked = await self._with_rights(prompt) if self._replier.servers else prompt
+                reply = await self._replier.reply(asked, self._gatherer, meter, guard)
+        return [*reply.events, *reply.reminders, record_of(prompt, reply, meter)]
+
+    async def _with_rights(self, prompt: Prompt) -> Prompt:
+        """Intake looks up admins only for commands. A private chat has none, since anybody can open one."""
+        abilities, connector = prompt.abilities, self._platforms.get(prompt.source)
+        if abilities.admin_tools and not (abilities.is_admin or prompt.private) and isinstance(connector, KnowsAdmins):
+            abilities = replace(abilities, is_admin=await connector.is_admin(prompt, prompt.author))
+        return replace(prompt, abilities=abilities)
+
+    async def _drop_orphans(self) -> None:
+        """A row of the ledger outlives its prompt when retention removes that between a crash and the restart."""
+        while True:
+            await asyncio.sleep(ORPHAN_SECONDS)
+            if orphans := dict.fromkeys(rows_due_before(self._partition, time.time() - ORPHAN_SECONDS)):
+                await self._partition.commit((), orphans)
 
     @asynccontextmanager
     async def _typing(self, prompt: Prompt) -> AsyncIterator[None]:

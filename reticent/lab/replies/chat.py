@@ -128,7 +128,7 @@ class TerminalChat:
                     self._show_decision(output)
                 elif isinstance(output, Prompt):
                     events += await self._answer(output)
-                elif isinstance(output, Response) and output.kind == "notice":
+                elif isinstance(output, Response) and output.kind in ("notice", "reminder"):
                     show_speech(self._bot, output.text)
                 elif isinstance(output, DeadLetter):
                     show([plain(output.cause)])
@@ -143,7 +143,7 @@ class TerminalChat:
             self._last_reply = posted
             outcome = replace(outcome_of(prompt, meter, "delivered"), sent=(posted,), text=reply.text)
         show([paint(plain(f"    remembers: {fact.text}"), "silent") for fact in reply.events])
-        events: list[AnyChatEvent] = [*reply.events, outcome]
+        events: list[AnyChatEvent] = [*reply.events, *reply.reminders, outcome]
         return [replace(event, **self._stamp()) for event in events]
 
     def _show_decision(self, decision: Decision) -> None:

@@ -10,6 +10,7 @@ from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.replier import Replier
 from reticent.streams.reply.vetting import Reply
 from reticent.streams.reply.writer import ReplyRequest
+from reticent.streams.tools.toolbox import Toolbox
 
 _WIDEST = 100_000
 
@@ -21,7 +22,7 @@ async def show_reply(replier: Replier | None, gatherer: Gatherer, prompt: Prompt
         return Reply()
     if replier is None:
         heading = f"{bold(speaker)}: (no LLM is set in llm.base_url, so here is the prompt that it would get)"
-        messages = ReplyRequest((await gatherer.gather(prompt)).prompt).messages
+        messages = ReplyRequest((await gatherer.gather(prompt)).prompt, Toolbox(prompt, meter), meter).messages
         sent = _indented("\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in messages), "  │ ")
         show([heading, *(paint(line, "silent") for line in sent)])
         return Reply()

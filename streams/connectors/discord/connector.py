@@ -63,7 +63,11 @@ class DiscordConnector:
                 markup.formatted(part.text) or None,
                 files=files,
                 nonce=part.key,
-                reference=discord.MessageReference(message_id=_snowflake(reply_to), channel_id=channel.id),
+                reference=discord.MessageReference(
+                    message_id=_snowflake(reply_to),
+                    channel_id=channel.id,
+                    fail_if_not_exists=request.kind != "reminder",
+                ),
                 allowed_mentions=discord.AllowedMentions(everyone=False, users=False, roles=False, replied_user=True),
                 suppress_embeds=True,
             )

@@ -36,9 +36,8 @@ class Account:
         private = message.channel.type is discord.ChannelType.private
         reference = message.reference if message.type is discord.MessageType.reply else None
         parent = reference.resolved if reference and isinstance(reference.resolved, discord.Message) else None
-        is_admin = may_be_command(text) and (
-            private or (isinstance(author, discord.Member) and author.guild_permissions.manage_guild)
-        )
+        manages = isinstance(author, discord.Member) and author.guild_permissions.manage_guild
+        is_admin = manages or (private and may_be_command(text))
         return Message(
             source=self.source,
             chat=str(message.channel.id),

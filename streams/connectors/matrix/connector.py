@@ -1,6 +1,7 @@
 """The Matrix bot: signing in, and everything that goes out. A part's key is its transaction id."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -9,11 +10,12 @@ from reticent.schemas.deployment import Deployment, Matrix
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Request
+from reticent.streams.connectors.admins import Admins
 from reticent.streams.connectors.base import Intake, Limits, Part, PlatformError, Rate, Refused
 from reticent.streams.connectors.markdown import parser
 from reticent.streams.connectors.matrix.api import MatrixApi
 from reticent.streams.connectors.matrix.events import localpart
-from reticent.streams.connectors.matrix.inbox import Inbox
+from reticent.streams.connectors.matrix.inbox import Inbox, fetch_admins
 from reticent.streams.connectors.web import cannot_sign_in
 
 _to_html = parser().render
@@ -46,6 +48,7 @@ class MatrixConnector:
         self._settings = settings
         self._api = MatrixApi(settings.homeserver, token)
         self._user = ""
+        self._admins = Admins(partial(fetch_admins, self._api))
 
     async def open(self) -> Overrides:
         try:
@@ -101,6 +104,9 @@ class MatrixConnector:
             if ref.startswith("mxc://") and server.strip(".") and media.strip("."):
                 return await self._api.download(server, media)
         return None
+
+    async def is_admin(self, request: Request, user: str) -> bool:
+        return user in await self._admins.of(request.chat)
 
     async def close(self) -> None:
         await self._api.close()

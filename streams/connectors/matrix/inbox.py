@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -73,7 +74,7 @@ class Inbox:
     def __init__(self, api: MatrixApi, user: str, source: str, intake: Intake, accept_invites: bool) -> None:
         self._api, self._user, self._source, self._intake = api, user, source, intake
         self._accept_invites = accept_invites
-        self._admins = Admins(self._fetch_admins)
+        self._admins = Admins(partial(fetch_admins, api))
         self._members: LRUCache[str, dict[str, str]] = LRUCache(1000)
         self._encrypted: set[str] = set()
         self._since = ""
@@ -180,21 +181,20 @@ class Inbox:
         if event.state_key and event.content.get("membership") == "join":
             members[event.state_key] = str(event.content.get("displayname") or "")
 
-    async def _fetch_admins(self, room: str) -> set[str]:
-        state = ("rooms", room, "state")
-        levels = await self._api.call("GET", (*state, "m.room.power_levels"), _Levels)
-        admins = {
-            user for user, level in levels.users.items() if str(level).isdecimal() and int(level) >= MODERATOR_LEVEL
-        }
-        # From room version 12, the creators outrank everyone and are not in that list.
-        created = await self._api.call("GET", (*state, "m.room.create"), dict[str, Any], params={"format": "event"})
-        content = created.get("content", {})
-        if (version := str(content.get("room_version"))).isdecimal() and int(version) >= 12:
-            admins |= {created["sender"], *content.get("additional_creators", ())}
-        return admins
-
 
 def _filter(events_per_room: int) -> str:
     room = {"state": _NOTHING, "ephemeral": _NOTHING, "account_data": _NOTHING}
     timeline = {"timeline": {"types": _TYPES, "limit": events_per_room}}
     return encode({"presence": _NOTHING, "account_data": _NOTHING, "room": {**room, **timeline}}).decode()
+
+
+async def fetch_admins(api: MatrixApi, room: str) -> set[str]:
+    state = ("rooms", room, "state")
+    levels = await api.call("GET", (*state, "m.room.power_levels"), _Levels)
+    admins = {user for user, level in levels.users.items() if str(level).isdecimal() and int(level) >= MODERATOR_LEVEL}
+    # From room version 12, the creators outrank everyone and are not in that list.
+    created = await api.call("GET", (*state, "m.room.create"), dict[str, Any], params={"format": "event"})
+    content = created.get("content", {})
+    if (version := str(content.get("room_version"))).isdecimal() and int(version) >= 12:
+        admins |= {created["sender"], *content.get("additional_creators", ())}
+    return admins

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from mimetypes import guess_type
 from typing import Any
@@ -12,10 +13,11 @@ from msgspec import Struct
 from reticent.schemas.deployment import Deployment, Telegram
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Request
+from reticent.streams.connectors.admins import Admins
 from reticent.streams.connectors.base import Intake, Limits, Part, PlatformError, Rate, Refused
 from reticent.streams.connectors.telegram import markup
 from reticent.streams.connectors.telegram.api import BotApi, Moved
-from reticent.streams.connectors.telegram.inbox import Inbox
+from reticent.streams.connectors.telegram.inbox import Inbox, fetch_admins
 from reticent.streams.connectors.telegram.text import User
 from reticent.streams.connectors.telegram.updates import locate, message_id
 from reticent.streams.connectors.web import cannot_sign_in
@@ -58,6 +60,7 @@ class TelegramConnector:
         # Derived, so that every intake process has the same secret with nothing to configure.
         self._webhook_secret = sha256(f"reticent webhook {token}".encode()).hexdigest()
         self._chats: TTLCache[str, _ChatInfo] = TTLCache(10_000, 600)
+        self._admins = Admins(partial(fetch_admins, self._api))
 
     async def open(self) -> Overrides:
         try:
@@ -80,8 +83,9 @@ class TelegramConnector:
     async def post(self, request: Request, part: Part, reply_to: str) -> str:
         chat, target = _numbers(request.chat, reply_to)
         # Without `allow_sending_without_reply`, an answer to a deleted message is refused, which is the only way to
-        # learn of the deletion.
-        place = {"message_thread_id": _thread(request), "reply_parameters": {"message_id": target}}
+        # learn of the deletion. A reminder is owed all the same.
+        owed = {"allow_sending_without_reply": True} if request.kind == "reminder" else {}
+        place = {"message_thread_id": _thread(request), "reply_parameters": {"message_id": target, **owed}}
         try:
             sent = await self._post(part, chat_id=chat, **place)
         except Moved as moved:  # the target stayed behind in the old group
@@ -109,6 +113,9 @@ class TelegramConnector:
             if path and (content := await self._api.download(path)):
                 return guess_type(path)[0] or "image/jpeg", content
         return None
+
+    async def is_admin(self, request: Request, user: str) -> bool:
+        return user in await self._admins.of(str(_numbers(request.chat, request.reply_to)[0]))
 
     async def close(self) -> None:
         await self._api.close()

@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 from aiohttp import web
@@ -41,7 +42,7 @@ class _Member(Struct):
 class Inbox:
     def __init__(self, api: BotApi, source: str, intake: Intake) -> None:
         self._api, self._source, self._intake = api, source, intake
-        self._admins = Admins(self._fetch_admins)
+        self._admins = Admins(partial(fetch_admins, api))
         self._first_ids: LRUCache[str, str] = LRUCache(100_000)
         self._offset: int | None = None
         self._to_leave = 0
@@ -146,13 +147,14 @@ class Inbox:
             return await self._admins.mark(record, locate(record.chat, record.id)[0])
         return record
 
-    async def _fetch_admins(self, chat: str) -> set[str]:
-        members = await self._api.call("getChatAdministrators", list[_Member], chat_id=int(chat))
-        return {str(member.user.id) for member in members}
-
 
 def _update_id(raw: bytes) -> int | None:
     try:
         return decode(raw, _Numbered).update_id
     except BadRecord:
         return None
+
+
+async def fetch_admins(api: BotApi, chat: str) -> set[str]:
+    members = await api.call("getChatAdministrators", list[_Member], chat_id=int(chat))
+    return {str(member.user.id) for member in members}

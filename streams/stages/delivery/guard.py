@@ -17,6 +17,7 @@ from reticent.streams.stages.delivery.throttle import Throttle
 from reticent.streams.stages.pause import PauseSwitch
 
 SEND_SECONDS = 25.0  # under the fold's grace, so that the outcome comes before the answer is given up
+LATE_SECONDS = 60.0
 LEASE_SECONDS = 2.0  # under the time that Kafka needs to hand a silent worker's partition to another
 FIRST_BACKOFF_SECONDS = 0.25
 MAX_BACKOFF_SECONDS = 15.0
@@ -114,6 +115,8 @@ class Guard:
                 if response.kind == "reaction":
                     await self._connector.react(response, part)
                     return ()
+                if response.late_note and time.time() - response.ts > LATE_SECONDS:
+                    part = part._replace(text=f"{part.text}\n\n{response.late_note}")
                 # Each part replies to the one before, so that it stays in the thread and the asker is pinged once.
                 return (await self._connector.post(response, part, (response.reply_to, *progress.sent)[-1]),)
         except PlatformError:

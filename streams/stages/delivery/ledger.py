@@ -85,9 +85,10 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
 
 
 def unknown_outcomes(log: Log) -> Iterator[Outcome]:
-    """The actions that may or may not have reached their platform, as far back as the log goes. It blocks."""
+    """The actions that may or may not have reached their platform or tool, as far back as the log goes. It blocks."""
     for stored in log.read("events"):
         if b'"unknown"' in stored.value:
             with suppress(BadRecord):
-                if isinstance(event := decode_event(stored.value), Outcome) and event.status == "unknown":
+                event = decode_event(stored.value)
+                if isinstance(event, Outcome) and "unknown" in (event.status, *(use.status for use in event.tools)):
                     yield event

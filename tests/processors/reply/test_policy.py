@@ -4,9 +4,12 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from reticent.processors.context import wording
+from reticent.processors.languages import notice
 from reticent.processors.reply import CORRECTIONS, Verdict, judge
-from reticent.processors.reply.policy import CUT_MARK, MAX_REPLY_CHARS
+from reticent.processors.reply.policy import MAX_REPLY_CHARS
 from tests.support.chat import Chat
+
+CUT_MARK = notice("en", "cut")
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from reticent.streams.stages.budget import HourlyBudget, OverBudget
+from reticent.streams.llm.meter import OverBudget
+from reticent.streams.stages.budget import HourlyBudget
 
 
 def calls_allowed(total, number, count, hour):
