@@ -87,7 +87,7 @@ class LlmClient:
                 try:
                     return await self._send(dialect, messages, meter, {"max_tokens": first_limit} | changes | options)
                 except LlmFailed as failure:
-                    if failure.reason == "timeout":  # thinking is the usual cause, on a slow machine
+                    if failure.reason in ("timeout", "empty"):  # thinking is the usual cause of both
                         changes.update(_NO_THINKING)
                     raise
 

@@ -28,34 +28,45 @@ _LAYER_TENSORS = {
     "mlp.gate_proj": "ffn_gate",
     "mlp.up_proj": "ffn_up",
     "mlp.down_proj": "ffn_down",
+    "shared_mlp.input_linear": "ffn_gate_and_up",
+    "shared_mlp.output_linear": "ffn_down",
 }
 
 
-def server_program():
-    """The `llama-server` on the PATH, or else conda-forge's CPU build."""
-    program = Path(shutil.which("llama-server") or CACHE / "env" / "bin" / "llama-server")
-    with _locked("env"):
+def conda_program(name, package, folder):
+    """The program on the PATH, or else conda-forge's CPU build of it."""
+    program = Path(shutil.which(name) or CACHE / folder / "bin" / name)
+    with _locked(folder):
         if not program.exists():
             installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
             if installer is None:
-                raise RuntimeError("the real-model tests need llama-server, or micromamba to install it")
-            source = ["--override-channels", "-c", "conda-forge", "llama.cpp=*=cpu*"]
-            subprocess.run([installer, "create", "-q", "-y", "-p", CACHE / "env", *source], check=True)
+                raise RuntimeError(f"the real-model tests need {name}, or micromamba to install it")
+            source = ["--override-channels", "-c", "conda-forge", f"{package}=*=cpu*"]
+            subprocess.run([installer, "create", "-q", "-y", "-p", CACHE / folder, *source], check=True)
     return program
 
 
+def server_program():
+    return conda_program("llama-server", "llama.cpp", "env")
+
+
 def model_file(size="135M"):
-    path = CACHE / f"SmolLM2-{size}-Instruct-Q8_0.gguf"
-    with _locked(size):
+    return converted(f"HuggingFaceTB/SmolLM2-{size}-Instruct")
+
+
+def converted(repository):
+    """A model of the Llama or Granite architecture from the Hugging Face Hub, as an 8-bit GGUF file."""
+    model = repository.partition("/")[2]
+    path = CACHE / f"{model}-Q8_0.gguf"
+    with _locked(model):
         if not path.exists():
             from huggingface_hub import hf_hub_download
 
             names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-            repository = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
-            files = [Path(hf_hub_download(repository, name, local_dir=CACHE / size)) for name in names]
+            files = [Path(hf_hub_download(repository, name, local_dir=CACHE / model)) for name in names]
             _convert(*(json.loads(file.read_bytes()) for file in files[:3]), files[3], path.with_suffix(".partial"))
             path.with_suffix(".partial").rename(path)
-            shutil.rmtree(CACHE / size)
+            shutil.rmtree(CACHE / model)
     return path
 
 
@@ -65,10 +76,16 @@ def _locked(name):
 
 
 def _convert(config, tokenizer, tokenizer_config, weights, path):
-    """conda-forge's build has no converter, and this one architecture needs little."""
+    """conda-forge's build has no converter, and these two architectures need little."""
     import gguf
 
-    writer = gguf.GGUFWriter(path, "llama")
+    is_granite = "logits_scaling" in config
+    writer = gguf.GGUFWriter(path, "granite" if is_granite else "llama")
+    if is_granite:
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -78,20 +95,22 @@ def _convert(config, tokenizer, tokenizer_config, weights, path):
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
 
-    vocabulary = tokenizer["model"]["vocab"]
+    vocabulary = tokenizer["model"]["vocab"] | {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
     tokens = sorted(vocabulary, key=vocabulary.get)
-    special = {token["content"] for token in tokenizer["added_tokens"]}
+    kinds = {True: gguf.TokenType.CONTROL, False: gguf.TokenType.USER_DEFINED}
+    added = {token["content"]: kinds[token["special"]] for token in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre("dbrx" if is_granite else "smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_types([added.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges(
         [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
     )
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(tokenizer_config["chat_template"])
+    if template := tokenizer_config.get("chat_template"):
+        writer.add_chat_template(template)
 
     eight_bits = gguf.GGMLQuantizationType.Q8_0
     for name, tensor in _tensors(weights, config):
@@ -120,7 +139,12 @@ def _tensors(weights, config):
         # llama.cpp rotates neighbouring rows of a head, where the checkpoint pairs its two halves.
         if heads := rotated_heads.get(name.split(".")[-2]):
             tensor = tensor.reshape(heads, 2, -1, stored["shape"][1]).swapaxes(1, 2)
-        yield names[name], tensor.reshape(stored["shape"])
+        tensor = tensor.reshape(stored["shape"])
+        if "gate_and_up" in names[name]:
+            halves = zip(("gate", "up"), np.split(tensor, 2), strict=True)
+            yield from ((names[name].replace("gate_and_up", half), rows) for half, rows in halves)
+        else:
+            yield names[name], tensor
 
 
 class LlamaServer:
