@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli import aspects, dead, lab, operations, records, replay, replies, run, schemas, settings, train
+from reticent.cli import aspects, dead, init, lab, operations, records, replay, replies, run, schemas, settings, train
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(
@@ -41,7 +41,7 @@ app.command()(replies.preview)
 app.command()(replies.chat)
 app.command()(aspects.aspects)
 app.command()(train.train)
-app.command()(settings.init)
+app.command()(init.init)
 app.command()(operations.doctor)
 app.command()(run.run)
 app.command()(run.pause)

@@ -1,4 +1,4 @@
-"""`reticent init`, and `reticent settings`, which changes a running deployment."""
+"""`reticent settings`, which changes a running deployment."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,29 +9,14 @@ from reticent.cli.deployment import on_log
 from reticent.cli.options import Config
 from reticent.lab.terminal import moment_of
 from reticent.schemas import overrides
-from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
 from reticent.schemas.fields import Overrides
-from reticent.streams.settings import configuration
+from reticent.streams.log import Log
+from reticent.streams.settings import configuration, started
 from reticent.streams.settings.file import DEFAULT_FILE, load_settings
-from reticent.streams.settings.template import settings_template, toml_value
+from reticent.streams.settings.template import toml_value
 
 settings = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Change a running deployment's behaviour.")
-
-
-def init(
-    file: Annotated[Path | None, typer.Argument(help="Where to write it.")] = None,
-    config: Config = None,
-) -> None:
-    """Write a commented settings file. It is reticent.toml unless another is named."""
-    path = file or config or DEFAULT_FILE
-    path = path / DEFAULT_FILE if path.is_dir() else path
-    try:
-        with path.open("x", encoding="utf-8") as output:
-            output.write(settings_template())
-    except FileExistsError:
-        raise ReticentError(f"{path} exists already, and is left as it is") from None
-    print(f"Wrote {path}. Set bot.names, llm.base_url and llm.model in it, then check all with `reticent doctor`.")
 
 
 @settings.command()
@@ -41,8 +26,17 @@ def apply(
 ) -> None:
     """Give every chat the behaviour settings of a file, with no restart."""
     wanted = load_settings(file or config or DEFAULT_FILE)
-    changed = on_log(config or (None if DEFAULT_FILE.exists() else file), lambda log: configuration.apply(log, wanted))
-    print("Applied." if changed else "Nothing to apply: these behaviour settings are in force already.")
+
+    async def work(log: Log) -> tuple[bool, list[str] | None]:
+        return await configuration.apply(log, wanted), await started.changed_since_start(log, wanted.deployment)
+
+    changed, waiting = on_log(config or (None if DEFAULT_FILE.exists() else file), work)
+    if changed or not waiting:
+        print("Applied." if changed else "Nothing to apply: these behaviour settings are in force already.")
+    if waiting:
+        print(f"Restart the bot for {', '.join(waiting)}: deployment settings are read only at the start.")
+    elif waiting is None:
+        print("If you changed a deployment setting, such as llm.model, restart the bot.")
 
 
 @settings.command()

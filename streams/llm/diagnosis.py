@@ -1,13 +1,15 @@
-"""What `doctor` asks of the LLM, and its advice when the answer is a failure."""
+"""What `doctor` and `init` ask of the LLM, and its advice when the answer is a failure."""
 
 import re
 from collections.abc import AsyncIterator
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from reticent.schemas.deployment import Llm
 from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
+from reticent.streams.llm.server import LlmServer
 
 Check = tuple[Literal["ok", "warning", "failed"], str]
 
@@ -31,6 +33,25 @@ _ADVICE = {
     "max_tokens": "the model spends the whole reply on reasoning; raise llm.max_tokens, or lower llm.reasoning_effort",
     "bad_response": "check that llm.base_url leads to an OpenAI-compatible API; it usually ends in /v1",
 }
+_NOT_FOR_CHAT = re.compile(r"embed|whisper|tts|dall-e|image|moderation|rerank", re.IGNORECASE)
+
+
+class _Model(msgspec.Struct):
+    id: str
+
+
+class _Models(msgspec.Struct):
+    data: list[_Model] | None  # Ollama's is null until a model is pulled
+
+
+async def list_models(settings: Llm) -> list[str]:
+    """The server's models, with those that can hardly chat at the end. It raises `LlmFailed`."""
+    server, read = LlmServer(settings), msgspec.json.Decoder(_Models).decode
+    try:
+        listed = await server.call(lambda api: api.models.with_raw_response.list(), read, Meter(), seconds=15)
+    finally:
+        await server.close()
+    return sorted((model.id for model in listed.data or ()), key=lambda name: bool(_NOT_FOR_CHAT.search(name)))
 
 
 async def check_models(settings: Llm) -> AsyncIterator[Check]:

@@ -14,7 +14,7 @@ from reticent.streams.drivers.factory import open_driver
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
 from reticent.streams.reply.replier import open_replier
-from reticent.streams.settings import configuration
+from reticent.streams.settings import configuration, started
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.delivery.stage import DeliveryStage
@@ -77,6 +77,7 @@ class Service:
             log, self._file, self._models.version, self._identities if is_intake else None
         ):
             logger.info("Logged the behaviour settings, for engine %s", self._models.version)
+        await started.note_start(log, self._deployment)
         await self._pause.refresh(log)
         self._say_what_is_missing()
         self._started = True

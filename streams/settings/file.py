@@ -12,6 +12,7 @@ from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
 from reticent.schemas.settings import Settings
 from reticent.streams.files import MIB, BadFile, read_text
+from reticent.streams.settings.secrets import load_secrets
 from reticent.streams.settings.toml import parse_toml
 
 MAX_FILE_BYTES = MIB  # twice what the log takes of settings, which leaves room for comments
@@ -26,10 +27,14 @@ class SettingsFile(NamedTuple):
 
 
 def load_settings(path: Path | None) -> SettingsFile:
-    """The file's checked content, or the defaults for no file. Its relative paths start at its own folder."""
+    """The file's checked content, or the defaults for no file. Its relative paths start at its own folder.
+
+    The secrets file beside it, if there is one, goes into the environment.
+    """
     if path is None:
         return SettingsFile(Deployment(), {}, {})
     tables = _read_toml(path)
+    load_secrets(path)
     try:
         chats = tables.pop("chats", {})
         if not isinstance(chats, dict) or not all(isinstance(table, dict) for table in chats.values()):

@@ -33,6 +33,8 @@ def test_apply_and_rollback_change_a_running_bot(telegram, tmp_path):
     bot = Deployed(tmp_path, telegram, settings={"stale.seconds": 200})
     with bot.running():
         assert "Nothing to apply" in bot.command("settings", "apply").stdout
+        bot.configure({"llm.model": "another"})
+        assert bot.command("settings", "apply").stdout.startswith("Restart the bot for llm.model: ")
         bot.configure({"access.chats": ["another"], "chats.7.cooldown.seconds": 3})
         bot.command("settings", "apply")
         assert reason_for("good morning") == "not_served"
