@@ -1,11 +1,14 @@
 # Kafka, Reticent, Prometheus and Grafana on one host. Put the secrets in .env, and the settings in deploy/reticent.toml.
+# docs/deployment.md explains it.
 #
 #   docker compose up --build --detach --scale workers=3
 name: reticent
 
 x-reticent: &reticent
   build: {context: ., dockerfile: deploy/Dockerfile}
+  env_file: [{path: .env, required: false}] # with any variable that a setting names as ${NAME}
   environment:
+    - GRAFANA_PASSWORD= # it is in .env too, and the bot has no use for it
     - RETICENT_TELEGRAM_TOKEN
     - RETICENT_DISCORD_TOKEN
     - RETICENT_MATRIX_TOKEN
@@ -15,6 +18,7 @@ x-reticent: &reticent
   volumes:
     - ./deploy/reticent.toml:/etc/reticent/reticent.toml:ro
     - /var/tmp # idle chats' state leaves memory for a scratch file here
+  extra_hosts: ["host.docker.internal:host-gateway"] # for a model server on this host
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -53,6 +57,7 @@ services:
   intake:
     <<: *reticent
     command: [run, --role, intake]
+    ports: ["127.0.0.1:8080:8080", "127.0.0.1:8081:8081"] # the HTTP API and the webhook, once they are turned on
     networks:
       default:
         aliases: [workers] # the name by which Prometheus finds every process

@@ -1,5 +1,6 @@
 """No Docker engine is needed: this holds the files to their promises, and to the product's own names."""
 
+import configparser
 import json
 import re
 from pathlib import Path
@@ -43,3 +44,17 @@ def test_nothing_is_open_to_the_network_runs_as_root_or_has_a_default_password()
 def test_every_mounted_file_is_there():
     mounts = [volume.split(":")[0] for service in SERVICES.values() for volume in service["volumes"]]
     assert [mount for mount in mounts if mount.startswith("./") and not (ROOT / mount).exists()] == []
+
+
+def test_the_webhook_and_the_api_can_be_reached_and_so_can_a_model_on_the_host():
+    deployment = load_settings(ROOT / "deploy/reticent.toml").deployment
+    assert (deployment.telegram.webhook_host, deployment.http.host) == ("0.0.0.0", "0.0.0.0")
+    assert {int(port.split(":")[2]) for port in SERVICES["intake"]["ports"]} >= {deployment.telegram.webhook_port, 8080}
+    assert "host.docker.internal:host-gateway" in SERVICES["workers"]["extra_hosts"]
+
+
+def test_a_crashing_service_signs_in_less_often_than_discord_allows():
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(ROOT / "deploy/systemd/reticent.service")
+    assert unit["Unit"]["StartLimitIntervalSec"] == "1d"
+    assert 0 < 2 * unit["Unit"].getint("StartLimitBurst") < 1000  # any 24 hours may touch two of systemd's days

@@ -31,7 +31,7 @@ def settings_template(chosen: Overrides) -> str:
     sections = {name: value for root in (Settings(), Deployment()) for name, value in asdict(root).items()}
     tables = [name for name in dict.fromkeys([*FIRST, *sections]) if isinstance(sections[name], Section)]
     blocks = [
-        "".join(_lines(Settings(), "", chosen)),
+        "".join([*_lines(Settings(), "", chosen), *_lines(Deployment(), "", chosen)]),
         *(f"[{name}]\n" + "".join(_lines(sections[name], f"{name}.", chosen)) for name in tables),
     ]
     return "\n".join([_HEADER, *blocks, _FOOTER])
