@@ -8,7 +8,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.handlers import deadlines, outcomes, revisions
+from reticent.processors.handlers import deadlines, late_call, outcomes, revisions
 from reticent.processors.handlers.message import on_message
 from reticent.processors.memory import facts, insights
 from reticent.processors.reading import ReadMessage
@@ -66,6 +66,7 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
     match event:
         case events.Edit():
             revisions.on_edit(step, event.id, event.text)
+            late_call.on_edit(step, event)
         case events.Delete():
             revisions.on_delete(step, event.id)
         case events.SettingsChange():

@@ -13,7 +13,7 @@ from reticent.processors import reaction
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn
 from reticent.processors.pacing import timing, turns, unasked
-from reticent.processors.suppress import budgets, restraint
+from reticent.processors.suppress import budgets, manners, restraint
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Action, Layer, Reason
 
@@ -54,10 +54,14 @@ RULES = (
     Rule("suppress", Reason.MUTED,          "silent",   "both",    restraint.is_muted),
     Rule("suppress", Reason.BOT_LOOP,       "silent",   "arrival", restraint.is_bot_loop),
     Rule("suppress", Reason.REPEAT,         "silent",   "arrival", restraint.is_repeat),
+    Rule("suppress", Reason.ASKED_QUIET,    "silent",   "arrival", manners.asks_for_quiet),
+    Rule("suppress", Reason.NUDGE,          "silent",   "arrival", manners.is_needless_nudge),
     # 3. It joins a task that waits.
     Rule("pacing",   Reason.ALBUM,          "pending",  "arrival", turns.continues_album),
     Rule("pacing",   Reason.FRAGMENT,       "pending",  "arrival", turns.continues_task),
     # 4. It may hold no task for the bot.
+    Rule("suppress", Reason.JAB,            "silent",   "arrival", manners.is_jab),
+    Rule("suppress", Reason.ASKED_QUIET,    "silent",   "arrival", manners.is_unwelcome_guess),
     Rule("routing",  Reason.UNSURE,         "silent",   "arrival", restraint.is_unsure),
     Rule("suppress", Reason.BARE_NAME,      "silent",   "arrival", turns.is_bare_name),
     # 5. The bot has talked enough.

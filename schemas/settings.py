@@ -50,6 +50,7 @@ class Access(Section, frozen=True):
 
 class Routing(Section, frozen=True):
     confidence: Annotated[Unit, about("How sure an inferred address must be for the bot to speak.")] = 0.7
+    quiet_seconds: Annotated[Seconds, about("How long the bot stops guessing with one who asks for quiet.")] = 900
 
 
 class Share(Section, frozen=True):
@@ -86,7 +87,8 @@ class Stale(Section, frozen=True):
 
 class Reaction(Section, frozen=True):
     confidence: Annotated[Unit, about("How sure the bot must be that an emoji is enough.")] = 0.8
-    per_minute: Annotated[Few, about("Reactions a minute in one chat.")] = 3
+    per_minute: Annotated[Few, about("Reactions to acknowledgements a minute in one chat; 0 turns signs off too.")] = 3
+    signs: Annotated[bool, about("React to a call that is refused or must wait long.")] = True
 
 
 class Pacing(Section, frozen=True):

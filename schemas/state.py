@@ -64,6 +64,7 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     question: bool = False
     own: bool = False
     wording: int = 0  # a checksum of its words if it was for the bot, by which a repeat is recognised
+    from_bot: bool = False  # another bot wrote it
 
 
 class Task(Part, frozen=True, kw_only=True):
@@ -82,6 +83,8 @@ class Task(Part, frozen=True, kw_only=True):
     imported: bool = False
     assumed: bool = False  # nobody will report its outcome
     over_share: bool = False  # it waits for the bot's share to fall
+    low_share: bool = False  # it came while the bot's share was low
+    signed: bool = False  # its author has had a sign that it waits, or is to get none
     low_value: float = 0.0
     features: Features = Features()
 
@@ -176,10 +179,12 @@ class SuppressState(Part, frozen=True):
     spending: tuple[Spending, ...] = ()
     spending_since: float = 0.0
     images: tuple[float, ...] = ()  # the times of the latest pictures
+    asked_for_quiet: dict[str, float] = {}  # when, by user id
 
 
 class ReactionState(Part, frozen=True):
     times: tuple[float, ...] = ()
+    signs: dict[str, float] = {}  # by user id, when they were last shown that no answer is coming soon
 
 
 class ServiceState(Part, frozen=True):
@@ -220,8 +225,8 @@ class ChatState(Struct, kw_only=True, omit_defaults=True, gc=False):
     history: History = field(default_factory=History)
     affect: AffectState = AffectState()
     routing: Talk = Talk()
-    suppress: SuppressState = SuppressState()
-    reaction: ReactionState = ReactionState()
+    suppress: SuppressState = field(default_factory=SuppressState)
+    reaction: ReactionState = field(default_factory=ReactionState)
     pacing: PacingState = PacingState()
     speech: SpeechState = SpeechState()
     memory: MemoryState = MemoryState()

@@ -107,3 +107,9 @@ def window(state: ChatState, share: Share) -> tuple[Line, ...]:
 def bot_share(state: ChatState, share: Share) -> float:
     lines = window(state, share)
     return sum(map(_IS_OWN, lines)) / len(lines) if lines else 0.0
+
+
+def has_asked(state: ChatState, person: str) -> bool:
+    """Whether the bot's last line to this person, or to nobody in particular, is a question."""
+    to_them = (line for line in reversed(state.history.recent) if line.own and line.author in ("", person))
+    return next((line.question for line in to_them), False)

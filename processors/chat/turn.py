@@ -23,6 +23,10 @@ class Arrival(Turn, frozen=True, gc=False):
     words: str  # its text without the bot's name
     confidence: float  # that it is for the bot
     continues: Task | None  # the waiting task that it is a further part of
+    # The probabilities that it is a request for quiet, an insult with no request, or a "hello?".
+    quiet: float = 0.0
+    jab: float = 0.0
+    nudge: float = 0.0
 
 
 class Finding(NamedTuple):

@@ -10,12 +10,12 @@ from reticent.processors.handlers import record
 from reticent.processors.memory import facts
 from reticent.processors.pacing import queue, timing
 from reticent.processors.service import notices
-from reticent.processors.suppress import budgets
+from reticent.processors.suppress import budgets, manners
 from reticent.schemas.events import ChatEvent
 from reticent.schemas.reasons import Reason
 
 _RECHECK_SECONDS = 10  # for a task that the rules keep waiting
-_DATED_LAYERS = (history, affect, budgets, reaction, queue, speech, facts, notices)
+_DATED_LAYERS = (history, affect, budgets, manners, reaction, queue, speech, facts, notices)
 
 
 def advance_to(step: Step, event: ChatEvent) -> None:
@@ -54,5 +54,10 @@ def settle(step: Step) -> None:
     for task in state.pacing.tasks:
         if timing.expiry(step, task) <= step.now:
             record.end(step, task, Reason.EXPIRED)
-    deadlines = [min(timing.due(step, task), timing.expiry(step, task)) for task in state.pacing.tasks]
+        elif timing.sign_due(task) <= step.now:
+            if reaction.is_owed_sign(step, task):
+                reaction.give_sign(step, task, reaction.WAITING_SIGN)
+            queue.swap(state, task, replace(task, signed=True))
+    tasks = state.pacing.tasks
+    deadlines = [min(timing.due(step, task), timing.expiry(step, task), timing.sign_due(task)) for task in tasks]
     queue.wake_at(state, min([*deadlines, *(answer.expires for answer in state.speech.in_flight)], default=None))

@@ -94,6 +94,7 @@ def _line(step: Step, read: ReadMessage, route: Reason) -> Line:
         album=message.album,
         question=read.meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
         wording=restraint.wording(read.call.text) if route in FOR_THE_BOT else 0,
+        from_bot=message.author.is_bot,
     )
 
 

@@ -9,25 +9,31 @@ from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.context import build_prompt
-from reticent.processors.pacing import queue, turns
+from reticent.processors.pacing import queue, timing, turns
 from reticent.processors.service import notices
-from reticent.processors.suppress import budgets, restraint
+from reticent.processors.suppress import budgets, manners, restraint
 from reticent.schemas.outputs import Check, Decision, Trace
 from reticent.schemas.reasons import FOR_THE_BOT, Reason
 from reticent.schemas.state import Task
 
+_HELD_BACK = frozenset({Reason.SHARE, Reason.CHAIN, Reason.OVERFLOW, Reason.EXPIRED, Reason.BUDGET, Reason.IMAGE_LIMIT})
+
 
 def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Check]) -> None:
     state, task, action = step.state, arrival.task, reason.action
-    emoji = arrival.meaning.emoji if action == "reaction" else None
-    decision(step, task, arrival.message.id, reason, checks, emoji)
     if reason is Reason.NOT_ADDRESSED:
+        decision(step, task, arrival.message.id, reason, checks)
         return
-    if arrival.continues and action == "pending":
-        queue.swap(state, arrival.continues, turns.extended(step, arrival.continues, arrival))
+    joined = arrival.continues if action == "pending" else None
+    sign = None if joined else _sign(step, task, reason)
+    decision(step, task, arrival.message.id, reason, checks, arrival.meaning.emoji if action == "reaction" else sign)
+    if joined:
+        queue.swap(state, joined, turns.extended(step, joined, arrival))
         return
     if task.from_bot and action != "silent":
         restraint.count_bot_turn(state)
+    if sign:
+        reaction.give_sign(step, task, sign)
 
     if action == "answer":
         _answer(step, task)
@@ -37,24 +43,28 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
         task = turns.owed(step, replace(task, route=reason), arrival.message, arrival.words, arrival.meaning)
         _enqueue(step, replace(task, ready=step.now + step.settings.unasked.wait_seconds, distress=False))
     elif action == "pending":
-        _enqueue(step, replace(task, over_share=reason is Reason.SHARE_WAIT))
+        _enqueue(step, replace(task, over_share=reason is Reason.SHARE_WAIT, signed=bool(sign)))
     elif reason is Reason.BARE_NAME:
         turns.note_bare_call(state, task.first)
-    else:
-        notices.explain_refusal(step, task, reason)
+    elif reason is Reason.ASKED_QUIET and manners.is_request_for_quiet(arrival):
+        _leave_alone(step, task.first.author)
+    elif notices.will_explain(step, task, reason):
+        notices.apologise(step, task.target or task.first, reason.value)
 
 
 def end(step: Step, task: Task, reason: Reason, checks: Sequence[Check] = ()) -> None:
     """A waiting task leaves the queue, and each of its messages gets its last decision."""
     queue.swap(step.state, task, None)
-    answered = reason.action == "answer"
-    decision(step, task, task.first.id, reason, checks)
+    answered, sign = reason.action == "answer", _sign(step, task, reason)
+    decision(step, task, task.first.id, reason, checks, sign)
     for part in task.parts[1:]:
         decision(step, task, part.id, Reason.MERGED if answered else reason)
     if answered:
         _answer(step, task)
-    else:
-        notices.explain_refusal(step, task, reason)
+    elif sign:
+        reaction.give_sign(step, task, sign)
+    elif notices.will_explain(step, task, reason):
+        notices.apologise(step, task.target or task.first, reason.value)
 
 
 def decision(
@@ -83,6 +93,22 @@ def decision(
             emoji=emoji,
         )
     )
+
+
+def _sign(step: Step, task: Task, reason: Reason) -> str | None:
+    """The emoji for a caller who is refused with no notice, or who will wait long."""
+    if not reaction.is_owed_sign(step, task):
+        return None
+    if reason.action == "pending":
+        return reaction.WAITING_SIGN if reason is Reason.SHARE_WAIT or timing.will_wait_long(step, task) else None
+    return reaction.REFUSED_SIGN if reason in _HELD_BACK and not notices.will_explain(step, task, reason) else None
+
+
+def _leave_alone(step: Step, person: str) -> None:
+    manners.note_request_for_quiet(step, person)
+    for task in step.state.pacing.tasks:
+        if task.first.author == person and not task.distress:
+            end(step, task, Reason.ASKED_QUIET)
 
 
 def _enqueue(step: Step, task: Task) -> None:

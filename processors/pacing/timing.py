@@ -8,8 +8,12 @@ from reticent.processors.chat.clock import within
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Finding, Turn, reaches
 from reticent.processors.pacing import queue
-from reticent.processors.suppress import restraint
+from reticent.processors.suppress import crowding, restraint
 from reticent.schemas.state import Task
+
+LONG_WAIT_SECONDS = 30
+_LOW_SHARE = 0.3
+_CHAT_FLOOD, _PERSON_FLOOD = 8, 3  # in waiting tasks
 
 
 def cooldown(step: Step) -> float:
@@ -24,8 +28,11 @@ def cooldown(step: Step) -> float:
     by_rate = len(within(step.state.speech.answers, step.now, settings.share.window_seconds)) / speech.RECENT_ANSWERS
     pressures = (by_count - 0.2) / 0.3, (by_size - 0.5) / 0.5 * min(1.0, by_count * 4), (by_rate - 0.2) / 0.8
     pressure = min(1.0, max(0.0, *pressures))
-    strain = step.profile.dynamics.strain(step.mood)
-    return settings.cooldown.seconds * (1 + (settings.cooldown.stretch - 1) * pressure) * (1 + strain / 2)
+    return settings.cooldown.seconds * (1 + (settings.cooldown.stretch - 1) * pressure) * _tension(step)
+
+
+def has_low_share(step: Step) -> bool:
+    return history.bot_share(step.state, step.settings.share) < _LOW_SHARE
 
 
 def due(step: Step, task: Task) -> float:
@@ -38,6 +45,19 @@ def due(step: Step, task: Task) -> float:
 
 def expiry(step: Step, task: Task) -> float:
     return (task.ready if task.is_unasked else task.since) + step.settings.pending.max_seconds
+
+
+def sign_due(task: Task) -> float:
+    """When the task will have waited long enough for its author to get a sign."""
+    return task.since + LONG_WAIT_SECONDS if task.is_explicit and not task.signed else inf
+
+
+def will_wait_long(step: Step, task: Task) -> bool:
+    """For a task that is about to join the queue. How long the model will take is not known, and not counted."""
+    spoke_ts, ahead = step.state.speech.spoke_ts, queue.place_for(step.state.pacing.tasks, task)
+    if task.private or spoke_ts is None:
+        return False
+    return spoke_ts + (ahead + 1) * _pause(step, task) - step.now > LONG_WAIT_SECONDS
 
 
 def awaits_album(step: Step, turn: Turn) -> Finding | None:
@@ -57,14 +77,16 @@ def is_in_cooldown(step: Step, turn: Turn) -> Finding | None:
 
 
 def is_busy(step: Step, turn: Turn) -> Finding:
-    return Finding(bool(step.state.speech.in_flight))
+    state = step.state
+    ahead = state.pacing.tasks[: queue.place_for(state.pacing.tasks, turn.task)]
+    return Finding(bool(state.speech.in_flight) or any(due(step, other) <= step.now for other in ahead))
 
 
 def has_no_place(step: Step, turn: Turn) -> Finding | None:
     """The task would have to wait, and the queue is full for its author or for the chat."""
     task, tasks, limits = turn.task, step.state.pacing.tasks, step.settings.pending
     over_share = restraint.waits_for_share(step, turn)
-    if not tasks or not (due(step, task) > step.now or (over_share and over_share.holds)):
+    if not tasks or not (due(step, task) > step.now or is_busy(step, turn).holds or (over_share and over_share.holds)):
         return None
     own = reaches(queue.asked_by(task.first.author, tasks), limits.per_person, "pending.per_person")
     if own.holds and not (task.private or task.distress):
@@ -73,5 +95,20 @@ def has_no_place(step: Step, turn: Turn) -> Finding | None:
 
 
 def _pause(step: Step, task: Task) -> float:
-    """Distress is exempt from the bot's share, and so from the stretch that the share causes."""
-    return step.settings.cooldown.seconds if task.distress else cooldown(step)
+    """The cooldown before this task. It is stretched only to restrain a bot that talks too much, or a flood."""
+    least, speech_state, tasks = step.settings.cooldown.seconds, step.state.speech, step.state.pacing.tasks
+    author, others = task.first.author, [other for other in tasks if other is not task and not other.is_unasked]
+    if task.distress:
+        return least
+    if task.is_unasked or len(others) >= _CHAT_FLOOD or queue.asked_by(author, tasks) >= _PERSON_FLOOD:
+        return cooldown(step)
+    # One low share counts for the whole queue, so that its order is kept.
+    low_share = has_low_share(step) or any(each.low_share for each in (task, *others))
+    takes_turns = task.since >= (speech_state.spoke_ts or 0) and author == speech_state.chain_partner
+    if not (low_share or (takes_turns and not others and crowding.is_alone(step, author))):
+        return cooldown(step)
+    return least if others else max(least, min(least * _tension(step), LONG_WAIT_SECONDS))
+
+
+def _tension(step: Step) -> float:
+    return 1 + step.profile.dynamics.strain(step.mood) / 2

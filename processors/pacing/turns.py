@@ -9,6 +9,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn
 from reticent.processors.meaning import Meaning
+from reticent.processors.pacing import timing
 from reticent.processors.routing.addressee import addressee, people_in
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
@@ -32,7 +33,7 @@ def owed(step: Step, task: Task, message: Message, words: str, meaning: Meaning)
     parent = history.find(step.state, message.reply_to) or _quoted_parent(step, message)
     bare = _is_bare(message, words)
     wait = pacing.album_seconds if message.album else 0.0
-    if not (bare or distress or message.album) and _is_unfinished(words.rstrip(), meaning):
+    if not (bare or distress or message.album) and _is_unfinished(step, task.first, words.rstrip(), meaning):
         wait = pacing.fragment_seconds
     return replace(
         task,
@@ -43,6 +44,7 @@ def owed(step: Step, task: Task, message: Message, words: str, meaning: Meaning)
         private=message.private,
         distress=distress,
         wants_image=step.settings.images.generate and meaning.image_request >= _IMAGE_REQUEST and task.is_explicit,
+        low_share=timing.has_low_share(step),
         from_bot=message.author.is_bot,
         imported=message.imported,
         assumed=message.assumed,
@@ -133,10 +135,18 @@ def _is_bare(message: Message, words: str) -> bool:
     return not (message.image or _WORD_CHARACTER.search(words)) and (words != message.text or not words.strip())
 
 
-def _is_unfinished(words: str, meaning: Meaning) -> bool:
+def _is_unfinished(step: Step, line: Line, words: str, meaning: Meaning) -> bool:
     if words.endswith(_CLOSED_ENDS):
         return False
-    return meaning.unfinished >= _UNFINISHED or (words.endswith(_OPEN_ENDS) and meaning.low_value < 0.5)
+    looks_open = words.endswith(_OPEN_ENDS) or (not line.question and _types_in_pieces(step, line))
+    return meaning.unfinished >= _UNFINISHED or (looks_open and meaning.low_value < 0.5)
+
+
+def _types_in_pieces(step: Step, line: Line) -> bool:
+    """Its author sent the bot's name as a message of its own, seconds ago."""
+    start = step.now - step.settings.pacing.fragment_seconds
+    just_said = (other for other in step.state.history.recent if other.author == line.author and other.ts >= start)
+    return any(history.reason_of(step.state, other.id) is Reason.BARE_NAME for other in just_said)
 
 
 def _quoted_parent(step: Step, message: Message) -> Line | None:

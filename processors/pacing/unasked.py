@@ -1,10 +1,12 @@
 """Speaking unasked: a question to the room that nobody takes up."""
 
+import re
+
 from reticent.processors.affect import lowered_bar
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival, Finding, Turn, is_below
 from reticent.processors.meaning import Meaning
-from reticent.processors.suppress import restraint
+from reticent.processors.suppress import manners, restraint
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
@@ -25,6 +27,7 @@ def asks_the_room(step: Step, arrival: Arrival) -> Finding | None:
         and meaning.risk < _MAX_RISK
         and not (arrival.message.author.is_bot or arrival.message.author.id in askers)
         and not (restraint.is_stale(step, arrival).holds or restraint.is_muted(step, arrival).holds)
+        and not manners.wants_quiet(step, arrival.message.author.id)
         and len(askers) < _MAX_WAITING
         and len(tasks) < step.settings.pending.per_chat
     )
@@ -44,18 +47,25 @@ def lacks_initiative(step: Step, turn: Turn) -> Finding | None:
 
 
 def takes_up(task: Task, message: Message, meaning: Meaning, addressed: bool) -> bool:
-    """Whether the message may be an answer to the waiting question. In doubt it is: a needless reply costs more."""
+    """Whether the message shows that people have dealt with a waiting task which did not call the bot."""
     question = task.first
-    if not task.is_unasked or message.thread != question.thread:
+    if task.is_explicit or task.distress or message.thread != question.thread or (addressed and not task.is_unasked):
         return False
     if message.author.id == question.author:
-        return addressed or meaning.low_value >= 0.5  # they turned to the bot, or said thanks
-    if message.reply_to == question.id or question.author in message.mentions:
+        return addressed or meaning.low_value >= 0.5  # they turned to the bot, or thanked someone else
+    if message.reply_to in [part.id for part in task.parts] or question.author in message.mentions:
         return True
-    if question.name and question.name.casefold() in message.text.casefold():
+    if _names(message.text, question.name):
         return True
+    # After a question to the room, any statement may be its answer. A needless reply costs more than a missed one.
     asks_too = message.text.rstrip().endswith(("?", "？"))
-    return not (addressed or message.reply_to or message.mentions or message.forwarded or asks_too)
+    return task.is_unasked and not (addressed or message.reply_to or message.mentions or message.forwarded or asks_too)
+
+
+def _names(text: str, display_name: str) -> bool:
+    name = display_name.casefold().partition(" ")[0]
+    edge = r"\b" if name.isascii() else ""  # other scripts inflect a name, or put no space around it
+    return bool(name and re.search(f"{edge}{re.escape(name)}{edge}", text.casefold()))
 
 
 def _is_for_nobody(step: Step, arrival: Arrival) -> bool:

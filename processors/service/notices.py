@@ -26,15 +26,20 @@ def reply(step: Step, command: Line, words: str, private: bool) -> None:
 
 def apologise(step: Step, question: Line, name: str) -> None:
     """One brief notice that a direct question will get no answer."""
-    state = step.state
-    if not within(state.service.apologies, step.now, _APOLOGY_SECONDS) and step.now >= state.suppress.muted_until:
-        state.service = replace(state.service, apologies=(step.now,))
+    if _may_apologise(step):
+        step.state.service = replace(step.state.service, apologies=(step.now,))
         step.respond("notice", question, text(step, name))
 
 
-def explain_refusal(step: Step, task: Task, reason: Reason) -> None:
-    if reason in (Reason.BUDGET, Reason.IMAGE_LIMIT) and task.is_explicit and not task.from_bot:
-        apologise(step, task.first, reason.value)
+def will_explain(step: Step, task: Task, reason: Reason) -> bool:
+    """Whether this refusal gets a notice."""
+    is_limit = reason in (Reason.BUDGET, Reason.IMAGE_LIMIT)
+    return is_limit and task.is_explicit and not task.from_bot and _may_apologise(step)
+
+
+def _may_apologise(step: Step) -> bool:
+    state = step.state
+    return not within(state.service.apologies, step.now, _APOLOGY_SECONDS) and step.now >= state.suppress.muted_until
 
 
 def redate(state: ChatState, redated: Redate) -> None:

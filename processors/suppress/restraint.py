@@ -10,12 +10,15 @@ from reticent.processors.affect import lowered_bar
 from reticent.processors.chat import clock, history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn, is_below, reaches
+from reticent.processors.suppress import crowding
 from reticent.schemas.events import Author
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import ChatState, Task
 
 _WORD = re.compile(r"\w+")
 _LOWER_CEILINGS = {Reason.FOLLOW_UP: "inferred_max", Reason.OPEN_QUESTION: "unasked_max"}
+_QUIET_ROOM_SHARE = 0.1  # how much higher the ceiling for guesses is in a quiet room
+_PATIENCE = 3  # how many times longer a chain may be where it crowds nobody
 
 
 def is_stale(step: Step, arrival: Arrival) -> Finding:
@@ -82,6 +85,8 @@ def is_over_share(step: Step, task: Task) -> Finding:
     name = _LOWER_CEILINGS.get(task.route, "max")
     name = name if getattr(settings, name) < settings.max else "max"
     share, ceiling = history.bot_share(step.state, settings), getattr(settings, name)
+    if name == "inferred_max" and crowding.is_quiet(step):
+        ceiling = min(settings.max, ceiling + _QUIET_ROOM_SHARE)
     # The minimum sample protects people who ask. Speaking unasked gets no such allowance.
     sample = 0 if task.is_unasked else min(settings.min_messages, settings.window_messages)
     measurable = len(history.window(step.state, settings)) >= sample
@@ -104,12 +109,14 @@ def is_still_over_share(step: Step, turn: Turn) -> Finding | None:
 
 
 def is_long_chain(step: Step, turn: Turn) -> Finding | None:
-    if _is_exempt(turn.task):
-        return None
     author = turn.task.first.author
+    was_asked = history.has_asked(step.state, author)
+    if _is_exempt(turn.task) or (was_asked and not turn.task.first.question):  # it answers the bot's own question
+        return None
     length = speech.chain_length(step, author)
     waiting = sum(task.first.author == author for task in step.state.pacing.tasks) if length else 0
-    return reaches(length + waiting, step.settings.chain.max_answers, "chain.max_answers")
+    patience = _PATIENCE if was_asked or crowding.is_alone(step, author) else 1
+    return reaches(length + waiting, step.settings.chain.max_answers * patience, "chain.max_answers")
 
 
 def _is_exempt(task: Task) -> bool:

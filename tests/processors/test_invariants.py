@@ -89,7 +89,8 @@ def test_values_stay_in_range_and_every_pending_ends_once(seed, speech):
         assert all(0 <= value <= 10 for value in (*astuple(decision.state), *astuple(decision.pseudo_markers)))
         assert 0 <= decision.bot_share <= 1
         actions[decision.chat, decision.message].append(decision.action == "pending")
-    assert actions.keys() == {(event.chat, event.id) for event in log if type(event).__name__ == "Message"}
+    decided = {(chat, message.removesuffix("#edit")) for chat, message in actions}
+    assert decided == {(event.chat, event.id) for event in log if type(event).__name__ == "Message"}
     assert {tuple(history) for history in actions.values()} == {(False,), (True, False)}
     prompts = [output.id for output in outputs if isinstance(output, Prompt)]
     answers = sum(decision.action == "answer" for decision in decisions(outputs))

@@ -140,11 +140,31 @@ def test_distress_waits_for_the_plain_cooldown_at_most():
     assert (chat.final(decision).action, chat.final(decision).ts) == ("answer", spoke + 10)
 
 
-def test_a_long_exchange_with_one_person_ends_and_a_short_one_does_not():
+def exchange(chat, turns, *, crowded, bot_says="Like so.", text="Johnny, what about step {}?"):
+    reasons = []
+    for number in range(turns):
+        for who in ("Bo", "Cy") if crowded else ():
+            chat.say(who, f"the rack has {number} fans and is loud", after=20)
+        asked = chat.say("Ada", text.format(number), after=60)
+        reasons.append(asked.reason)
+        if asked.action == "answer":
+            chat.bot_says(bot_says, reply_to=asked.message)
+    return reasons
+
+
+def test_a_long_exchange_with_one_person_ends_when_it_crowds_a_group():
     chat = Chat()
-    reasons = [chat.say("Ada", f"Johnny, what about step {number}?", after=100).reason for number in range(8)]
-    assert reasons == ["named"] * 6 + ["chain"] * 2
+    assert exchange(chat, 8, crowded=True) == ["named"] * 6 + ["chain"] * 2
     assert chat.say("Bo", "Johnny, may I ask too?", after=30).action == "answer"
+
+
+def test_the_chain_is_more_patient_where_nobody_else_talks():
+    assert exchange(Chat(), 19, crowded=False) == ["named"] * 18 + ["chain"]
+
+
+def test_the_chain_does_not_cut_off_someone_who_answers_the_bots_questions():
+    reasons = exchange(Chat(), 25, crowded=True, bot_says="And the next one?", text="Johnny, that one is version {}.")
+    assert reasons == ["named"] * 25
 
 
 def test_a_private_chat_has_no_share_chain_or_cooldown():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
+from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Check, Decision
 from reticent.streams.drivers.replay import Folded
 
@@ -101,5 +102,6 @@ class Joiner:
 
 
 def _lost(decision: Decision) -> Message:
-    """A snapshot may hold a task whose message came before the log starts."""
-    return Message(chat=decision.chat, id=decision.message, ts=decision.ts, author=Author("?", "(before the log)"))
+    """An edit can make a call, and a snapshot may hold a task whose message came before the log starts."""
+    origin = "(an edit)" if decision.message.endswith(EDIT_SUFFIX) else "(before the log)"
+    return Message(chat=decision.chat, id=decision.message, ts=decision.ts, author=Author("?", origin))

@@ -1,0 +1,68 @@
+"""Messages for the bot that a polite member would not answer, and leaving alone whoever has asked for quiet."""
+
+import re
+
+from msgspec.structs import replace
+
+from reticent.processors.chat.clock import Redate
+from reticent.processors.chat.step import Step
+from reticent.processors.chat.turn import Arrival, Finding, reaches
+from reticent.schemas.state import ChatState, Task
+
+_LIKELY = 0.5
+_PEOPLE = 32  # whose request for quiet is remembered
+_WRITING_SECONDS = 25  # where no outcome tells, an answer is taken to be on its way for this long
+_QUESTION_MARKS = re.compile(r"\W*[?？]\W*").fullmatch
+
+
+def asks_for_quiet(step: Step, arrival: Arrival) -> Finding | None:
+    return Finding(is_request_for_quiet(arrival), arrival.quiet, _LIKELY)
+
+
+def is_request_for_quiet(arrival: Arrival) -> bool:
+    return arrival.quiet >= _LIKELY and not arrival.task.distress
+
+
+def is_jab(step: Step, arrival: Arrival) -> Finding | None:
+    return None if arrival.task.distress else reaches(arrival.jab, _LIKELY, "")
+
+
+def is_needless_nudge(step: Step, arrival: Arrival) -> Finding | None:
+    """A "??" or a "hello?" while its author's answer is on its way."""
+    task = arrival.task
+    is_nudge = arrival.nudge >= _LIKELY or _QUESTION_MARKS(arrival.words)
+    if not is_nudge or task.distress or task.target or task.first.image:
+        return None
+    return Finding(_awaits_answer(step, task))
+
+
+def is_unwelcome_guess(step: Step, arrival: Arrival) -> Finding | None:
+    if arrival.task.is_explicit or arrival.confidence >= 1 or arrival.task.distress:
+        return None
+    return Finding(wants_quiet(step, arrival.task.first.author), setting="routing.quiet_seconds")
+
+
+def wants_quiet(step: Step, person: str) -> bool:
+    asked = step.state.suppress.asked_for_quiet.get(person)
+    return asked is not None and step.now - asked < step.settings.routing.quiet_seconds
+
+
+def note_request_for_quiet(step: Step, person: str) -> None:
+    old = step.state.suppress
+    others = [(other, ts) for other, ts in old.asked_for_quiet.items() if other != person and wants_quiet(step, other)]
+    step.state.suppress = replace(old, asked_for_quiet=dict([*others[1 - _PEOPLE :], (person, step.now)]))
+
+
+def redate(state: ChatState, redated: Redate) -> None:
+    asked = {person: redated(ts) for person, ts in state.suppress.asked_for_quiet.items()}
+    state.suppress = replace(state.suppress, asked_for_quiet=asked)
+
+
+def _awaits_answer(step: Step, nudge: Task) -> bool:
+    state, person = step.state, nudge.first.author
+    is_reported = step.profiles.speech == "reported" and not (nudge.assumed or nudge.imported)
+    queued = any(task.first.author == person and not task.is_unasked for task in state.pacing.tasks)
+    if queued or is_reported:
+        return queued or any(answer.author == person for answer in state.speech.in_flight)
+    unwritten = (line for line in state.history.recent if line.own and line.author == person and not line.text)
+    return any(step.now - line.ts < _WRITING_SECONDS for line in unwritten)
