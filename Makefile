@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo test chaos fuzz bench lint train lock
+.PHONY: demo test test-models chaos fuzz bench lint train lock
 
 demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
@@ -10,6 +10,9 @@ demo: .venv/.installed
 test: .venv/.testing lint
 	tests/support/install.sh
 	$(BIN)/pytest -q -n 3 --dist loadfile
+
+test-models: .venv/.testing
+	$(BIN)/pytest -q -m models $(ARGS)
 
 lint: .venv/.testing
 	$(BIN)/ruff check .
