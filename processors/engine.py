@@ -1,7 +1,7 @@
 """The fold over many chats and batches of events. Replay, the embedded driver and Kafka all run this."""
 
 from collections import defaultdict
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import MutableMapping, Sequence
 from itertools import chain, groupby
 from typing import Any, NamedTuple
 
@@ -73,11 +73,15 @@ class Engine:
 
     def fold(self, events: Sequence[Event]) -> list[Output]:
         """An event on which the fold raises becomes a dead letter, and leaves its chat as it was."""
-        outputs: list[Output] = []
+        return list(chain.from_iterable(self.fold_each(events)))
+
+    def fold_each(self, events: Sequence[Event]) -> list[list[Output]]:
+        """The same, with the outputs of each event apart."""
+        produced: list[list[Output]] = []
         for alone, run in groupby(events, key=self._stands_alone):
             for together in ([event] for event in run) if alone else [list(run)]:
-                outputs += self._fold_run(together)
-        return outputs
+                produced += self._fold_run(together)
+        return produced
 
     def finish(self) -> list[Output]:
         """At the end of a file, time runs on until nothing is pending. A live log replays with nothing added."""
@@ -90,22 +94,22 @@ class Engine:
         """The texts of a run of events are read together, before the fold, so none of them may rename the bot."""
         return type(event) in _MAY_RENAME_THE_BOT or (type(event) is Tick and event.key not in self.chats)
 
-    def _fold_run(self, events: list[Any]) -> Iterable[Output]:
+    def _fold_run(self, events: list[Any]) -> list[list[Output]]:
         """Chat by chat, so that each state is copied once and stays in the CPU's cache."""
         try:
             if isinstance(first := events[0], Configuration):
                 self._configure(first)
-                return ()
+                return [[]]
             if isinstance(first, Tick) and first.key not in self.chats:  # asking about a chat must not create it
-                return [receipts.receipt(first, [])] if first.receipt else ()
+                return [[receipts.receipt(first, [])] if first.receipt else []]
             keys = [event.key for event in events]
             batches = self._read_by_chat(keys, events)
         except Exception as error:
             if half := len(events) // 2:  # nothing has changed yet, so each half can be tried alone
                 return [*self._fold_run(events[:half]), *self._fold_run(events[half:])]
-            return _failure(events[0], error)
+            return [_failure(events[0], error)]
         produced = {key: iter(self._fold_chat(key, batch)) for key, batch in batches.items()}
-        return chain.from_iterable([next(produced[key]) for key in keys])  # in the events' order
+        return [next(produced[key]) for key in keys]  # in the events' order
 
     def _read_by_chat(self, keys: list[str], events: list[AnyChatEvent]) -> dict[str, list[Input]]:
         routers = {key: self._router(key, event) for key, event in dict(zip(keys, events, strict=True)).items()}

@@ -8,7 +8,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.handlers import deadlines, late_call, outcomes, revisions
+from reticent.processors.handlers import deadlines, erasing, late_call, late_copies, outcomes, revisions
 from reticent.processors.handlers.message import on_message
 from reticent.processors.memory import facts, insights
 from reticent.processors.reading import ReadMessage
@@ -42,7 +42,8 @@ def fold(
 def _message(step: Step, read: ReadMessage) -> None:
     if history.admit(step.state, read.message):
         deadlines.advance_to(step, read.message)
-        on_message(step, read)
+        if screened := late_copies.screened(step, read):
+            on_message(step, screened)
         _close(step)
 
 
@@ -50,6 +51,8 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
     state = step.state
     if isinstance(event, events.Snapshot):
         step.adopt(replace(event.state, source=event.source, chat=event.chat))
+        return
+    if isinstance(event, events.Erasure):  # the fold wrote it, for others to follow
         return
     if isinstance(event, events.Tick):  # it only moves the clock, so that its timing changes nothing
         deadlines.advance_to(step, event)
@@ -64,17 +67,19 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
         deadlines.advance_to(step, event)
 
     match event:
+        case events.Edit() if late_copies.edits_erased(step, event):
+            pass
         case events.Edit():
             revisions.on_edit(step, event.id, event.text)
             late_call.on_edit(step, event)
         case events.Delete():
-            revisions.on_delete(step, event.id)
+            erasing.on_delete(step, event.id)
         case events.SettingsChange():
             override(step, event.set)
         case events.Outcome():
-            outcomes.on_outcome(step, event)
-        case events.Insight() | events.FactLearned() if facts.is_void(state, event.as_of or event.ts):
-            step.erased = True  # it has brought erased words back into the log
+            outcomes.on_outcome(step, replace(event, text="") if late_copies.erase_if_void(step, event) else event)
+        case events.Insight() | events.FactLearned() if late_copies.erase_if_void(step, event):
+            pass
         case events.Insight():
             insights.on_insight(step, event)
         case events.FactLearned():
@@ -83,10 +88,8 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
 
 
 def _close(step: Step) -> None:
-    state = step.state
     deadlines.settle(step)
     if step.erased:
         step.erased = False
         if step.profiles.speech == "reported":
-            copy = replace(state)
-            step.outputs.append(events.Snapshot(chat=state.chat, source=state.source, ts=state.clock, state=copy))
+            step.outputs.append(erasing.snapshot(step.state))

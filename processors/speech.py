@@ -4,6 +4,8 @@ An answer is counted as soon as it is decided, with an empty line. The outcome, 
 later gives that line its id and text.
 """
 
+from math import inf
+
 from msgspec.structs import replace
 
 from reticent.processors.chat import history
@@ -46,16 +48,14 @@ def on_own_message(step: Step, message: Message) -> None:
 
 def on_outcome(step: Step, outcome: Outcome) -> InFlight | None:
     """Returns the answer in flight that it ends."""
-    state, erased_ts = step.state, step.state.memory.erased_ts
-    if outcome.text and erased_ts is not None and _begun(step, outcome) <= erased_ts:
-        outcome, step.erased = replace(outcome, text=""), True  # it was written from words that have been erased since
+    state = step.state
     answer = next((answer for answer in state.speech.in_flight if answer.id == outcome.id), None)
     echoed = any(history.is_own(state, message) for message in outcome.sent)
     for message in outcome.sent:
         history.note_own(state, message)
     if outcome.kind not in ("answer", "image") or (step.profiles.speech == "what_if" and not answer):
         return None
-    spoken = bool(outcome.sent) or outcome.status in ("delivered", "unknown", "dry_run")
+    spoken = bool(outcome.sent) or outcome.status in ("delivered", "unknown", "dry_run", "handed_over")
     if answer:
         _end(state, answer, spoken=spoken)
     if not spoken:
@@ -94,11 +94,23 @@ def redate(state: ChatState, redated: Redate) -> None:
     )
 
 
-def _begun(step: Step, outcome: Outcome) -> float:
+def begun(step: Step, outcome: Outcome) -> float:
     """When the answer's prompt was made or, if nothing tells, the earliest that it can have been."""
     line = history.find(step.state, outcome.id) or _answer_to(step.state, outcome.message)
     earliest = step.now - step.settings.pacing.deadline_seconds - OUTCOME_GRACE_SECONDS
     return outcome.as_of or (line.ts if line else earliest)
+
+
+def echo_begun(step: Step, message: Message) -> float:
+    """The same for a message of the bot: the start of the earliest answer that it may be a part of."""
+    state, lasts = step.state, step.settings.pacing.deadline_seconds + OUTCOME_GRACE_SECONDS
+    if history.is_own(state, message.id):  # its outcome has come first
+        return inf
+    if line := _answer_to(state, message.reply_to):
+        return line.ts
+    unsent = [line.ts for line in state.history.recent if line.own and not history.is_own(state, line.id)]
+    in_flight = [answer.expires - lasts for answer in state.speech.in_flight]
+    return min((ts for ts in (*unsent, *in_flight) if ts > step.now - lasts), default=inf)
 
 
 def _end(state: ChatState, answer: InFlight, *, spoken: bool) -> None:
@@ -136,9 +148,6 @@ def _count(step: Step, line: Line) -> None:
 
 def _fill(step: Step, line: Line, message: str, text: str) -> None:
     """Give an answer that is already counted its real id and words."""
-    erased_ts = step.state.memory.erased_ts
-    if text and erased_ts is not None and line.ts <= erased_ts:
-        text, step.erased = "", True  # the platform's copy of an answer that was in flight during an erasure
     if line.text:  # a further part of a split reply
         filled = replace(line, question=line.question or _asks(text))
     else:

@@ -109,7 +109,7 @@ class Reticent:
         """What to ask the LLM for an `answer`, until that is reported."""
         if prompt := self._host.prompts.get((decision.key, decision.message)):
             return prompt
-        raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, or that is reported")
+        raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, is reported, or is erased")
 
     async def vet(self, prompt: Prompt, output: str | None) -> str:
         """The text to post for your model's output, or "" if it has declined or written what must not be posted.
@@ -123,7 +123,8 @@ class Reticent:
 
     def notice(self, decision: Decision) -> str | None:
         """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""
-        return self._host.notices.get((decision.key, decision.message))
+        notice = self._host.notices.get((decision.key, decision.message))
+        return notice.text if notice else None
 
     async def report(
         self,

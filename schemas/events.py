@@ -23,7 +23,7 @@ from reticent.schemas.state import ChatState
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
 ActionKind = Literal["answer", "image", "reaction", "notice", "reminder"]
-Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run"]
+Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run", "handed_over"]
 ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
 Polarity = Literal["positive", "negative", "neutral"]
 
@@ -76,6 +76,7 @@ class Message(ChatEvent, tag="message", kw_only=True, frozen=True):
     forwarded: bool = False  # not the author's own words to this chat: a forward, a channel post, a Matrix notice
     imported: bool = False  # history: its answer is assumed, and nothing is called or sent
     assumed: bool = False  # its sender promises no outcome, so an answer counts as spoken once it is decided
+    erased: bool = False  # its words have been taken out of the log
 
 
 class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):
@@ -120,6 +121,7 @@ class Outcome(ChatEvent, tag="outcome", kw_only=True, frozen=True):
     sent: tuple[Id, ...] = ()  # the platform's ids of the messages that were posted
     text: str = ""
     as_of: Timestamp | None = None  # when the chat was read for `text`; an erasure since then takes it too
+    erasures: Annotated[int, Meta(ge=0)] | None = None  # the same, exactly: the `erasures` of its prompt
     calls: Annotated[int, Meta(ge=0, le=1000)] = 0
     input_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
     output_tokens: Annotated[int, Meta(ge=0, le=10**9)] = 0
@@ -173,6 +175,16 @@ class Insight(ChatEvent, tag="insight", kw_only=True, frozen=True):
     path: Literal["accepted", "reflected", "merged"]
 
 
+class Erasure(ChatEvent, tag="erasure", kw_only=True, frozen=True):
+    """The fold's order to drop the words of these messages, and all that `user` wrote before `command`."""
+
+    number: Annotated[int, Meta(ge=0)]  # of deletions and `/forget`s in this chat so far
+    messages: tuple[Id, ...] = ()  # or the ids of the bot's actions, and of insights
+    user: Id | None = None
+    command: Id | None = None  # their `/forget`
+    bot: OptionalId = ""  # the bot's id in this chat, by which its own messages are known
+
+
 class Snapshot(ChatEvent, tag="snapshot", kw_only=True, frozen=True):
     """A chat's whole state, which stands in for all its earlier events."""
 
@@ -201,6 +213,7 @@ AnyChatEvent = (
     | Outcome
     | FactLearned
     | Insight
+    | Erasure
     | Snapshot
     | ReminderSet
     | ReminderCancelled

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from reticent.schemas.codec import ID_FIELDS, TIME_FIELDS
-from reticent.schemas.events import Event
+from reticent.schemas.events import Erasure, Event
 from reticent.schemas.fields import FORMAT_VERSION
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt, Response, Window
 
@@ -20,6 +20,7 @@ RECORD_OF: dict[str, Any] = {
     "windows": Window,
     "receipts": Receipt,
     "dead": DeadLetter,
+    "erasures": Erasure,
 }
 _ISO_TIME = {"type": "string", "format": "date-time"}
 

@@ -68,6 +68,7 @@ def _regrouped(old: dict[str, Any]) -> dict[str, Any]:
         "memory": kept("erased_ts unread last_insight")
         | {"facts": each("facts", "user text message ts"), "referents": each("referents", "mention entity ts")},
         "service": kept("notices apologies"),
+        "erased": {"unlisted": old["erased_ts"] is not None},  # it did not store who had been forgotten
     }
 
 

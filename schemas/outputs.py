@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.events import ActionKind, Features, Snapshot, ToolUse
+from reticent.schemas.events import ActionKind, Erasure, Features, Snapshot, ToolUse
 from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.reminder import Reminder
@@ -51,6 +51,9 @@ class Request(ChatRecord, kw_only=True, frozen=True):
     private: bool = False
     ts: Timestamp
     deadline: Timestamp  # after it, nothing is called or sent
+    for_caller: bool = False  # its message came through the Python or HTTP API, whose caller reports the outcome
+    erasures: int = 0  # the number of the chat's latest erasure that it takes account of
+    erased: bool = False  # a later one has taken its words, so nothing is called or sent
 
 
 class Material(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -94,6 +97,13 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     abilities: Abilities = Abilities()
 
 
+class Shown(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The messages and people whose words a response may repeat."""
+
+    messages: tuple[str, ...] = ()
+    authors: tuple[str, ...] = ()
+
+
 class Response(Request, tag="response", kw_only=True, frozen=True):
     """Asks delivery to post Markdown text or an image, or to set the emoji in `text` as a reaction."""
 
@@ -105,6 +115,7 @@ class Response(Request, tag="response", kw_only=True, frozen=True):
     output_tokens: int = 0
     cost: float = 0.0
     tools: tuple[ToolUse, ...] = ()
+    shown: Shown = Shown()
 
 
 class Window(ChatRecord, tag="window", kw_only=True, frozen=True):
@@ -167,5 +178,5 @@ class Trace(ChatRecord, tag="trace", kw_only=True, frozen=True):
     checks: tuple[Check, ...]
 
 
-# A snapshot among the outputs follows an erasure: the store may drop all that it holds of the chat from before.
-Output = Decision | Prompt | Response | Window | Receipt | DeadLetter | Trace | Snapshot
+# A snapshot among the outputs is the state just after an erasure, from which the chat replays exactly.
+Output = Decision | Prompt | Response | Window | Receipt | DeadLetter | Trace | Erasure | Snapshot

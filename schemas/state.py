@@ -65,6 +65,7 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     own: bool = False
     wording: int = 0  # a checksum of its words if it was for the bot, by which a repeat is recognised
     from_bot: bool = False  # another bot wrote it
+    edited: bool = False
 
 
 class Task(Part, frozen=True, kw_only=True):
@@ -82,6 +83,7 @@ class Task(Part, frozen=True, kw_only=True):
     from_bot: bool = False
     imported: bool = False
     assumed: bool = False  # nobody will report its outcome
+    for_caller: bool = False  # it came through the Python or HTTP API
     over_share: bool = False  # it waits for the bot's share to fall
     low_share: bool = False  # it came while the bot's share was low
     signed: bool = False  # its author has had a sign that it waits, or is to get none
@@ -215,6 +217,14 @@ class MemoryState(Part, frozen=True):
     last_insight: str = ""
 
 
+class ErasedState(Part, frozen=True):
+    count: int = 0  # of deletions and `/forget`s
+    messages: RecentIds = b""
+    users: dict[str, float] = {}  # when each last wrote `/forget`
+    replies_in_doubt: bool = False  # messages of the bot that have left the recent lines may repeat erased words
+    unlisted: bool = False  # more has been erased than is listed here
+
+
 class ChatState(Struct, kw_only=True, omit_defaults=True, gc=False):
     v: Annotated[int, Meta(ge=STATE_VERSION, le=STATE_VERSION)] = field(default_factory=partial(int, STATE_VERSION))
     source: str = ""
@@ -231,15 +241,4 @@ class ChatState(Struct, kw_only=True, omit_defaults=True, gc=False):
     speech: SpeechState = SpeechState()
     memory: MemoryState = MemoryState()
     service: ServiceState = ServiceState()
-
-    @property
-    def wake(self) -> float | None:
-        return self.pacing.wake
-
-    @property
-    def tasks(self) -> tuple[Task, ...]:
-        return self.pacing.tasks
-
-    @property
-    def imported(self) -> bool:
-        return self.timekeeping.imported
+    erased: ErasedState = field(default_factory=ErasedState)

@@ -17,7 +17,7 @@ from reticent.schemas.state import ChatState
 
 T = TypeVar("T")
 
-Topic = Literal["events", "decisions", "prompts", "responses", "windows", "receipts", "dead"]
+Topic = Literal["events", "decisions", "prompts", "responses", "windows", "receipts", "dead", "erasures"]
 Role = Literal["fold", "llm", "delivery", "insights"]
 INPUT_OF: dict[Role, Topic] = {"fold": "events", "llm": "prompts", "delivery": "responses", "insights": "windows"}
 Rows = dict[str, bytes | None]  # changes to a table, where None deletes
@@ -86,16 +86,20 @@ class Partition(Protocol):
         """
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
         """Write entries, rows (None deletes) and the next offset to read: all or nothing, durable on return.
 
         Entries go to the same partition number of their topics. Concurrent calls are applied in call order.
         After any error, `Fenced` among them, the stage must be dropped and built again from the table.
-        """
 
-    async def forget(self, snapshot: Entry, through: int) -> None:
-        """Replace a chat's events up to an offset, and all that came of them, by its snapshot, where the log can."""
+        The fold gives `snapshots` with its erasures: a chat's state just after the event at that offset. A log that
+        can take words out of its records does so in this commit, and reads each snapshot back behind its event.
+        """
 
 
 class Stage(Protocol):

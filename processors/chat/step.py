@@ -5,7 +5,7 @@ from typing import NamedTuple
 from reticent.processors.chat.configuration import Profiles
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
-from reticent.schemas.outputs import Output, Response, action_id
+from reticent.schemas.outputs import Output, Response, Shown, action_id
 from reticent.schemas.state import ChatState, Line, Mood
 
 
@@ -52,6 +52,7 @@ class Step:
         """Send a reaction or a notice, which needs no model."""
         state = self.state
         if self.is_live(state.timekeeping.imported):
+            quoted = tuple(fact.message for fact in state.memory.facts if fact.user == to.author)  # as by `/memory`
             self.outputs.append(
                 Response(
                     chat=state.chat,
@@ -64,6 +65,8 @@ class Step:
                     private=private,
                     ts=state.clock,
                     deadline=state.clock + self.settings.pacing.deadline_seconds,
+                    erasures=state.erased.count,
                     text=text,
+                    shown=Shown(quoted, (to.author,) if quoted else ()),
                 )
             )

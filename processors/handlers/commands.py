@@ -9,7 +9,7 @@ from reticent.processors.chat.clock import DAY, HOUR
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
-from reticent.processors.handlers import record, revisions
+from reticent.processors.handlers import erasing, record
 from reticent.processors.languages import LANGUAGES
 from reticent.processors.memory import facts
 from reticent.processors.pacing import timing
@@ -103,7 +103,7 @@ def _plain(words: str) -> str:
 
 
 def _forget(step: Step, message: Message, argument: str) -> str:
-    revisions.forget(step, message.author.id)
+    erasing.forget(step, message)
     return text(step, "forgotten")
 
 

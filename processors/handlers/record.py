@@ -121,7 +121,8 @@ def _enqueue(step: Step, task: Task) -> None:
 def _answer(step: Step, task: Task) -> None:
     state = step.state
     if step.is_live(task.imported) or step.wanted.prompts:
-        step.outputs.append(build_prompt(state, task, step.settings, step.now))
+        prompt = build_prompt(state, task, step.settings, step.now)
+        step.outputs.append(replace(prompt, for_caller=task.for_caller, erasures=state.erased.count))
     if step.profiles.speech != "shadow":
         budgets.spend(state, task.first.author, calls=1, tokens=0)
         if task.wants_image:

@@ -36,12 +36,9 @@ def drop(state: ChatState, is_dropped: Callable[[Fact], bool]) -> None:
     state.memory = replace(state.memory, facts=tuple(fact for fact in state.memory.facts if not is_dropped(fact)))
 
 
-def drop_from(state: ChatState, message: str) -> None:
-    drop(state, lambda fact: fact.message == message)
-
-
-def erase(state: ChatState, user: str) -> None:
-    drop(state, lambda fact: fact.user == user)
+def erase(state: ChatState, is_erased: Callable[[Fact], bool]) -> None:
+    """All referents go too, since they do not say which message they come from."""
+    drop(state, is_erased)
     state.memory = replace(state.memory, referents=(), erased_ts=state.clock)
 
 

@@ -48,6 +48,7 @@ def owed(step: Step, task: Task, message: Message, words: str, meaning: Meaning)
         from_bot=message.author.is_bot,
         imported=message.imported,
         assumed=message.assumed,
+        for_caller=bool(message.receipt),
     )
 
 

@@ -10,20 +10,22 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from reticent.processors.engine import Models
+from reticent.processors.erasure import current
+from reticent.processors.erasure.work import Work
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import AnyChatEvent, Message
+from reticent.schemas.events import AnyChatEvent, Erasure, Message
 from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
 from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.drivers.memory import MemoryDriver
-from reticent.streams.log import Entry, Partition, entry
+from reticent.streams.log import Entry, Partition, Stored, entry
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.tasks import stop
 
 T = TypeVar("T")
 
 KEPT = 10_000  # prompts, notices and later decisions that the program has not taken, of each
-_STORED = ("events", "decisions", "dead")  # no stage would ever read the others, and erasure waits for that
+_STORED = ("events", "decisions", "dead", "erasures")  # a later `reticent run` must not take up the program's work
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +35,14 @@ class Host:
         self._driver = EmbeddedDriver(folder) if folder else MemoryDriver()
         self.log = self._driver.log
         self.prompts: dict[tuple[str, str], Prompt] = {}  # by chat key and message, as are the notices
-        self.notices: dict[tuple[str, str], str] = {}
+        self.notices: dict[tuple[str, str], Response] = {}
         self._later: deque[Decision] = deque(maxlen=KEPT)
         self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
         self._news = asyncio.Event()
         self._running: asyncio.Task[None] | None = None
 
     def start(self, models: Models) -> None:
-        stages = self._driver.run({"fold": lambda partition: FoldStage(_Tapped(partition, self._see), models)})
+        stages = self._driver.run({"fold": lambda partition: FoldStage(_Observed(partition, self._see), models)})
         self._running = asyncio.create_task(stages)
         self._running.add_done_callback(lambda _: self._news.set())
 
@@ -88,7 +90,11 @@ class Host:
                 prompt = decode(value, Prompt)
                 _keep(self.prompts, (key, prompt.message), prompt)
             elif topic == "responses" and (response := decode(value, Response)).kind == "notice":
-                _keep(self.notices, (key, response.message), response.text)
+                _keep(self.notices, (key, response.message), response)
+            elif topic == "erasures":
+                erasure = decode(value, Erasure)
+                _erase(self.prompts, erasure)
+                _erase(self.notices, erasure)
             elif topic == "receipts" and (receipt := decode(value, Receipt)).id in self._waiting:
                 event, answered = self._waiting[receipt.id]
                 own = [d for d in receipt.decisions if isinstance(event, Message) and d.message == event.id][:1]
@@ -107,18 +113,30 @@ def _keep(kept: dict[tuple[str, str], T], name: tuple[str, str], value: T) -> No
         del kept[next(iter(kept))]
 
 
-class _Tapped:
+def _erase(kept: dict[tuple[str, str], Work], erasure: Erasure) -> None:
+    key = erasure.key
+    for name in [name for name in kept if name[0] == key]:
+        kept[name] = current(kept[name], [erasure])
+        if kept[name].erased:
+            del kept[name]
+
+
+class _Observed:
     """A partition that shows what the fold puts out, once that is committed."""
 
     def __init__(self, partition: Partition, see: Callable[[Sequence[Entry]], None]) -> None:
         self._partition, self._see = partition, see
         self.number, self.count = partition.number, partition.count
-        self.get, self.scan, self.cache, self.forget = partition.get, partition.scan, partition.cache, partition.forget
+        self.get, self.scan, self.cache = partition.get, partition.scan, partition.cache
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
         # A receipt here is never asked for twice, so the stage's copies of them need not be kept.
         rows = {name: value for name, value in rows.items() if not name.startswith("receipt:")}
-        await self._partition.commit([item for item in entries if item.topic in _STORED], rows, position)
+        await self._partition.commit([item for item in entries if item.topic in _STORED], rows, position, snapshots)
         self._see(entries)

@@ -65,13 +65,14 @@ class MemoryLog:
         _update(self._rows, rows)
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
         _update(self._rows, rows)
         await self.append(entries)
-
-    async def forget(self, snapshot: Entry, through: int) -> None:
-        """There is no history to replace."""
 
 
 class MemoryDriver:

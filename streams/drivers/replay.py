@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine, Models
 from reticent.schemas.codec import dead_letter, encode
-from reticent.schemas.events import Configuration, Event
+from reticent.schemas.events import Configuration, Erasure, Event
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Trace
 from reticent.streams.readers.base import Note
 from reticent.streams.readers.source import Batch
@@ -52,7 +52,10 @@ class Replay:
             outputs = self.engine.finish()
             self.engine, self._partition = self._new_engine(), batch.partition
         outputs += self.engine.fold(batch.events)
-        if Configuration in map(type, batch.events):
+        kinds = set(map(type, batch.events))
+        if Erasure in kinds:
+            self._say("words were erased from this log: a chat's decisions before its latest erasure may differ")
+        if Configuration in kinds:
             self._remark(event for event in batch.events if type(event) is Configuration)
         return self._sort(outputs, batch)
 
@@ -80,9 +83,12 @@ class Replay:
                 "and the recorded replies do not"
             )
         for remark in remarks:
-            if remark not in self._said:
-                self._said.add(remark)
-                self._note(remark)
+            self._say(remark)
+
+    def _say(self, remark: str) -> None:
+        if remark not in self._said:
+            self._said.add(remark)
+            self._note(remark)
 
 
 def _located(letters: list[DeadLetter], batch: Batch) -> Iterator[DeadLetter]:

@@ -18,7 +18,7 @@ from reticent.schemas.fields import MAX_RECORD_BYTES, chat_key
 from reticent.schemas.outputs import Receipt
 from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.topics import partition_of
-from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, entry
+from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, Topic, entry
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, open_letters
 from reticent.streams.maintenance.importer import fold_backlog
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
@@ -29,6 +29,7 @@ from reticent.streams.stages.delivery import ledger
 from reticent.streams.stages.fold.rows import HELD, why_held
 from reticent.streams.tools import guard
 
+_COPIED: tuple[Topic, ...] = ("decisions", "erasures")
 _LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they describe the old topics
 
 Row = tuple[str | None, str, bytes]  # the key of its chat, or None for every partition; its name; its value
@@ -55,7 +56,8 @@ async def move(source: Deployment, target: Deployment) -> int:
             )
             chats = await _copy_states(states, new.log)
         await _copy_events(backlog, new.log)
-        await _append(new.log, (Entry("decisions", each.key, each.value) for each in old.log.read("decisions")))
+        for topic in _COPIED:
+            await _append(new.log, (Entry(topic, each.key, each.value) for each in old.log.read(topic)))
         await _append(new.log, (entry("dead", letter.content) for letter in await open_letters(old.log)))
         for role in INPUT_OF.keys() - {"fold"}:
             await _copy_work(old.log, new.log, role)

@@ -3,7 +3,7 @@
 The events of a chat that the fold has held, because its state was damaged, get their first decisions here.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
@@ -33,10 +33,19 @@ class _Scratch(Scratch):
         super().__init__()
         self.deciding = False
         self.outputs: list[Entry] = []
+        self.snapshots: list[Stored] = []
 
-    def inspect(self, entries: Sequence[Entry]) -> None:
+    async def commit(
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
+    ) -> None:
+        await super().commit(entries, rows, position)
         if self.deciding:
             self.outputs += entries
+            self.snapshots += snapshots
 
 
 async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:
@@ -50,7 +59,8 @@ async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:
             for table, rows in zip(partitions, changes, strict=True):
                 await write_rows(table, rows.items())
                 if held := [name for name, _ in table.scan(HELD)]:
-                    await table.commit(folded[table.number].outputs, dict.fromkeys(held))
+                    scratch = folded[table.number]
+                    await table.commit(scratch.outputs, dict.fromkeys(held), None, scratch.snapshots)
     chats = sum(1 for scratch in folded.values() for _ in scratch.scan("chat:"))
     return Rebuilt(chats, sum(key.startswith("chat:") for rows in changes for key in rows))
 

@@ -11,7 +11,7 @@ from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.drivers.factory import open_driver, open_log
 from reticent.streams.drivers.memory import MemoryLog
-from reticent.streams.log import Driver, Entry, Log, Partition, Role
+from reticent.streams.log import Driver, Entry, Log, Partition, Role, Stored
 from reticent.streams.tasks import stop
 
 T = TypeVar("T")
@@ -37,7 +37,11 @@ class Scratch(MemoryLog):
         """Every row is needed at the end."""
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
         self.inspect(entries)
         await super().commit([], rows)

@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from reticent.processors.erasure import shown_in
 from reticent.schemas.events import Outcome, Status
 from reticent.schemas.outputs import Prompt, Request, Response
 from reticent.streams.llm.meter import Meter
@@ -15,7 +16,7 @@ def record_of(prompt: Prompt, reply: Reply, meter: Meter) -> Response | Outcome:
     if reply.fault:
         return outcome_of(prompt, meter, "failed", reply.fault)
     request = {name: getattr(prompt, name) for name in Request.__struct_fields__}
-    return Response(**request, text=reply.text, image=reply.image, **_usage(meter))
+    return Response(**request, text=reply.text, image=reply.image, shown=shown_in(prompt), **_usage(meter))
 
 
 def outcome_of(prompt: Prompt, meter: Meter, status: Status, reason: str = "") -> Outcome:

@@ -11,6 +11,7 @@ from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
 from reticent.streams.connectors.intake import LogIntake
 from reticent.streams.drivers.factory import open_driver
+from reticent.streams.erasures import Erasures
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
 from reticent.streams.reply.replier import open_replier
@@ -71,7 +72,7 @@ class Service:
         log, is_intake = driver.log, "intake" in self._roles
         if {"intake", "llm", "delivery"} & set(self._roles):
             await self._sign_in(resources)
-        stages = await self._stages(resources)
+        stages = await self._stages(resources, Erasures(log))
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
             log, self._file, self._models.version, self._identities if is_intake else None
@@ -95,7 +96,7 @@ class Service:
             self._connectors[connector.source], self._identities[connector.source] = connector, identity
             logger.info("Signed in to %s as %s", connector.source, identity.get("bot.username"))
 
-    async def _stages(self, resources: AsyncExitStack) -> dict[Role, StageFactory]:
+    async def _stages(self, resources: AsyncExitStack, erasures: Erasures) -> dict[Role, StageFactory]:
         pause, connectors, dry_run = self._pause, self._connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         calls_llm = {"llm", "insights"} & set(self._roles)
@@ -104,10 +105,12 @@ class Service:
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
             "llm": lambda partition: LlmStage(
-                partition, replier, pause, connectors, dry_run=dry_run, has_callers=has_callers
+                partition, replier, pause, connectors, dry_run=dry_run, has_callers=has_callers, erasures=erasures
             ),
-            "delivery": lambda partition: DeliveryStage(partition, connectors, pause, dry_run=dry_run),
-            "insights": insight_stages(client, self._deployment.aspects, pause),
+            "delivery": lambda partition: DeliveryStage(
+                partition, connectors, pause, dry_run=dry_run, erasures=erasures
+            ),
+            "insights": insight_stages(client, self._deployment.aspects, pause, erasures),
         }
         return {role: build for role, build in stages.items() if role in self._roles}
 

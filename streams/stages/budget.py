@@ -1,12 +1,13 @@
 """One partition's part of a budget that spans the deployment."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 import msgspec
 
 from reticent.schemas.codec import encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
+from reticent.streams.erasures import Outdated
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Partition, read_row
 from reticent.streams.stages.pause import PauseSwitch
@@ -58,14 +59,20 @@ class HourlyBudget:
 
 
 class GuardedMeter(Meter):
-    """Lets a call through only when the deployment is not paused, the deadline has not passed and the budget allows."""
+    """Lets a call through only when the deployment is not paused, the deadline has not passed and the budget allows.
+
+    Once `is_outdated` is set, it also raises `Outdated` for work whose words may have been erased.
+    """
 
     def __init__(self, pause: PauseSwitch, budget: HourlyBudget, deadline: float = float("inf")) -> None:
         super().__init__()
         self._pause, self._budget, self._deadline = pause, budget, deadline
+        self.is_outdated: Callable[[], Awaitable[bool]] | None = None
 
     async def before_call(self) -> None:
         await self._pause.wait()
+        if self.is_outdated and await self.is_outdated():
+            raise Outdated
         if time.time() >= self._deadline:
             raise TimeoutError
         self._budget.take_call()

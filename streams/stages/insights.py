@@ -5,6 +5,7 @@ import logging
 
 from reticent.schemas.deployment import Aspects
 from reticent.schemas.outputs import Window
+from reticent.streams.erasures import Erasures, Outdated
 from reticent.streams.llm.aspects import AspectReader, windows_at_once
 from reticent.streams.llm.client import LlmClient, LlmFailed
 from reticent.streams.llm.meter import OverBudget
@@ -19,11 +20,15 @@ KEEP_SECONDS = 3600  # after an outage or a pause, older talk is not worth its c
 logger = logging.getLogger(__name__)
 
 
-def insight_stages(client: LlmClient | None, settings: Aspects, pause: PauseSwitch) -> StageFactory:
+def insight_stages(
+    client: LlmClient | None, settings: Aspects, pause: PauseSwitch, erasures: Erasures | None = None
+) -> StageFactory:
     """The stages of one process, which share a reader and take turns with it."""
     reader = AspectReader(client, settings) if client else None
     turns = asyncio.Semaphore(windows_at_once(client.settings) if client else 1)
-    return lambda partition: InsightStage(partition, reader, turns, pause, settings.calls_per_hour)
+    return lambda partition: InsightStage(
+        partition, reader, turns, pause, settings.calls_per_hour, erasures or Erasures()
+    )
 
 
 class InsightStage(ChatQueues[Window]):
@@ -34,9 +39,10 @@ class InsightStage(ChatQueues[Window]):
         turns: asyncio.Semaphore,
         pause: PauseSwitch,
         calls_per_hour: int,
+        erasures: Erasures,
     ) -> None:
         super().__init__(partition, "windows", Window, self._serve, lambda window: self._skip(window, "overflow"))
-        self._reader, self._turns, self._pause = reader, turns, pause
+        self._reader, self._turns, self._pause, self._erasures = reader, turns, pause, erasures
         self._budget = HourlyBudget(partition, calls_per_hour)
 
     async def _serve(self, window: Window) -> Result:
@@ -46,9 +52,12 @@ class InsightStage(ChatQueues[Window]):
             async with self._turns:
                 await self._pause.wait()  # here too, or a paused window would hold the client's slots
                 meter = GuardedMeter(self._pause, self._budget, window.ts + KEEP_SECONDS)
+                meter.is_outdated = lambda: self._erasures.outdate(window)
                 reading = await self._reader.read(window.lines, meter)
         except TimeoutError:
             return self._skip(window, "expired")
+        except Outdated:
+            return self._skip(window, "erased")
         except OverBudget:
             return self._skip(window, "budget")
         except LlmFailed as failure:

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from reticent.schemas.events import ChatEvent, Outcome
 from reticent.schemas.outputs import Prompt, Response
 from reticent.streams.connectors.admins import KnowsAdmins
 from reticent.streams.connectors.base import Connector
+from reticent.streams.erasures import Erasures, Outdated
 from reticent.streams.llm.meter import Meter
 from reticent.streams.log import Entry, Partition, entry
 from reticent.streams.reply.gathering import Gatherer
@@ -44,11 +46,13 @@ class LlmStage(ChatQueues[Prompt]):
         *,
         dry_run: bool = False,
         has_callers: bool = False,
+        erasures: Erasures | None = None,
     ) -> None:
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
         self._replier, self._pause, self._dry_run = replier, pause, dry_run
         self._connectors = {} if dry_run else connectors
         self._platforms, self._has_callers = connectors, has_callers
+        self._erasures = erasures or Erasures()
         self._gatherer = Gatherer(self._connectors, with_pictures=bool(replier and replier.takes_pictures))
         limits = (replier.settings.calls_per_hour, replier.settings.tokens_per_hour) if replier else (0, 0)
         self._budget = HourlyBudget(partition, *limits)
@@ -57,7 +61,7 @@ class LlmStage(ChatQueues[Prompt]):
         await together([super().run(), self._drop_orphans()])
 
     async def _serve(self, prompt: Prompt) -> Result:
-        if self._has_callers and self._replier is None and prompt.source not in self._platforms:
+        if self._has_callers and self._replier is None and prompt.for_caller:
             return Result()
         meter = GuardedMeter(self._pause, self._budget, prompt.deadline)
         ledger = LedgerGuard(self._partition, self._pause, prompt)
@@ -72,7 +76,9 @@ class LlmStage(ChatQueues[Prompt]):
                 records = [outcome_of(prompt, meter, "expired", "deadline")]
         return Result([_entry(record) for record in records], self._budget.rows() | ledger.closing())
 
-    async def _generate(self, prompt: Prompt, meter: Meter, guard: LedgerGuard | None) -> list[Response | ChatEvent]:
+    async def _generate(
+        self, prompt: Prompt, meter: GuardedMeter, guard: LedgerGuard | None
+    ) -> list[Response | ChatEvent]:
         if time.time() >= prompt.deadline:
             raise TimeoutError
         if self._replier is None:
@@ -82,10 +88,17 @@ class LlmStage(ChatQueues[Prompt]):
             return [outcome_of(prompt, meter, "dry_run")]
         async with asyncio.timeout(prompt.deadline - time.time()):
             await self._pause.wait()
-            async with self._typing(prompt):
-                asked = await self._with_rights(prompt) if self._replier.servers else prompt
-                reply = await self._replier.reply(asked, self._gatherer, meter, guard)
-        return [*reply.events, *reply.reminders, record_of(prompt, reply, meter)]
+            prompt = await self._with_rights(prompt) if self._replier.servers else prompt
+            # An erasure may come while the prompt waits, or while the model writes. It then starts again.
+            while not (prompt := await self._erasures.current(prompt)).erased:
+                meter.is_outdated = partial(self._erasures.outdate, prompt)
+                with suppress(Outdated):
+                    async with self._typing(prompt):
+                        reply = await self._replier.reply(prompt, self._gatherer, meter, guard)
+                    record = record_of(prompt, reply, meter)
+                    if isinstance(record, Outcome) or not (await self._erasures.current(record)).erased:
+                        return [*reply.events, *reply.reminders, record]
+        return [outcome_of(prompt, meter, "declined", "erased")]
 
     async def _with_rights(self, prompt: Prompt) -> Prompt:
         """Intake looks up admins only for commands. A private chat has none, since anybody can open one."""

@@ -24,6 +24,7 @@ OWNERS = {
     "speech": "speech.py",
     "memory": "memory/",
     "service": "service/",
+    "erased": "erasure/state.py",
 }
 
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from msgspec import Raw
 
-from reticent.schemas.codec import decode
+from reticent.processors.erasure import current
+from reticent.schemas.codec import decode, encode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import ChatEvent
-from reticent.schemas.fields import source_of
-from reticent.schemas.outputs import Receipt
+from reticent.schemas.outputs import Prompt, Receipt, Response
 from reticent.streams.api.http.bodies import Page
+from reticent.streams.erasures import Erasures
 from reticent.streams.log import Log, Stored, Topic, entry
 
 Offsets = dict[int, int]  # the last one read in each partition
@@ -112,6 +113,7 @@ class Pages:
 
     def __init__(self, log: Log) -> None:
         self._log = log
+        self._erasures = Erasures(log)
         self._building = asyncio.Semaphore(PAGES_AT_ONCE)
 
     async def next(self, cursor: str, source: str | None, wait_seconds: float) -> Page:
@@ -130,10 +132,26 @@ class Pages:
             return [[] for _ in STREAMED], False
         async with self._building:
             pages = [await read_new(self._log, topic, after[topic]) for topic in STREAMED]
+        await self._erasures.catch_up()
         return [
-            [Raw(stored.value) for stored in page if source is None or source_of(stored.key) == source]
-            for page in pages
+            [
+                Raw(value)
+                for stored in page
+                if source in (None, stored.key.rpartition("\t")[0]) and (value := self._current(topic, stored))
+            ]
+            for topic, page in zip(STREAMED, pages, strict=True)
         ], any(pages)
+
+    def _current(self, topic: Topic, stored: Stored) -> bytes | None:
+        """The record without what has been erased since, which a Kafka topic still holds. None if nothing is left."""
+        if topic == "decisions" or not (erasures := self._erasures.of(stored.key)):
+            return stored.value
+        with suppress(BadRecord):
+            if topic == "prompts":
+                prompt = current(decode(stored.value, Prompt), erasures)
+                return None if prompt.erased else encode(prompt)
+            return None if current(decode(stored.value, Response), erasures).erased else stored.value
+        return None
 
 
 def _has_new(ends: Offsets, after: Offsets) -> bool:

@@ -7,14 +7,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from reticent.schemas.errors import ReticentError
+from reticent.streams.drivers.embedded import schema
 from reticent.streams.drivers.embedded.driver import lock_store
 from reticent.streams.drivers.embedded.store import (
     FILE_NAME,
-    SCHEMA_VERSION,
     Store,
     StoreError,
     explained,
-    schema_version,
 )
 
 
@@ -60,7 +59,7 @@ def _is_sound(db: sqlite3.Connection) -> bool:
 def _check(backup: sqlite3.Connection, source: Path) -> None:
     if not _is_sound(backup):
         raise ReticentError(f"{source} is damaged, or is not a backup of Reticent")
-    if schema_version(backup) > SCHEMA_VERSION:
+    if schema.version_of(backup) > schema.VERSION:
         raise ReticentError(f"a newer Reticent wrote {source}")
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from reticent.schemas.errors import ReticentError
-from reticent.streams.drivers.embedded import erasure, retention
+from reticent.streams.drivers.embedded import retention
+from reticent.streams.drivers.embedded.erasure import scrub
 from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
 from reticent.streams.drivers.embedded.store import RECORD, explained, last_offset, position
 from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
@@ -23,7 +24,7 @@ BATCH_BYTES = 8 * 1024 * 1024
 POLL_SECONDS = 0.1
 UPKEEP_SECONDS = 1.0
 LAST_UPKEEP_SECONDS = 2.0  # how long a rewrite of the file may delay a shutdown
-UPKEEP_REST = 50  # times its own duration, so that rewriting a large file takes at most 2% of the time
+UPKEEP_REST = 10  # times its own duration
 
 logger = logging.getLogger(__name__)
 
@@ -58,6 +59,8 @@ class EmbeddedDriver:
         self._store = self.log.store
         self._roles: list[Role] | None = None
         self._stop_by = math.inf
+        self._wal_emptied_for = 0  # the number of a request to scrub
+        self._rewrite_at = math.inf
 
     def ready(self) -> bool:
         return self._roles is not None
@@ -122,5 +125,12 @@ class EmbeddedDriver:
             await self._store.write(lambda db: retention.advance_if_due(db, time.time(), self._keep_seconds))
 
     async def _scrub(self) -> None:
-        if erasure.is_due(self._store.reader):
-            await self._store.run(lambda db: erasure.scrub(db, lambda: time.monotonic() > self._stop_by))
+        if not (request := scrub.requested(self._store.reader)):
+            return
+        now = time.monotonic()
+        self._rewrite_at = min(self._rewrite_at, now + scrub.rewrite_wait_seconds(self._store.reader))
+        if request != self._wal_emptied_for and await self._store.run(scrub.empty_wal):
+            self._wal_emptied_for = request
+        if now >= self._rewrite_at or self._stop_by < math.inf:
+            self._rewrite_at = math.inf
+            await self._store.run(lambda db: scrub.rewrite(db, lambda: time.monotonic() > self._stop_by))

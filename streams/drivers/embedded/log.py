@@ -1,20 +1,21 @@
 """The `Log` and `Partition` of the embedded store."""
 
+import heapq
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
-from reticent.streams.drivers.embedded import erasure
+from reticent.streams.drivers.embedded.erasure import writing
 from reticent.streams.drivers.embedded.store import (
     RECORD,
     VALUE,
     Store,
     StoreError,
     explained,
-    insert,
     last_offset,
     position,
     transact,
@@ -28,7 +29,7 @@ class EmbeddedLog:
         self._on_close = on_close
 
     async def append(self, entries: Sequence[Entry]) -> None:
-        await self.store.write(lambda db: insert(db, entries))
+        await self.store.write(lambda db: writing.append(db, entries))
 
     async def configure(self, configuration: Configuration) -> None:
         await self.append([Entry("events", "", encode(configuration))])
@@ -36,8 +37,12 @@ class EmbeddedLog:
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         # Its own connection gives it one consistent view, on any thread.
         with explained(self.store.path), closing(self.store.connect()) as db:
-            query = f"SELECT seq, {RECORD} FROM {topic} WHERE seq > ? ORDER BY seq"
-            for row in db.execute(query, [(after or {}).get(0, -1)]):
+            db.execute("BEGIN")
+            tables = [
+                db.execute(f"SELECT seq, {RECORD} FROM {table} WHERE seq > ? ORDER BY seq", [(after or {}).get(0, -1)])
+                for table in (("events", "snapshots") if topic == "events" else (topic,))
+            ]
+            for row in heapq.merge(*tables, key=itemgetter(0)):  # a snapshot follows the event whose offset it has
                 yield Stored(*row)
 
     async def ends(self, topic: Topic) -> dict[int, int]:
@@ -86,14 +91,18 @@ class EmbeddedPartition:
         """The rows are on disk."""
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
         entries = list(entries)
         kept = [(self._role, key, value) for key, value in rows.items() if value is not None]
         dropped = [(self._role, key) for key, value in rows.items() if value is None]
 
         def change(db: sqlite3.Connection) -> None:
-            insert(db, entries)
+            writing.commit(db, entries, snapshots)
             db.executemany(
                 "INSERT INTO stage_rows VALUES (?, ?, ?) ON CONFLICT (role, key) DO UPDATE SET value = excluded.value",
                 kept,
@@ -103,9 +112,6 @@ class EmbeddedPartition:
                 db.execute("REPLACE INTO positions VALUES (?, ?)", [self._role, position])
 
         await self._write(change)
-
-    async def forget(self, snapshot: Entry, through: int) -> None:
-        await self._write(lambda db: erasure.replace_history(db, snapshot, through))
 
     async def _write(self, change: Callable[[sqlite3.Connection], None]) -> None:
         def unless_failed(db: sqlite3.Connection) -> None:

@@ -10,8 +10,10 @@ from contextlib import closing
 from pathlib import Path
 
 from reticent.schemas.errors import ReticentError
-from reticent.streams.drivers.embedded import erasure
-from reticent.streams.drivers.embedded.store import TOPICS, VALUE, Store, explained, last_offset, position, transact
+from reticent.streams.drivers.embedded.erasure import scrub
+from reticent.streams.drivers.embedded.erasure.index import SNAPSHOT
+from reticent.streams.drivers.embedded.schema import TOPICS
+from reticent.streams.drivers.embedded.store import VALUE, Store, explained, last_offset, position, transact
 from reticent.streams.log import INPUT_OF, snapshot_of
 from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
 
@@ -43,7 +45,7 @@ def prune(folder: Path, now: float) -> None:
     with closing(Store(folder, create=False)) as store, explained(store.path):
         transact(store.reader, lambda db: advance(db, now))
         transact(store.reader, _drop_history_before_checkpoint)
-        erasure.scrub(store.reader)
+        scrub.rewrite(store.reader)
 
 
 def _refuse_damaged_states(db: sqlite3.Connection) -> None:
@@ -63,19 +65,26 @@ def _drop_history_before_checkpoint(db: sqlite3.Connection) -> None:
             _replace_history(db, ends)
         except ReticentError:
             db.execute("ROLLBACK TO history")
-    for table in ("checkpoint_rows", "checkpoint_ends", "erased"):  # a snapshot may now lie below an erasure's mark
+    for table in ("checkpoint_rows", "checkpoint_ends"):
         db.execute(f"DELETE FROM {table}")
 
 
 def _replace_history(db: sqlite3.Connection, ends: dict[str, int]) -> None:
     for role, topic in INPUT_OF.items():  # what a stage has not read is not history yet
-        ends[topic] = min(ends[topic], position(db, role))
-    for name, end in ends.items():
+        ends[topic] = min(ends.get(topic, 0), position(db, role))
+    # Work that waits must still be checked against the erasures.
+    if any(position(db, role) <= last_offset(db, INPUT_OF[role]) for role in ("llm", "delivery")):
+        ends.pop("erasures", None)
+    for name, end in (ends | dict.fromkeys(("snapshots", "event_terms"), ends["events"])).items():
         db.execute(f"DELETE FROM {name} WHERE seq < ?", [end])
     # Each row came of an event of its own, so there are enough free offsets. They are filled from the end.
     rows = db.execute(f"SELECT key, {VALUE} FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
     events = ((ends["events"] - 1 - n, *_as_event(key, value)) for n, (key, value) in enumerate(rows))
     db.executemany("INSERT INTO events VALUES (?, ?, ?)", events)
+    db.execute(
+        "INSERT INTO event_terms SELECT key, ?, seq FROM events JOIN indexed_chats USING (key) WHERE seq < ?",
+        [SNAPSHOT, ends["events"]],
+    )
 
 
 def _as_event(key: str, value: bytes) -> tuple[str, bytes]:

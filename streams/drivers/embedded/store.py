@@ -1,4 +1,4 @@
-"""The SQLite file: its schema, its connections and its errors."""
+"""The SQLite file: its connections and its errors."""
 
 import asyncio
 import sqlite3
@@ -7,33 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from reticent.schemas.errors import ReticentError
+from reticent.streams.drivers.embedded import schema
 from reticent.streams.log import Entry, Role, Topic
 
 T = TypeVar("T")
 
 FILE_NAME = "reticent.db"
-SCHEMA_VERSION = 1
 BUSY_SECONDS = 60
-TOPICS: tuple[Topic, ...] = get_args(Topic)
 # SQLite lets a column hold any type. Read like this, a damaged value is just bytes that fail to decode.
 VALUE = "coalesce(CAST(value AS BLOB), x'')"
 RECORD = f"coalesce(key, ''), {VALUE}"
-
-_SCHEMA = (
-    # AUTOINCREMENT, so that an offset is never used again after its record is erased.
-    *(f"CREATE TABLE {topic} (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT, value BLOB)" for topic in TOPICS),
-    "CREATE TABLE stage_rows (role TEXT, key TEXT, value BLOB, PRIMARY KEY (role, key))",
-    "CREATE TABLE positions (role TEXT PRIMARY KEY, seq INTEGER)",
-    "CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB)",
-    "CREATE TABLE erasures (key TEXT, role TEXT, through INTEGER)",
-    "CREATE TABLE erased (key TEXT, topic TEXT, seq INTEGER, PRIMARY KEY (key, topic))",
-    "CREATE TABLE checkpoint_ends (topic TEXT PRIMARY KEY, seq INTEGER, ts REAL)",
-    "CREATE TABLE checkpoint_rows (key TEXT PRIMARY KEY, value BLOB)",
-    f"PRAGMA user_version = {SCHEMA_VERSION}",
-)
 
 
 class StoreError(ReticentError):
@@ -97,20 +83,10 @@ class Store:
         db = self._writer
         for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
             db.execute(f"PRAGMA {setting}")
-        if schema_version(db) == 0:
-            transact(db, _create_schema)
-        if (version := schema_version(db)) > SCHEMA_VERSION:
+        if schema.version_of(db) < schema.VERSION:
+            transact(db, schema.upgrade)
+        if (version := schema.version_of(db)) > schema.VERSION:
             raise StoreError(f"{self.path} has format version {version}: a newer Reticent wrote it")
-
-
-def schema_version(db: sqlite3.Connection) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _create_schema(db: sqlite3.Connection) -> None:
-    if schema_version(db) == 0:  # another process may have come first
-        for statement in _SCHEMA:
-            db.execute(statement)
 
 
 def transact(db: sqlite3.Connection, change: Callable[[sqlite3.Connection], T]) -> T:

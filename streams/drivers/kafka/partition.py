@@ -18,7 +18,7 @@ from reticent.streams.drivers.kafka.changelog import LAST_DECISION_ROW, POSITION
 from reticent.streams.drivers.kafka.connection import client_options, leave_brokers, stop_client
 from reticent.streams.drivers.kafka.table import Table
 from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
-from reticent.streams.log import Entry, Fenced, Role, entry
+from reticent.streams.log import Entry, Fenced, Role, Stored, entry
 from reticent.streams.monitoring import metrics
 
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made
@@ -83,8 +83,13 @@ class KafkaPartition:
         self._table.update(rows)
 
     async def commit(
-        self, entries: Sequence[Entry], rows: Mapping[str, bytes | None], position: int | None = None
+        self,
+        entries: Sequence[Entry],
+        rows: Mapping[str, bytes | None],
+        position: int | None = None,
+        snapshots: Sequence[Stored] = (),
     ) -> None:
+        """The snapshots are not needed: Kafka cannot take words out of a topic, so its events replay as they are."""
         transaction = self._join(rows)
         transaction.entries += entries
         if position is not None:
@@ -96,9 +101,6 @@ class KafkaPartition:
         transaction = self._join(rows)
         transaction.forwarded += entries
         await self._wait_for(transaction)
-
-    async def forget(self, snapshot: Entry, through: int) -> None:
-        """Kafka cannot take one chat's records out of a topic. They leave when the history is pruned."""
 
     def _join(self, rows: Mapping[str, bytes | None]) -> Transaction:
         """Commits that arrive while one transaction is under way share the next."""

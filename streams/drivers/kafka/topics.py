@@ -63,6 +63,7 @@ _COMPACTED = Policy(
 )
 POLICIES: dict[str, Policy] = {
     **dict.fromkeys(get_args(Topic), _WORK),
+    "erasures": _WORK._replace(needed=_WORK.needed | {"retention.ms": 3 * DAY_MS}),  # past the work that they affect
     **dict.fromkeys(["events", "decisions", "dead", SNAPSHOTS], _HISTORY),
     **dict.fromkeys([NOTES, *map(table_of, INPUT_OF)], _COMPACTED),
 }

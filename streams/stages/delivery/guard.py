@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from reticent.schemas.events import Status
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector, MaybeSent, NotSent, Part, PlatformError, Refused
+from reticent.streams.erasures import Erasures
 from reticent.streams.stages.delivery.ledger import Ledger, Progress
 from reticent.streams.stages.delivery.throttle import Throttle
 from reticent.streams.stages.pause import PauseSwitch
@@ -32,9 +33,16 @@ class _Ended(Exception):
 
 class Guard:
     def __init__(
-        self, connector: Connector, ledger: Ledger, pause: PauseSwitch, partitions: int, dry_run: bool
+        self,
+        connector: Connector,
+        ledger: Ledger,
+        pause: PauseSwitch,
+        erasures: Erasures,
+        partitions: int,
+        dry_run: bool,
     ) -> None:
         self._connector, self._ledger, self._pause, self._dry_run = connector, ledger, pause, dry_run
+        self._erasures = erasures
         self._throttle = Throttle(connector.limits, partitions)
         self.draining = False
 
@@ -104,6 +112,8 @@ class Guard:
                 await self._pause.wait()
                 if not self._dry_run:
                     await self._throttle.wait(response.chat, response.private)
+                if response.kind != "reaction" and (await self._erasures.current(response)).erased:
+                    raise _Ended("declined", "erased")
         except TimeoutError:
             raise _Ended("expired", reason) from None
         if self.draining:  # a call that the shutdown cut short would be in doubt; the next start takes it up instead

@@ -59,7 +59,7 @@ def digest_of(parts: Sequence[Part]) -> str:
 def closing(progress: Progress, status: Status, reason: str = "", response: Response | None = None) -> Result:
     """The outcome, and the end of the action's row. However an action ends, one that may be out is `unknown`."""
     status = "unknown" if progress.in_doubt_since is not None else status
-    is_public = bool(progress.sent) or status in ("delivered", "unknown")
+    is_public = bool(progress.sent) or status in ("delivered", "unknown", "handed_over")
     answer = response if is_public and progress.kind == "answer" else None  # only an answer's text joins the chat
     now = time.time()
     outcome = Outcome(
@@ -75,6 +75,7 @@ def closing(progress: Progress, status: Status, reason: str = "", response: Resp
         sent=progress.sent,
         text=answer.text if answer else "",
         as_of=answer.ts if answer else None,
+        erasures=answer.erasures if answer else None,
         calls=response.calls if response else 0,
         input_tokens=response.input_tokens if response else 0,
         output_tokens=response.output_tokens if response else 0,

@@ -9,9 +9,11 @@ import logging
 import time
 from collections.abc import Mapping, Sequence
 
+from reticent.schemas.events import Status
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector
 from reticent.streams.connectors.parts import parts_of
+from reticent.streams.erasures import Erasures
 from reticent.streams.log import Partition, Stored
 from reticent.streams.stages.chat_queues import ChatQueues, Result
 from reticent.streams.stages.delivery.guard import Guard
@@ -28,14 +30,19 @@ logger = logging.getLogger(__name__)
 
 class DeliveryStage:
     def __init__(
-        self, partition: Partition, connectors: Mapping[str, Connector], pause: PauseSwitch, dry_run: bool = False
+        self,
+        partition: Partition,
+        connectors: Mapping[str, Connector],
+        pause: PauseSwitch,
+        dry_run: bool = False,
+        erasures: Erasures | None = None,
     ) -> None:
-        """`connectors` is keyed by source. A response from any other source is left to whoever posted its event."""
+        """`connectors` is keyed by source. A response from any other source is left to whoever reads the topic."""
         self._partition = partition
         self._ledger = Ledger(partition)
         self._connectors = connectors
         self._guards = {
-            source: Guard(connector, self._ledger, pause, partition.count, dry_run)
+            source: Guard(connector, self._ledger, pause, erasures or Erasures(), partition.count, dry_run)
             for source, connector in self._connectors.items()
         }
         self._queues = ChatQueues(
@@ -55,14 +62,16 @@ class DeliveryStage:
 
     async def _deliver(self, response: Response) -> Result:
         if response.source not in self._connectors:
-            return Result()
+            return self._hand_over(response)
+        if response.erased:
+            return closing(self._ledger.progress(response, ""), "declined", "erased", response)
         parts = parts_of(response, self._connectors[response.source].limits)
         digest = digest_of(parts)
         progress = self._ledger.progress(response, digest)
         if not parts or progress.digest != digest:
             return closing(progress, "failed", "text_changed" if parts else "empty")
         status, reason = await self._guards[response.source].perform(response, parts, progress)
-        if status not in ("delivered", "dry_run"):
+        if status not in ("delivered", "dry_run", "declined"):
             logger.warning(
                 "the %s to %r in chat %r ended early: %s", response.kind, response.message, response.chat, reason
             )
@@ -70,11 +79,18 @@ class DeliveryStage:
 
     def _overflow(self, response: Response) -> Result:
         if response.source not in self._connectors:
-            return Result()
+            return self._hand_over(response)
         return closing(self._ledger.progress(response, ""), "failed", "backlog", response)
 
+    def _hand_over(self, response: Response) -> Result:
+        """An API caller reports the outcome itself. A plain producer does not, so its chat must not wait for one."""
+        if response.for_caller or response.kind not in ("answer", "image"):
+            return Result()
+        status: Status = "declined" if response.erased else "handed_over"
+        return closing(self._ledger.progress(response, ""), status, "erased" if response.erased else "", response)
+
     async def _close_orphans(self) -> None:
-        """A row outlives its response when an erasure or retention removes that between a crash and the restart."""
+        """A row outlives its response when retention removes that between a crash and the restart."""
         while True:
             await asyncio.sleep(SWEEP_SECONDS)
             for progress in self._ledger.due_before(time.time() - ORPHAN_SECONDS):

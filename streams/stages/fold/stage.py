@@ -13,14 +13,15 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from reticent.processors.engine import Engine, Models
 from reticent.schemas.codec import dead_letter, decode_event, encode, encode_state, encode_states
 from reticent.schemas.errors import BadRecord, ReticentError
-from reticent.schemas.events import Configuration, Event, SettingsChange, Snapshot, Tick
+from reticent.schemas.events import Configuration, Erasure, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
-from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row, snapshot_of
+from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row
 from reticent.streams.monitoring import metrics
 from reticent.streams.stages.fold.receipts import FirstReceipts
 from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
@@ -36,6 +37,7 @@ _TOPIC_OF: dict[type, Topic] = {
     Window: "windows",
     Receipt: "receipts",
     DeadLetter: "dead",
+    Erasure: "erasures",
 }
 
 logger = logging.getLogger(__name__)
@@ -60,21 +62,19 @@ class FoldStage:
         for name, value in partition.scan("wake:"):
             key = name.removeprefix("wake:")
             self._timers.set(key, read_row(name, value, Wake) or self._recover_wake(key))
-        self._erasures = {name.removeprefix("erase:"): int(value) for name, value in partition.scan("erase:")}
-        self._erasing = asyncio.Lock()
 
     async def take(self, batch: Sequence[Stored]) -> None:
         async with self._folding:
-            await self._erase()
             await self._fold(batch)
-            await self._erase()
             self._evict()
 
     async def _fold(self, batch: Sequence[Stored]) -> None:
         rows: Rows = {}
-        events, outputs = self._admit(batch, rows)
+        admitted, outputs = self._admit(batch, rows)
+        events = [event for _, event in admitted]
         configuration = self.engine.configuration
-        outputs += self.engine.fold(events)
+        produced = self.engine.fold_each(events)
+        outputs += chain.from_iterable(produced)
 
         keys = list(dict.fromkeys(event.key for event in events if not isinstance(event, Configuration)))
         states = {f"chat:{key}": self._chats[key] for key in keys if key in self._chats}
@@ -84,16 +84,15 @@ class FoldStage:
         if self.engine.configuration is not configuration:
             rows["configuration"] = encode(self.engine.configuration)
             entries += self._reschedule_requests()
-        erasures = {output.key: batch[-1].offset for output in outputs if type(output) is Snapshot}
-        rows |= {f"erase:{key}": b"%d" % offset for key, offset in erasures.items()}
-        await self._partition.commit(entries, rows, batch[-1].offset + 1)
+        # Work under way looks in the small topic of erasures. What is built from the log finds them among the events.
+        entries += [entry("events", output) for output in outputs if type(output) is Erasure]
+        snapshots = _latest_snapshots(admitted, produced) if Snapshot in map(type, outputs) else []
+        await self._partition.commit(entries, rows, batch[-1].offset + 1, snapshots)
         self._partition.cache(dict.fromkeys(states))
         metrics.observe_fold(events, outputs)
-        self._erasures |= erasures
 
     async def run(self) -> None:
         """Turn deadlines into ticks in the log, where replay will find them."""
-        await self._erase()
         reported = 0.0
         try:
             while True:
@@ -120,9 +119,9 @@ class FoldStage:
     async def drain(self) -> None:
         """Nothing outlives a batch."""
 
-    def _admit(self, batch: Sequence[Stored], rows: Rows) -> tuple[list[Event], list[Output]]:
-        """The events to fold, with their chats loaded, and what is to be said of the other records."""
-        events: list[Event] = []
+    def _admit(self, batch: Sequence[Stored], rows: Rows) -> tuple[list[tuple[int, Event]], list[Output]]:
+        """The offsets and events to fold, with their chats loaded, and the outputs for the other records."""
+        events: list[tuple[int, Event]] = []
         refusals: list[Output] = []
         loaded: set[str] = set()
         for record in batch:
@@ -133,10 +132,10 @@ class FoldStage:
                 refusals.append(dead_letter(record.value, str(error), key=record.key, where=where))
                 continue
             if isinstance(event, Configuration) or (key := event.key) in loaded:
-                events.append(event)
+                events.append((record.offset, event))
             elif key not in self._held and self._load(key, record.offset, rows):
                 loaded.add(key)
-                events.append(event)
+                events.append((record.offset, event))
             elif event.receipt:
                 why = why_held(key)
                 refusals.append(Receipt(chat=event.chat, source=event.source, id=event.receipt, ts=event.ts, error=why))
@@ -194,23 +193,24 @@ class FoldStage:
         waiting = [wake for wake in self._timers.wakes.values() if wake.tasks]
         return [entry("events", SettingsChange(chat=wake.chat, source=wake.source, ts=now, set={})) for wake in waiting]
 
-    async def _erase(self) -> None:
-        """Finish the erasures that are committed, before anything more is folded."""
-        async with self._erasing:
-            for key, through in list(self._erasures.items()):
-                state = self._chats.get(key) or read_state(key, self._partition.get(f"chat:{key}") or b"")
-                await self._partition.forget(snapshot_of(state), through)
-                await self._partition.commit([], {f"erase:{key}": None})
-                del self._erasures[key]
-
     def _report_pending(self) -> None:
         wakes = self._timers.wakes.values()
         oldest = min((wake.oldest_ts for wake in wakes if wake.oldest_ts is not None), default=None)
         metrics.track_pending(self._partition.number, sum(wake.tasks for wake in wakes), oldest)
 
 
+def _latest_snapshots(admitted: list[tuple[int, Event]], produced: list[list[Output]]) -> list[Stored]:
+    latest = {
+        output.key: (offset, output)
+        for (offset, _), outputs in zip(admitted, produced, strict=True)
+        for output in outputs
+        if type(output) is Snapshot
+    }
+    return [Stored(offset, key, encode(snapshot)) for key, (offset, snapshot) in latest.items()]
+
+
 def _wake_of(state: ChatState) -> Wake | None:
-    if state.wake is None or state.imported:
+    if state.pacing.wake is None or state.timekeeping.imported:
         return None
-    oldest = min((task.since for task in state.tasks), default=None)
-    return Wake(state.wake, state.source, state.chat, len(state.tasks), oldest)
+    oldest = min((task.since for task in state.pacing.tasks), default=None)
+    return Wake(state.pacing.wake, state.source, state.chat, len(state.pacing.tasks), oldest)

@@ -5,12 +5,13 @@ from contextlib import closing
 
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, decode_event, decode_state, encode
-from reticent.schemas.events import Message, Outcome
-from reticent.schemas.outputs import Decision, action_id
+from reticent.schemas.events import Delete, Edit, Erasure, Message, Outcome, Snapshot
+from reticent.schemas.outputs import Decision, Prompt, action_id
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.log import Entry
 from reticent.streams.settings.models import load_models
+from tests.support.simulation.script import TRACER
 from tests.support.simulation.world import World
 
 
@@ -30,12 +31,15 @@ def check(world):
         rows = EmbeddedPartition(log.store, "fold").scan("chat:")
         states = {name.removeprefix("chat:"): decode_state(value) for name, value in rows}
         stored = [decode_event(stored.value) for stored in log.read("events")]
+        recorded = [decode(stored.value, Decision) for stored in log.read("decisions")]
         assert not list(log.read("dead")), "there is a dead letter"
     events = [decode_event(value) for _, value in sorted(world.folded.items())]
     decisions = [decode(value, Decision) for value in _committed(world, "decisions")]
 
     assert _fold(events) == (states, decisions), "the states or decisions differ from a fresh fold of the events"
-    assert _fold(stored)[0] == states, "the states differ from a fold of the stored log"
+    assert recorded == decisions, "a recorded decision has changed"
+    _check_replay(stored, events, states)
+    _check_erased(world, events, stored)
     _check_decided_once(world, decisions)
     _check_sent_once(world, decisions, [decode_event(value) for value in _committed(world, "events")])
 
@@ -49,6 +53,48 @@ def _fold(events):
     return engine.chats, [
         decode(encode(output), Decision) for output in engine.fold(events) if isinstance(output, Decision)
     ]
+
+
+def _check_replay(stored, events, states):
+    """The log lacks the erased words, but each chat replays exactly from its snapshot on."""
+    assert _fold(stored)[0] == states, "the states differ from a fold of the stored log"
+    replayed, live = Engine(load_models()), iter(Engine(load_models()).fold_each(events))
+    inexact = {event.key for event in stored if isinstance(event, Snapshot)}
+    for event, outputs in zip(stored, replayed.fold_each(stored), strict=True):
+        if isinstance(event, Snapshot):
+            inexact.remove(event.key)
+        else:
+            both = [[output for output in side if isinstance(output, Decision)] for side in (outputs, next(live))]
+            assert getattr(event, "key", "") in inexact or both[0] == both[1], "the replay differs after an erasure"
+
+
+def _check_erased(world, events, stored):
+    """What must go is worked out from the events alone, and not taken from the fold."""
+    messages, tracers, causes = {}, {}, {}  # by message id; a cause is the chat with a deleted id or a `/forget`
+    for event in events:
+        if isinstance(event, Delete):
+            causes.setdefault(event.id, []).append((event.key, event.id))
+        elif isinstance(event, Message) and event.id not in messages and event.text == "/forget":
+            theirs = [id for id, old in messages.items() if (old.key, old.author.id) == (event.key, event.author.id)]
+            for id in theirs:
+                causes.setdefault(id, []).append((event.key, event.id))
+        if isinstance(event, Message):
+            messages.setdefault(event.id, event)
+    for event in world.conditions.script:
+        if isinstance(event, Message | Edit):
+            tracers.setdefault(event.id, set()).update(TRACER.findall(event.text))
+
+    gone = set()
+    for item in world.history:
+        if isinstance(item, Prompt):
+            assert gone.isdisjoint(TRACER.findall(encode(item).decode())), "erased words reached the LLM"
+        elif item.topic == "erasures" and (erasure := decode(item.value, Erasure)):
+            named = {(erasure.key, id) for id in ([erasure.command] if erasure.command else erasure.messages)}
+            gone.update(*(tracers[id] for id in causes if not named.isdisjoint(causes[id])))
+    in_files = {found for path in world.folder.iterdir() for found in TRACER.findall(path.read_text("latin-1"))}
+    assert not (left := in_files & set().union(*(tracers[id] for id in causes))), f"{left} is left in the files"
+    kept = {event.id: event.text for event in stored if isinstance(event, Message)}
+    assert all(kept[id] == old.text for id, old in messages.items() if id not in causes), "too much was erased"
 
 
 def _check_decided_once(world, decisions):
@@ -70,9 +116,9 @@ def _check_sent_once(world, decisions, events):
             assert outcome.status != "delivered" or action in world.reactions, "a reaction was lost"
         elif outcome.status == "delivered":
             assert "\n\n".join(posted) == outcome.text, "a delivered answer differs from what was posted"
-        elif outcome.status == "unknown":
+        elif outcome.status == "unknown" and outcome.text:
             assert all(text in outcome.text for text in posted), "two answers were mixed"
-        else:
+        elif outcome.status != "unknown":
             assert len(posted) == len(outcome.sent), "a part was posted and not reported"
         if not world.conditions.fault_rate:
-            assert outcome.status in ("delivered", "unknown"), "a crash cost an answer"
+            assert outcome.status in ("delivered", "unknown") or outcome.reason == "erased", "a crash cost an answer"

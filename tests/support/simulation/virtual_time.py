@@ -26,6 +26,9 @@ class ShuffledLoop(asyncio.SelectorEventLoop):
         self._rng, numbers = rng, count()
         self.set_task_factory(lambda loop, coro, **options: _Task(next(numbers), coro, loop=loop, **options))
 
+    def run_in_executor(self, executor, func, *args):
+        return asyncio.wrap_future(InlineExecutor().submit(lambda: func(*args)))
+
     def _run_once(self):
         self._rng.shuffle(self._ready)
         super()._run_once()

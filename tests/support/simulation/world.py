@@ -16,6 +16,7 @@ from reticent.schemas.deployment import Deployment, Llm
 from reticent.streams.connectors.base import Limits, MaybeSent, NotSent, Rate
 from reticent.streams.connectors.intake import LogIntake
 from reticent.streams.drivers.embedded import EmbeddedDriver
+from reticent.streams.erasures import Erasures
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.reply.replier import Replier
 from reticent.streams.settings import configuration
@@ -115,13 +116,19 @@ class World:
             await driver.log.close()
 
     def _stages(self, log, models, pause):
+        erasures = Erasures(log)
+
         def own(role, partition):
             return self._wrap(_Partition(partition, self, role))
 
         return {
             "fold": lambda partition: _Recorded(self._fold_stage(own("fold", partition), models, self.now), self),
-            "llm": lambda partition: LlmStage(own("llm", partition), Replier(self, Llm()), pause, {}),
-            "delivery": lambda partition: DeliveryStage(own("delivery", partition), {SOURCE: self}, pause),
+            "llm": lambda partition: LlmStage(
+                own("llm", partition), Replier(self, Llm()), pause, {}, erasures=erasures
+            ),
+            "delivery": lambda partition: DeliveryStage(
+                own("delivery", partition), {SOURCE: self}, pause, erasures=erasures
+            ),
         }
 
     async def _until_stopped(self, driver):

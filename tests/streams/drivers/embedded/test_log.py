@@ -67,7 +67,7 @@ async def test_a_store_of_a_newer_version_is_refused(deployment, file):
     async with opened(deployment):
         pass
     with closing(sqlite3.connect(file)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     with pytest.raises(StoreError, match="a newer Reticent"):
         await open_log(deployment)
 
