@@ -21,6 +21,7 @@ from reticent.streams.files import MIB
 
 HEADER_SECONDS = 10
 TRANSFER_SECONDS = 30  # to send a body, or to read an answer and send the next request's headers
+MAX_HEADER_BYTES = 96 * 1024  # with the URL
 MAX_HELD_BYTES = 32 * MIB
 _ACCEPTS_AT_ONCE = 16
 _BACKLOG = 1024
@@ -60,16 +61,21 @@ async def serving(
 
 async def read_body(request: web.Request) -> bytes:
     """The body, up to the app's `client_max_size` after decompression."""
-    connection, body, limit = cast(_Connection, request.protocol), BytesIO(), request.client_max_size
+    connection, limit = cast(_Connection, request.protocol), request.client_max_size
     _check_size(request.content_length or 0, limit)
     connection.wait_for_caller(TRANSFER_SECONDS, "body")
-    async for chunk in request.content.iter_any():
-        body.write(chunk)
-        _check_size(body.tell(), limit)
-        if "Content-Encoding" in request.headers:  # only its packed size has been counted
-            connection.hold(len(chunk))
-    connection.stop_waiting()
-    return body.getvalue()
+    with BytesIO() as connection.body:
+        async for chunk in request.content.iter_any():
+            if "Content-Encoding" in request.headers:  # only its packed size has been counted
+                connection.hold(len(chunk))
+            if connection.body.closed:
+                break
+            connection.body.write(chunk)
+            _check_size(connection.body.tell(), limit)
+        if connection.body.closed:
+            raise web.HTTPServiceUnavailable  # the caller has had its refusal
+        connection.stop_waiting()
+        return connection.body.getvalue()
 
 
 def _check_size(size: int, limit: int) -> None:
@@ -102,8 +108,10 @@ class _Connections:
 class _Connection(web.RequestHandler):
     def __init__(self, others: _Connections, server: Any, **options: Any) -> None:
         super().__init__(server, **options)
+        self.body = BytesIO()  # kept here, so that a refusal frees it at once and not when its handler next runs
         self._all = others
         self._is_idle = False  # it has been answered, and has asked nothing since
+        self._answers = self._header_bytes = 0
         self._last_body: StreamReader = EMPTY_PAYLOAD
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -118,6 +126,17 @@ class _Connection(web.RequestHandler):
         if data and self._last_body.is_eof():  # the rest of a refused body is thrown away, and holds nothing
             self._is_idle = False
             self.hold(len(data))
+        if (
+            self._request_count == self._answers and self._last_body.is_eof()
+        ):  # the next request's headers are not complete yet
+            room = MAX_HEADER_BYTES - self._header_bytes
+            self._parse(data[:room])
+            self._header_bytes, data = self._header_bytes + len(data[:room]), data[room:]
+            if data and self._request_count == self._answers:
+                self.refuse(431, f"the request's headers are over {MAX_HEADER_BYTES // 1024} KiB")
+        self._parse(data)
+
+    def _parse(self, data: bytes) -> None:
         if self in self._all.held:
             super().data_received(data)
 
@@ -136,6 +155,7 @@ class _Connection(web.RequestHandler):
     def answered(self, request: web.Request, size: int) -> None:
         self.hold(size - self._all.held.get(self, 0))
         self._is_idle, self._last_body = True, request.content
+        self._answers, self._header_bytes = self._answers + 1, 0
         self.wait_for_caller(TRANSFER_SECONDS, "headers")
 
     def wait_for_caller(self, seconds: float, awaited: str) -> None:
@@ -156,6 +176,7 @@ class _Connection(web.RequestHandler):
         self._forget()
 
     def _forget(self) -> None:
+        self.body.close()
         self.stop_waiting()
         self._all.held_total -= self._all.held.pop(self, 0)
 

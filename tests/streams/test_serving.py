@@ -110,3 +110,11 @@ async def test_the_largest_request_is_refused_when_all_hold_too_much(served, mon
     assert await served.post(bytes(100_000)) == (200, "100000")
     assert verdict(await unfinished) == (503, "open requests hold over 1 MiB")
     assert [await served.post(bytes(600_000)) for _ in range(3)] == [(200, "600000")] * 3
+
+
+async def test_headers_have_a_limit_in_all(served):
+    many = b"".join(b"X%d: %b\r\n" % (number, b"x" * 8000) for number in range(13))
+    assert verdict(await (await served.send(b"GET / HTTP/1.1\r\n" + many))) == (
+        431,
+        "the request's headers are over 96 KiB",
+    )
