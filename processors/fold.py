@@ -8,7 +8,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.handlers import deadlines, erasing, late_call, late_copies, outcomes, revisions
+from reticent.processors.handlers import deadlines, erasing, late_call, late_copies, outcomes, reminders, revisions
 from reticent.processors.handlers.message import on_message
 from reticent.processors.memory import facts, insights
 from reticent.processors.reading import ReadMessage
@@ -78,12 +78,16 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
             override(step, event.set)
         case events.Outcome():
             outcomes.on_outcome(step, replace(event, text="") if late_copies.erase_if_void(step, event) else event)
-        case events.Insight() | events.FactLearned() if late_copies.erase_if_void(step, event):
+        case events.Insight() | events.FactLearned() | events.ReminderSet() if late_copies.erase_if_void(step, event):
             pass
         case events.Insight():
             insights.on_insight(step, event)
         case events.FactLearned():
             facts.learn(step, event.user, event.text, event.message)
+        case events.ReminderSet():
+            reminders.on_set(step, event)
+        case events.ReminderCancelled():
+            reminders.on_cancelled(step, event)
     _close(step)
 
 

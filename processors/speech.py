@@ -19,11 +19,15 @@ OUTCOME_GRACE_SECONDS = 30  # a send that starts just before the deadline still 
 RECENT_ANSWERS = 30
 
 
+def deadline(step: Step, task: Task) -> float:
+    return step.now + (step.settings.images if task.wants_image else step.settings.pacing).deadline_seconds
+
+
 def begin(step: Step, task: Task) -> None:
     state, first = step.state, task.first
     action = action_id(step.key, first.id, "image" if task.wants_image else "answer")
     if step.is_live(task.imported) and not task.assumed:
-        expires = step.now + step.settings.pacing.deadline_seconds + OUTCOME_GRACE_SECONDS
+        expires = deadline(step, task) + OUTCOME_GRACE_SECONDS
         answer = InFlight(action, first.id, first.author, first.thread, expires=expires, explicit=task.is_explicit)
         state.speech = replace(state.speech, in_flight=(*state.speech.in_flight, answer))
     target = task.target or first

@@ -45,6 +45,7 @@ class Reticent:
     ) -> None:
         file = load_settings(Path(config) if config else None)
         merged = file.settings | with_persona(overrides.flatten(settings or {}), Path())
+        merged["reminders.enabled"] = False  # one that falls due belongs to no decision, so nobody would send it
         overrides.behaviour(merged)
         self._file: SettingsFile = file._replace(settings=merged)
         self._folder = Path(store) if store else None

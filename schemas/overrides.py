@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeVar
+from zoneinfo import available_timezones
 
 import msgspec
 
@@ -88,11 +89,26 @@ def _build(kind: type[S], overrides: Overrides) -> S:
 def _as_typed(kind: type[Section], key: str, value: Any) -> Any:
     """Accept what people type: a number as an id, one item for a list, a handle with its @, a choice in any case."""
     default = defaults(kind)[key]
-    if default == ():
+    if default in ((), ("*",)):
         listed = value.split(",") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
         return [str(item).strip() if type(item) in (str, int) else item for item in listed if item != ""]
     if isinstance(default, str) and type(value) is int:
         return str(value)
+    if key == "bot.timezone" and isinstance(value, str):
+        return _zone(value)
     if key == "bot.username" and isinstance(value, str):
         return value.removeprefix("@")
     return hints.choices_of(kind, key).get(value.lower(), value) if isinstance(value, str) else value
+
+
+def _zone(typed: str) -> str:
+    """The zone's own spelling. `localtime` would differ from one machine to the next."""
+    name = typed.strip().replace(" ", "_").lower()
+    if name == "localtime" or name not in _zones():
+        raise BadSettings(f"bot.timezone takes the name of a zone, such as Europe/Berlin or UTC, not {typed[:80]!r}")
+    return _zones()[name]
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}

@@ -36,6 +36,7 @@ class Bot(Section, frozen=True):
         tuple[Name, ...], Meta(max_length=64), about("What people call it, with every inflected form.")
     ] = ()
     language: Annotated[Language, about("The language of command replies and notices: en or ru.")] = "en"
+    timezone: Annotated[Name, about("The chat's time zone, for dates and reminders, such as Europe/Berlin.")] = "UTC"
 
 
 class Persona(Section, frozen=True):
@@ -130,6 +131,24 @@ class Images(Section, frozen=True):
     generate: Annotated[bool, about("Draw a picture when explicitly asked to.")] = False
     cooldown_seconds: Annotated[Seconds, about("The least time between two pictures in a chat.")] = 120
     per_day: Annotated[Few, about("Pictures a day in one chat.")] = 10
+    deadline_seconds: Annotated[Seconds, about("A picture that is not out by then is dropped.")] = 360
+
+
+class Tools(Section, frozen=True):
+    allowed: Annotated[
+        tuple[Name, ...],
+        Meta(max_length=256),
+        about("The tools or servers of the [mcp.NAME] tables to offer."),
+    ] = ("*",)
+    admins_only: Annotated[
+        tuple[Name, ...], Meta(max_length=256), about("Those to offer when an admin asks, and never otherwise.")
+    ] = ()
+
+
+class Reminders(Section, frozen=True):
+    enabled: Annotated[bool, about("Let people set reminders, with /remind or by asking.")] = True
+    per_person: Annotated[Few, about("Reminders of one person in one chat.")] = 10
+    per_chat: Annotated[Few, about("Reminders in one chat.")] = 100
 
 
 class Insights(Section, frozen=True):
@@ -171,5 +190,7 @@ class Settings(Section, frozen=True):
     context: Context = Context()
     memory: Memory = Memory()
     images: Images = Images()
+    tools: Tools = Tools()
+    reminders: Reminders = Reminders()
     insights: Insights = Insights()
     affect: Affect = Affect()

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 from reticent.schemas.fields import STATE_VERSION, Features, Overrides
 from reticent.schemas.reasons import Reason
+from reticent.schemas.reminder import Reminder
 from reticent.schemas.talk import Talk
 
 RECENT_LINES = 24
@@ -81,6 +82,7 @@ class Task(Part, frozen=True, kw_only=True):
     distress: bool = False
     wants_image: bool = False
     from_bot: bool = False
+    from_admin: bool = False  # of a group, as far as the event says
     imported: bool = False
     assumed: bool = False  # nobody will report its outcome
     for_caller: bool = False  # it came through the Python or HTTP API
@@ -180,6 +182,7 @@ class SuppressState(Part, frozen=True):
     bot_turns: int = 0  # granted to other bots since a human wrote
     spending: tuple[Spending, ...] = ()
     spending_since: float = 0.0
+    cost: float = 0.0  # of all its replies so far, by `llm.prices`
     images: tuple[float, ...] = ()  # the times of the latest pictures
     asked_for_quiet: dict[str, float] = {}  # when, by user id
 
@@ -192,6 +195,7 @@ class ReactionState(Part, frozen=True):
 class ServiceState(Part, frozen=True):
     notices: tuple[float, ...] = ()  # the times of the latest replies to commands
     apologies: tuple[float, ...] = ()
+    reminders: tuple[Reminder, ...] = ()  # the soonest first
 
 
 class Fact(Part, frozen=True):

@@ -6,7 +6,8 @@ from reticent.processors.chat.configuration import Profiles
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import Output, Response, Shown, action_id
-from reticent.schemas.state import ChatState, Line, Mood
+from reticent.schemas.reminder import Reminder
+from reticent.schemas.state import ChatState, Fact, Line, Mood
 
 
 class Wanted(NamedTuple):
@@ -52,7 +53,8 @@ class Step:
         """Send a reaction or a notice, which needs no model."""
         state = self.state
         if self.is_live(state.timekeeping.imported):
-            quoted = tuple(fact.message for fact in state.memory.facts if fact.user == to.author)  # as by `/memory`
+            kept: tuple[Fact | Reminder, ...] = (*state.memory.facts, *state.service.reminders)
+            quoted = tuple(one.message for one in kept if one.user == to.author)  # as by `/memory` or `/reminders`
             self.outputs.append(
                 Response(
                     chat=state.chat,

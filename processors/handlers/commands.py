@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from math import ceil
 
 from reticent.processors.chat import history
@@ -9,12 +10,12 @@ from reticent.processors.chat.clock import DAY, HOUR
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
-from reticent.processors.handlers import erasing, record
+from reticent.processors.handlers import erasing, record, reminders
 from reticent.processors.languages import LANGUAGES
 from reticent.processors.memory import facts
 from reticent.processors.pacing import timing
 from reticent.processors.service import notices
-from reticent.processors.service.notices import text
+from reticent.processors.service.notices import as_text, text
 from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.presets import PRESETS
@@ -27,12 +28,13 @@ _UNITS = {"": 60.0} | {
     for language in LANGUAGES.values()
     for letter, seconds in zip(language.units, (1.0, 60.0, HOUR, DAY), strict=True)
 }
-_MARKUP = re.compile(r"[\\`*_\[\]<>~|]")
 
 
-def is_command(message: Message, words: str) -> bool:
+def is_command(step: Step, message: Message, words: str) -> bool:
     match = _COMMAND.fullmatch(words) if "/" in words else None
-    return bool(match and match[1].lower() in _COMMANDS) and not (message.author.is_bot or message.forwarded)
+    name = match[1].lower() if match else ""
+    is_ours = name in _COMMANDS and (step.settings.reminders.enabled or name not in _FOR_REMINDERS)
+    return is_ours and not (message.author.is_bot or message.forwarded)
 
 
 def serve(step: Step, arrival: Arrival) -> None:
@@ -43,13 +45,13 @@ def serve(step: Step, arrival: Arrival) -> None:
     if restraint.is_stale(step, arrival).holds and command is not _forget:
         return
     allowed = command not in _FOR_ADMINS or message.author.is_admin or message.private
-    reply = command(step, message, argument.strip().lower()) if allowed else text(step, "admins_only")
+    reply = command(step, message, argument.strip()) if allowed else text(step, "admins_only")
     notices.reply(step, arrival.task.first, reply, message.private)
 
 
 def _mute(step: Step, message: Message, argument: str) -> str:
     match = _DURATION.fullmatch(argument or "60")
-    seconds = float(match[1].replace(",", ".")) * _UNITS.get(match[2][:1], 0) if match else 0
+    seconds = float(match[1].replace(",", ".")) * _UNITS.get(match[2][:1].lower(), 0) if match else 0
     if not 0 < seconds <= 30 * DAY:
         return text(step, "mute_usage")
     restraint.mute(step.state, until=step.now + seconds)
@@ -64,10 +66,10 @@ def _unmute(step: Step, message: Message, argument: str) -> str:
 
 
 def _preset(step: Step, message: Message, argument: str) -> str:
-    if argument not in PRESETS["preset"]:
+    if (preset := argument.lower()) not in PRESETS["preset"]:
         return text(step, "preset_usage")
-    override(step, {"preset": argument})
-    return text(step, "preset", preset=argument)
+    override(step, {"preset": preset})
+    return text(step, "preset", preset=preset)
 
 
 def _status(step: Step, message: Message, argument: str) -> str:
@@ -76,6 +78,7 @@ def _status(step: Step, message: Message, argument: str) -> str:
     waiting = len(state.pacing.tasks)
     status = text(step, "status", preset=settings.preset, share=share, cooldown=cooldown, waiting=waiting)
     muted = ceil((state.suppress.muted_until - state.clock) / 60)
+    status += text(step, "cost", cost=Decimal(f"{state.suppress.cost:.6g}")) if state.suppress.cost else ""
     return status + (text(step, "still_muted", minutes=muted) if muted > 0 else "")
 
 
@@ -91,15 +94,12 @@ def _why(step: Step, message: Message, argument: str) -> str:
 
 def _memory(step: Step, message: Message, argument: str) -> str:
     lines = [
-        text(step, "fact", text=_plain(fact.text), message=_plain(fact.message), days=int((step.now - fact.ts) // DAY))
+        text(
+            step, "fact", text=as_text(fact.text), message=as_text(fact.message), days=int((step.now - fact.ts) // DAY)
+        )
         for fact in facts.facts_of(step, message.author.id)
     ]
     return "\n".join([text(step, "memory"), "", *lines]) if lines else text(step, "no_memory")
-
-
-def _plain(words: str) -> str:
-    """A notice is Markdown, and a user's words in it stay text."""
-    return _MARKUP.sub(r"\\\g<0>", words)
 
 
 def _forget(step: Step, message: Message, argument: str) -> str:
@@ -108,10 +108,11 @@ def _forget(step: Step, message: Message, argument: str) -> str:
 
 
 def _help(step: Step, message: Message, argument: str) -> str:
-    return text(step, "help")
+    return text(step, "help") + (f"\n{text(step, 'help_reminders')}" if step.settings.reminders.enabled else "")
 
 
 _FOR_ADMINS = (_mute, _unmute, _preset, _status)
+_FOR_REMINDERS = {"remind": reminders.remind, "reminders": reminders.list_reminders, "unremind": reminders.unremind}
 _COMMANDS: dict[str, Callable[[Step, Message, str], str]] = {
     "mute": _mute,
     "unmute": _unmute,
@@ -122,4 +123,5 @@ _COMMANDS: dict[str, Callable[[Step, Message, str], str]] = {
     "forget": _forget,
     "help": _help,
     "start": _help,
+    **_FOR_REMINDERS,
 }

@@ -1,4 +1,4 @@
-"""What happens as a chat's time passes: waits end, and tasks and answers expire."""
+"""What happens as a chat's time passes: waits end, reminders fall due, and tasks and answers expire."""
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from reticent.processors.chat.turn import Turn
 from reticent.processors.handlers import record
 from reticent.processors.memory import facts
 from reticent.processors.pacing import queue, timing
-from reticent.processors.service import notices
+from reticent.processors.service import notices, reminders
 from reticent.processors.suppress import budgets, manners
 from reticent.schemas.events import ChatEvent
 from reticent.schemas.reasons import Reason
@@ -42,9 +42,10 @@ def advance(step: Step, now: float) -> None:
 def settle(step: Step) -> None:
     """Do all that is due now, and derive the next wake-up."""
     state = step.state
-    if not (state.pacing.tasks or state.speech.in_flight) and state.pacing.wake is None:
+    if not (state.pacing.tasks or state.speech.in_flight or state.service.reminders) and state.pacing.wake is None:
         return
     speech.expire(state)
+    reminders.send_due(step)
     while task := next((task for task in state.pacing.tasks if timing.due(step, task) <= step.now), None):
         rule, checks = rules.decide(step, Turn(task))
         if rule.action == "pending":
@@ -60,4 +61,5 @@ def settle(step: Step) -> None:
             queue.swap(state, task, replace(task, signed=True))
     tasks = state.pacing.tasks
     deadlines = [min(timing.due(step, task), timing.expiry(step, task), timing.sign_due(task)) for task in tasks]
+    deadlines += [reminder.due for reminder in state.service.reminders[:1]]
     queue.wake_at(state, min([*deadlines, *(answer.expires for answer in state.speech.in_flight)], default=None))

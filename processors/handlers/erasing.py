@@ -11,6 +11,7 @@ from reticent.processors.erasure import state as erased
 from reticent.processors.handlers import record
 from reticent.processors.memory import facts
 from reticent.processors.pacing import queue
+from reticent.processors.service import reminders
 from reticent.schemas.events import Erasure, Message, Snapshot
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import RECENT_LINES, ChatState, Line
@@ -33,6 +34,7 @@ def forget(step: Step, command: Message) -> None:
     messages = [
         *(line.id for line in lines),
         *(part.id for task in state.pacing.tasks for part in task.parts if part.author == user),
+        *(reminder.message for reminder in reminders.of_person(state, user)),
         *(answer.message for answer in state.speech.in_flight if answer.author == user),
     ]
     # A message and its answer take two lines, so in a younger chat no line can have left the recent ones.
@@ -79,6 +81,7 @@ def _erase(step: Step, messages: list[str], knows_all_words: bool, command: Mess
     announce(step, messages, command)
     history.rewrite_all(state, lambda line: _blank(line) if is_cleared(line) else line)
     facts.erase(state, lambda fact: fact.user == user or fact.message in messages or bool(words & words_in(fact.text)))
+    reminders.drop(state, lambda reminder: reminder.user == user or reminder.message in messages)
     for task in state.pacing.tasks:
         kept = tuple(part for part in task.parts if not is_cleared(part))
         if not kept or (task.target and is_cleared(task.target)):

@@ -50,7 +50,7 @@ def _route(step: Step, read: ReadMessage) -> tuple[Reason, float, Task | None]:
         return Reason.STALE, 0.0, None
     if profile.is_bot(message.author):
         return Reason.OWN_MESSAGE, 0.0, None
-    if commands.is_command(message, call.text):
+    if commands.is_command(step, message, call.text):
         return Reason.COMMAND, 1.0, None
 
     router, recent = profile.router, state.history.recent

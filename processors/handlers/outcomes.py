@@ -10,6 +10,7 @@ from reticent.schemas.state import Line
 
 
 def on_outcome(step: Step, outcome: Outcome) -> None:
+    budgets.add_cost(step.state, outcome.cost)
     if not (answer := speech.on_outcome(step, outcome)):
         return
     # The first call was charged when the answer was decided.

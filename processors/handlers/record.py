@@ -11,6 +11,7 @@ from reticent.processors.chat.turn import Arrival
 from reticent.processors.context import build_prompt
 from reticent.processors.pacing import queue, timing, turns
 from reticent.processors.service import notices
+from reticent.processors.service.abilities import abilities_for
 from reticent.processors.suppress import budgets, manners, restraint
 from reticent.schemas.outputs import Check, Decision, Trace
 from reticent.schemas.reasons import FOR_THE_BOT, Reason
@@ -122,7 +123,11 @@ def _answer(step: Step, task: Task) -> None:
     state = step.state
     if step.is_live(task.imported) or step.wanted.prompts:
         prompt = build_prompt(state, task, step.settings, step.now)
-        step.outputs.append(replace(prompt, for_caller=task.for_caller, erasures=state.erased.count))
+        prompt = replace(prompt, deadline=speech.deadline(step, task), timezone=step.settings.bot.timezone)
+        abilities = abilities_for(step, task)
+        step.outputs.append(
+            replace(prompt, abilities=abilities, for_caller=task.for_caller, erasures=state.erased.count)
+        )
     if step.profiles.speech != "shadow":
         budgets.spend(state, task.first.author, calls=1, tokens=0)
         if task.wants_image:

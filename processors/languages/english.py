@@ -179,7 +179,7 @@ _NOTICES = {
     "help": "Mention me or reply to me, and I'll answer.\n\n/why, as a reply: why I spoke or kept quiet\n"
     "/memory, /forget: see or erase what I remember about you\n/status, /mute 30m, /unmute, /preset: for admins",
     "help_reminders": "/remind 10m tea, /reminders, /unremind: set, list or cancel a reminder",
-    "cost": " Spent on the LLM here so far: {cost:.4f}.",
+    "cost": " Spent on the LLM here so far: {cost:f}.",
     "cut": "✂️ The answer was cut short here.",
     "tool_done": "I ran `{tool}`, but could not write the answer.",
     "tool_unknown": "⚠️ `{tool}` gave no result, so it is unknown whether it acted. I will not repeat it.",

@@ -46,6 +46,7 @@ def owed(step: Step, task: Task, message: Message, words: str, meaning: Meaning)
         wants_image=step.settings.images.generate and meaning.image_request >= _IMAGE_REQUEST and task.is_explicit,
         low_share=timing.has_low_share(step),
         from_bot=message.author.is_bot,
+        from_admin=message.author.is_admin and not message.private,
         imported=message.imported,
         assumed=message.assumed,
         for_caller=bool(message.receipt),

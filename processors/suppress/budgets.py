@@ -43,6 +43,11 @@ def spend(state: ChatState, user: str, calls: int, tokens: int) -> None:
     state.suppress = replace(state.suppress, spending=tuple(totals.values()), spending_since=since)
 
 
+def add_cost(state: ChatState, cost: float) -> None:
+    if cost:
+        state.suppress = replace(state.suppress, cost=state.suppress.cost + cost)
+
+
 def count_image(state: ChatState) -> None:
     state.suppress = replace(state.suppress, images=(*within(state.suppress.images, state.clock, DAY), state.clock))
 

@@ -13,6 +13,7 @@ from reticent.processors.context import conversation, wording
 from reticent.processors.reply import tool_wording
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.outputs import Prompt
+from reticent.streams.erasures import Outdated
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Fenced
@@ -72,7 +73,7 @@ class OutsideWriter:
         await request.meter.before_call()
         try:
             text = await self._writer.write(request)
-        except (OverBudget, Fenced):  # ours, from the meter or the ledger
+        except (OverBudget, Outdated, Fenced):  # ours, from the meter or the ledger
             raise
         except Exception:
             logger.exception("The reply writer failed")

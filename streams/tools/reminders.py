@@ -55,7 +55,7 @@ class ReminderTools:
             reminder = ReminderSet(
                 **self._about(),
                 id=action_id(prompt.key, prompt.message, "reminder", len(self._set)),
-                message=prompt.message,
+                message=prompt.reply_to,
                 thread=prompt.thread,
                 private=prompt.private,
                 due=due,

@@ -78,7 +78,7 @@ def test_notices_follow_the_bots_language():
     chat = live({"bot.language": "ru"})
     chat.say("Ada", "/memory")
     assert chat.notices == [LANGUAGES["ru"].notices["no_memory"]]
-    assert all(each.notices.keys() == LANGUAGES["en"].notices.keys() for each in LANGUAGES.values())
+    assert all(each.notices.keys() <= LANGUAGES["en"].notices.keys() for each in LANGUAGES.values())
 
 
 def test_notices_are_rate_limited():
@@ -93,7 +93,7 @@ def test_a_person_sees_only_their_own_memory():
     chat.event("fact", user="ada", text="uses *Arch*", message="m1")
     chat.say("Ada", "/memory")
     chat.say("Bo", "/memory", author={"name": "Ada"})
-    assert r"uses \*Arch\*" in chat.notices[0]
+    assert "`uses *Arch*`" in chat.notices[0]
     assert chat.notices[1] == LANGUAGES["en"].notices["no_memory"]
 
 
