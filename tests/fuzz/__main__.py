@@ -69,7 +69,7 @@ def fuzz(name, seconds, folder):
 
     signal.signal(signal.SIGPROF, hang)
     flags = [f"-dict={words}", f"-max_len={MAX_INPUT_BYTES}", f"-artifact_prefix={folder}/{name}-"]
-    flags += ["-len_control=20", "-rss_limit_mb=400"]
+    flags += ["-len_control=20", "-rss_limit_mb=1024"]
     atheris.Setup([sys.argv[0], *flags, str(corpus)], run, custom_mutator=mutate)
     atheris.Fuzz()
 

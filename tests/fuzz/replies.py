@@ -6,10 +6,11 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from reticent.processors.languages import notice
 from reticent.processors.reply import CORRECTIONS, judge
-from reticent.processors.reply.policy import CUT_MARK
 from tests.support.chat import Chat
 
+CUT_MARK = notice("en", "cut")
 SECRET = "zq7secret"  # it stands only in the reasoning that `check` puts in front
 WORDS = [
     *("<think>", "</think>", "[THINK]", "[/THINK]", "<|channel|>analysis", "<|channel|>final<|message|>", "<|im_end|>"),
@@ -63,7 +64,7 @@ def check(data):
         assert verdict.fault in ("", "declined", *CORRECTIONS)
         assert not (verdict.fault and verdict.fact)
         assert verdict.text.endswith(CUT_MARK) or not (is_cut and verdict.text)
-        assert not _letters(verdict.text + verdict.fact) - _letters(output)
+        assert not _letters(verdict.text.removesuffix(CUT_MARK * is_cut) + verdict.fact) - _letters(output)
     if SECRET not in output:
         after_reasoning = judge(f"<think>{SECRET}</think>{output}", _prompt())
         assert SECRET not in after_reasoning.text + after_reasoning.fact
