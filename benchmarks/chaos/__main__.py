@@ -1,28 +1,34 @@
 """Strikes real workers with seeded faults, and compares what they did with a replay: `make chaos`."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.chaos.runs import RUNS, perform
-from tests.support.kafka import Broker
+from tests.support.kafka import Broker, ThreeBrokers
 
 
-def report(name, folder, seed, broker):
+def report(name, folder, seed):
     """Whether the run went as it must."""
     run, started = RUNS[name], time.monotonic()
     print(f"\n{name}, seed {seed}", flush=True)
-    world, audit, found = perform(run, folder / name, seed, broker)
+    with {0: nullcontext, 1: Broker, 3: ThreeBrokers}[run.brokers](folder / f"{name}-brokers") as broker:
+        world, audit, found = perform(run, folder / name, seed, broker)
     pending = sum(decision.action == "pending" for decision in audit.decisions)
     endings = Counter(ends[0] for ends in audit.endings.values())
     print(f"  faults:  {', '.join(f'{count} {fault}' for fault, count in sorted(world.faults.items()))}")
     print(f"  traffic: {len(world.said)} messages, {len(audit.decisions)} decisions, {pending} of them pending")
     print(f"  answers: {', '.join(f'{count} {ending}' for ending, count in endings.most_common())}")
     print(f"  time:    {time.monotonic() - started:.0f} s; the slowest SIGTERM took {world.slowest_drain:.1f} s")
+    for fault, seconds in world.reply_seconds.items():
+        print(f"  replies: all within {seconds:.0f} s of {fault}")
+    print(f"  calls:   {len(world.llm.requests)} to the LLM; the load average was {os.getloadavg()[1]:.1f}")
     for kind, cases in found.items():
         print(f"  found:   {len(cases)} {kind}, such as {next(iter(cases))!r}")
     passed = run.must_find in found if run.sabotage else not found
@@ -40,9 +46,8 @@ def main():
         parser.error(f"there is no run {unknown.pop()!r}")
     folder = Path(tempfile.mkdtemp(prefix="reticent-chaos-"))
     print(f"The workers' logs are in {folder}, and stay there if a run fails.")
-    with Broker(folder / "broker") as broker:
-        names = options.runs or [name for name in RUNS if not name.startswith("short")]
-        passed = [report(name, folder, options.seed, broker) for name in names]
+    names = options.runs or [name for name in RUNS if not name.startswith("short")]
+    passed = [report(name, folder, options.seed) for name in names]
     if not all(passed):
         sys.exit(1)
     shutil.rmtree(folder)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.chaos import faults, worker
+from benchmarks.chaos import faults, replicas, worker
 from benchmarks.chaos.audit import settle
-from benchmarks.chaos.world import World
+from benchmarks.chaos.world import DEFAULT_TIMES, SHORT_TIMES, World
 
 
 class Run(NamedTuple):
     faults: list[Callable]
-    on_kafka: bool = True
+    brokers: int = 1
     sabotage: Callable | None = None
     must_find: str = ""
 
@@ -34,9 +34,10 @@ BROKER = [faults.broker_restart, faults.stop_without_broker, faults.recovery_aft
 
 RUNS = {
     "kafka": Run([*[kills(5)] * 5, *FREEZES, *BROKER, faults.join_and_leave, *EVERYWHERE]),
-    "embedded": Run([kills(10), kills(10), faults.full_disk, faults.full_disk, *EVERYWHERE], on_kafka=False),
+    "embedded": Run([kills(10), kills(10), faults.full_disk, faults.full_disk, *EVERYWHERE], brokers=0),
+    "three-brokers": Run([replicas.kill_one, replicas.freeze_controller, replicas.freeze_another], brokers=3),
     "short": Run([faults.poison, kills(1), freeze("fold", "deciding"), freeze("delivery", "committed")]),
-    "short-embedded": Run([faults.poison, kills(2), faults.full_disk], on_kafka=False),
+    "short-embedded": Run([faults.poison, kills(2), faults.full_disk], brokers=0),
     "no-fencing": Run(
         [freeze("fold", "deciding")],
         sabotage=worker.no_fencing,
@@ -53,8 +54,10 @@ RUNS = {
 
 def perform(run, folder, seed, broker):
     """Returns the world after its faults, its audit, and what the audit found."""
-    with World(folder, seed, broker if run.on_kafka else None, run.sabotage) as world:
+    times = DEFAULT_TIMES if run.brokers == 3 else SHORT_TIMES
+    with World(folder, seed, broker if run.brokers else None, run.sabotage, times) as world:
         for fault in [faults.warm_up, *world.random.sample(run.faults, len(run.faults))]:
             world.wait_until_ready()
             fault(world)
-        return world, *settle(world, 15 if run.sabotage else 180)
+        audit, found = settle(world, 15 if run.sabotage else 180)
+        return world, audit, found | (replicas.shortfalls(world, audit) if run.brokers == 3 else {})

@@ -1,6 +1,7 @@
 """Everything around the workers: people who talk, a platform and an LLM, each with its own record."""
 
 import asyncio
+import json
 import random
 import threading
 from collections import Counter
@@ -16,26 +17,27 @@ from tests.support.waiting import wait_until
 ROLES = ("intake", "fold", "llm", "delivery")
 CHATS = 48
 MESSAGES_A_SECOND = 15
-SESSION_SECONDS = 3
 
 SETTINGS = """
 bot.names = ["Johnny"]
 cooldown = {{seconds = {cooldown}, stretch = 1}}
 pending.max_seconds = 10
-pacing = {{deadline_seconds = 40, fragment_seconds = 2}}
-llm = {{base_url = "{llm}", model = "fake", timeout_seconds = 4, attempts = 2}}
+pacing = {{deadline_seconds = {deadline}, fragment_seconds = 2}}
+llm = {{base_url = "{llm}", model = "fake", timeout_seconds = {timeout}, attempts = 2}}
 telegram.api_url = "{telegram}"
 metrics.port = {port}
 """
 KAFKA = """
-kafka = {{brokers = ["{0.brokers[0]}"], prefix = "{0.prefix}", partitions = 4, session_seconds = {1}}}
+kafka = {{brokers = {brokers}, prefix = "{prefix}", partitions = 4, session_seconds = {session}}}
 """
+SHORT_TIMES = {"session": 3, "deadline": 40, "timeout": 4}  # so that a run with many takeovers ends soon
+DEFAULT_TIMES = {"session": 10, "deadline": 180, "timeout": 60}
 
 
 class World(ExitStack):
     """With no broker it is one embedded worker. With one, each role has a process."""
 
-    def __init__(self, folder, seed, broker=None, sabotage=None):
+    def __init__(self, folder, seed, broker=None, sabotage=None, times=SHORT_TIMES):
         super().__init__()
         self.folder, self.seed, self.broker, self._sabotage = folder, seed, broker, sabotage
         self.random = random.Random(seed)
@@ -46,7 +48,10 @@ class World(ExitStack):
         self.faults = Counter()
         self.slowest_drain = 0.0
         self.workers, self._started = {}, []
-        self._kafka = KAFKA.format(broker.settings(), SESSION_SECONDS) if broker else ""
+        self.reply_seconds = {}  # for each fault of a broker, how long the slowest reply to a question at it took
+        self._times, self._kafka = times, ""
+        if kafka := broker and broker.settings():
+            self._kafka = KAFKA.format(brokers=json.dumps(kafka.brokers), prefix=kafka.prefix, **times)
         self._quiet, self._starting = threading.Event(), threading.Lock()
         self._talker = threading.Thread(target=self._talk, daemon=True)
 
@@ -67,7 +72,7 @@ class World(ExitStack):
 
     def write_settings(self, name, port=0):
         values = {"cooldown": self.cooldown, "llm": self.llm.base_url, "telegram": self.telegram.url, "port": port}
-        (path := self.folder / f"{name}.toml").write_text(SETTINGS.format(**values) + self._kafka)
+        (path := self.folder / f"{name}.toml").write_text(SETTINGS.format(**values, **self._times) + self._kafka)
         return path
 
     def start(self, role):

@@ -1,9 +1,11 @@
-"""A real Apache Kafka broker on loopback. `python -m tests.support.kafka` fetches its jars ahead of time."""
+"""Real Apache Kafka brokers on loopback. `python -m tests.support.kafka` fetches the jars ahead of time."""
 
 import shutil
 import subprocess
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -19,13 +21,13 @@ USER, PASSWORD = "reticent", "a-test-password"
 # One node, quick to start, rebalance and compact.
 PROPERTIES = """
 process.roles=broker,controller
-node.id=1
+node.id={node}
 log.dirs={folder}/data
 listeners=PLAINTEXT://127.0.0.1:{plain},SASL_SSL://127.0.0.1:{secure},CONTROLLER://127.0.0.1:{controller}
 advertised.listeners=PLAINTEXT://127.0.0.1:{plain},SASL_SSL://127.0.0.1:{secure}
 controller.listener.names=CONTROLLER
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT
-controller.quorum.voters=1@127.0.0.1:{controller}
+controller.quorum.voters={voters}
 auto.create.topics.enable=false
 offsets.topic.replication.factor=1
 offsets.topic.num.partitions=2
@@ -50,6 +52,16 @@ sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-512
 listener.name.sasl_ssl.plain.sasl.jaas.config={login}.plain.PlainLoginModule required user_{user}="{password}";
 listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config={login}.scram.ScramLoginModule required;
 """
+# It replaces the lines above that have the same names. Kafka notices a silent broker as slowly as it does by default.
+REPLICATED = """
+offsets.topic.replication.factor=3
+offsets.topic.num.partitions=6
+transaction.state.log.replication.factor=3
+transaction.state.log.min.isr=2
+transaction.state.log.num.partitions=6
+broker.session.timeout.ms=9000
+broker.heartbeat.interval.ms=2000
+"""
 
 
 def install():
@@ -68,20 +80,24 @@ def install():
 class Broker:
     """Listens in plain text at `address`, and with TLS and SASL at `secure_address`."""
 
-    def __init__(self, folder, heap="512m"):
+    def __init__(self, folder, heap="512m", node=1, controllers=None):
+        """In a cluster, `controllers` has the controller port of each node."""
         install()
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.port, secure, controller = free_port(), free_port(), free_port()
+        self.node, self.port, secure = node, free_port(), free_port()
+        controllers = controllers or {node: free_port()}
         self.address, self.secure_address = f"127.0.0.1:{self.port}", f"127.0.0.1:{secure}"
         self.certificate = self.folder / "certificate.pem"
         self.process = None
         self._java = ["java", f"-Xmx{heap}", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
         self._properties = self.folder / "server.properties"
         self._output = self.folder / "broker.log"
-        ports = {"plain": self.port, "secure": secure, "controller": controller}
+        ports = {"plain": self.port, "secure": secure, "controller": controllers[node], "node": node}
+        ports["voters"] = ",".join(f"{number}@127.0.0.1:{port}" for number, port in controllers.items())
         login = {"login": "org.apache.kafka.common.security", "user": USER, "password": PASSWORD}
-        self._properties.write_text(PROPERTIES.format(folder=self.folder, **ports, **login))
+        properties = PROPERTIES + (REPLICATED if len(controllers) > 1 else "")
+        self._properties.write_text(properties.format(folder=self.folder, **ports, **login))
         self._certify()
         scram = f"SCRAM-SHA-512=[name={USER},password={PASSWORD}]"
         storage = ["kafka.tools.StorageTool", "format", "-t", "reticent-tests-cluster", "--add-scram", scram]
@@ -123,6 +139,25 @@ class Broker:
 
     def __exit__(self, *_):
         self.stop()
+
+
+class ThreeBrokers(ExitStack):
+    """Each is a controller too, so the cluster works with any one of them away."""
+
+    def __init__(self, folder):
+        super().__init__()
+        controllers = {node: free_port() for node in (1, 2, 3)}
+        self.brokers = [Broker(folder / str(node), "384m", node, controllers) for node in controllers]
+
+    def __enter__(self):
+        with ExitStack() as stack, ThreadPoolExecutor() as pool:  # none is up before a majority is
+            stack.callback(lambda: [broker.stop() for broker in self.brokers if broker.process])
+            list(pool.map(Broker.start, self.brokers))
+            self.push(stack.pop_all())
+        return self
+
+    def settings(self):
+        return self.brokers[0].settings(brokers=tuple(broker.address for broker in self.brokers))
 
 
 @pytest.fixture(scope="session")
