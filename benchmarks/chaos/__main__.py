@@ -1,7 +1,6 @@
 """Strikes real workers with seeded faults, and compares what they did with a replay: `make chaos`."""
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
@@ -26,9 +25,7 @@ def report(name, folder, seed):
     print(f"  traffic: {len(world.said)} messages, {len(audit.decisions)} decisions, {pending} of them pending")
     print(f"  answers: {', '.join(f'{count} {ending}' for ending, count in endings.most_common())}")
     print(f"  time:    {time.monotonic() - started:.0f} s; the slowest SIGTERM took {world.slowest_drain:.1f} s")
-    for fault, seconds in world.reply_seconds.items():
-        print(f"  replies: all within {seconds:.0f} s of {fault}")
-    print(f"  calls:   {len(world.llm.requests)} to the LLM; the load average was {os.getloadavg()[1]:.1f}")
+    print(f"  calls:   {len(world.llm.requests)} to the LLM")
     for kind, cases in found.items():
         print(f"  found:   {len(cases)} {kind}, such as {next(iter(cases))!r}")
     passed = run.must_find in found if run.sabotage else not found

@@ -1,5 +1,6 @@
 """Faults of one broker among three, with replication 3. The bot must go on soon, and call the LLM for nothing twice."""
 
+import os
 import signal
 import time
 from contextlib import closing, suppress
@@ -72,6 +73,10 @@ def _strike(world, name, begin, end):
         end()
     world.reply_seconds[name] = max(post["ts"] for post in world.telegram.sent if post["chat"] in chats) - started
     world.faults[name] += 1
+    print(
+        f"  replies: all within {world.reply_seconds[name]:.0f} s of {name}, at load {os.getloadavg()[0]:.1f}",
+        flush=True,
+    )
 
 
 def _controller(world):

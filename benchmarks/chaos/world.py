@@ -16,7 +16,6 @@ from tests.support.waiting import wait_until
 
 ROLES = ("intake", "fold", "llm", "delivery")
 CHATS = 48
-MESSAGES_A_SECOND = 15
 
 SETTINGS = """
 bot.names = ["Johnny"]
@@ -30,8 +29,9 @@ metrics.port = {port}
 KAFKA = """
 kafka = {{brokers = {brokers}, prefix = "{prefix}", partitions = 4, session_seconds = {session}}}
 """
-SHORT_TIMES = {"session": 3, "deadline": 40, "timeout": 4}  # so that a run with many takeovers ends soon
-DEFAULT_TIMES = {"session": 10, "deadline": 180, "timeout": 60}
+# Short times let a run with many takeovers end soon. Three brokers get the defaults, and leave less CPU for talk.
+SHORT_TIMES = {"session": 3, "deadline": 40, "timeout": 4, "messages_a_second": 15}
+DEFAULT_TIMES = {"session": 10, "deadline": 180, "timeout": 60, "messages_a_second": 3}
 
 
 class World(ExitStack):
@@ -92,7 +92,7 @@ class World(ExitStack):
 
     def _talk(self):
         choose = random.Random(self.seed)
-        while not self._quiet.wait(choose.expovariate(MESSAGES_A_SECOND)):
+        while not self._quiet.wait(choose.expovariate(self._times["messages_a_second"])):
             chat = GROUP - choose.randrange(CHATS)
             person = choose.randrange(1, 5)
             number = len(self.said)

@@ -13,8 +13,7 @@ from reticent.streams.log import Role
 POSITION_ROW = "@position"
 LAST_DECISION_ROW = "@decision"  # tells retention how far the decisions had come at that position
 FORWARDED_ROW = "@forwarded"  # the last offset whose misrouted event was passed on to its chat's partition
-FETCH_BYTES = 4_000_000
-FETCH_MS = 15_000  # many partitions recover at once on one event loop, so their large fetches need time
+FETCH_BYTES = 1_000_000
 RECOVERY_ROWS = 20_000  # in memory at once
 
 
@@ -27,7 +26,7 @@ async def recover(table: Table, settings: Kafka, role: Role, number: int) -> Non
     """Fill the table as of the end of one transaction, even while its owner goes on writing."""
     changelog = TopicPartition(full_name(settings, table_of(role)), number)
     consumer = AIOKafkaConsumer(
-        **client_options(settings) | {"request_timeout_ms": FETCH_MS},
+        **client_options(settings),
         isolation_level="read_committed",
         auto_offset_reset="earliest",
         max_partition_fetch_bytes=FETCH_BYTES,

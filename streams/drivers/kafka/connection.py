@@ -1,4 +1,4 @@
-"""How every client reaches the brokers, and what to tell someone whose client cannot."""
+"""How every client reaches the brokers and gets past one that fails, and what to tell someone whose client cannot."""
 
 import asyncio
 import os
@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from aiokafka import AIOKafkaClient
+from aiokafka.errors import KafkaConnectionError, NodeNotReadyError
 from aiokafka.errors import KafkaError as AsyncKafkaError
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
@@ -77,12 +79,27 @@ def is_transient(error: KafkaError) -> bool:
     return bool(error.retriable) or isinstance(error, KafkaTimeoutError)
 
 
-def leave_brokers(producer: Any, brokers: Collection[int]) -> None:
-    """Make an aiokafka producer give these brokers up now, and not after a timeout on each of its connections."""
-    for (broker, _), connection in list(producer.client._conns.items()):
+def leave_brokers(client: AIOKafkaClient, brokers: Collection[int]) -> None:
+    """Give these brokers up now, and not after a timeout of each request and each new connection."""
+    for broker in brokers:
+        client.cluster._brokers.pop(broker, None)
+    for (broker, _), connection in list(client._conns.items()):
         if broker in brokers:
             connection.close()
-    producer.client.force_metadata_update()
+    client.force_metadata_update()
+
+
+def retry_coordinator_lookups(client: AIOKafkaClient) -> None:
+    """A producer fails for good if a connection breaks during a lookup. As "not ready", the same makes it try again."""
+    look_up = client.coordinator_lookup
+
+    async def retried(*key: object) -> object:
+        try:
+            return await look_up(*key)
+        except KafkaConnectionError as error:
+            raise NodeNotReadyError(str(error)) from None
+
+    client.coordinator_lookup = retried
 
 
 async def stop_client(client: Any) -> None:

@@ -85,6 +85,8 @@ class Worker:
     def leave_brokers(self, brokers: Collection[int]) -> None:
         for feed in self._feeds().values():
             feed.partition.leave_brokers(brokers)
+        if self._generation is not None:  # it has joined
+            self._member.leave_brokers(brokers)
 
     def _feeds(self) -> dict[int, Feed]:
         return {number: each.feed for number, each in list(self._supervisors.items()) if each.feed}

@@ -6,7 +6,7 @@ batch, and each fetch starts where the `Listener` asks, so a batch that Faust dr
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Coroutine, Iterable, Mapping
+from collections.abc import AsyncIterator, Collection, Coroutine, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
@@ -19,7 +19,7 @@ from faust.transport.drivers import aiokafka as transport
 from faust.types import TP, ConsumerMessage
 
 from reticent.schemas.deployment import Kafka
-from reticent.streams.drivers.kafka.connection import client_options, stop_client
+from reticent.streams.drivers.kafka.connection import client_options, leave_brokers, stop_client
 
 T = TypeVar("T")
 
@@ -92,6 +92,10 @@ class Member(faust.App):
             raise self.crash_reason or RuntimeError("Faust stopped")
         finally:
             await self.stop()
+
+    def leave_brokers(self, brokers: Collection[int]) -> None:
+        if consumer := self._thread._consumer:
+            self._thread.thread_loop.call_soon_threadsafe(leave_brokers, consumer._client, brokers)
 
     async def first_offset(self, partition: int) -> int:
         tp = TopicPartition(self.source, partition)

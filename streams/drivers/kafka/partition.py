@@ -7,22 +7,28 @@
 
 import asyncio
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import ProducerFenced
+from aiokafka.errors import ProducerFenced, UnknownTopicOrPartitionError
 
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.deployment import Kafka
 from reticent.streams.drivers.kafka.changelog import LAST_DECISION_ROW, POSITION_ROW, position_of, recover
-from reticent.streams.drivers.kafka.connection import client_options, leave_brokers, stop_client
+from reticent.streams.drivers.kafka.connection import (
+    client_options,
+    leave_brokers,
+    retry_coordinator_lookups,
+    stop_client,
+)
 from reticent.streams.drivers.kafka.table import Table
 from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, Stored, entry
 from reticent.streams.monitoring import metrics
 
 BATCH_BYTES = 1_000_000  # within Kafka's default limit, for topics that an operator made
-TRANSACTION_SECONDS = 30
+TRANSACTION_SECONDS = 60  # brokers wait 30 s for a frozen one, and a transaction should outlast that
 SPILL_SECONDS = 300
 
 Records = dict[tuple[str, int], list[tuple[bytes, bytes | None]]]  # by topic and partition
@@ -53,6 +59,7 @@ class KafkaPartition:
             max_request_size=largest_value + BATCH_BYTES,
             retry_backoff_ms=50,
         )
+        retry_coordinator_lookups(self._producer.client)
 
     async def claim(self) -> None:
         async with asyncio.timeout(TRANSACTION_SECONDS):
@@ -66,7 +73,7 @@ class KafkaPartition:
             await self._table.spill()
 
     def leave_brokers(self, brokers: Collection[int]) -> None:
-        leave_brokers(self._producer, brokers)
+        leave_brokers(self._producer.client, brokers)
 
     @property
     def position(self) -> int:
@@ -165,6 +172,9 @@ class KafkaPartition:
         try:
             for (topic, number), pairs in records.items():
                 name, batch = full_name(self._settings, topic), producer.create_batch()
+                while producer.client.cluster.partitions_for_topic(name) is None:  # `send_batch` would give up soon
+                    with suppress(UnknownTopicOrPartitionError):
+                        await producer.partitions_for(name)
                 for key, value in pairs:
                     while batch.append(timestamp=None, key=key, value=value) is None:
                         receipts.append(await producer.send_batch(batch, name, partition=number))

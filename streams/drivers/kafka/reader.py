@@ -12,6 +12,7 @@ from reticent.streams.drivers.kafka.changelog import FORWARDED_ROW, POSITION_ROW
 from reticent.streams.drivers.kafka.connection import connect
 from reticent.streams.drivers.kafka.topics import full_name
 
+METADATA_MS = 5000  # kafka-python asks a former leader for offsets again and again, until its metadata expires
 TAIL_OFFSETS = 16  # a table's position is usually among so many of its last records
 
 
@@ -32,6 +33,7 @@ class Reader:
             settings,
             allow_auto_create_topics=False,
             metrics_enabled=False,
+            metadata_max_age_ms=METADATA_MS,
             fetch_max_wait_ms=10,
             isolation_level="read_committed",
             enable_auto_commit=False,
