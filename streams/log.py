@@ -73,6 +73,10 @@ class Partition(Protocol):
     def count(self) -> int:
         """How many partitions share the work, and so any limit that spans chats."""
 
+    @property
+    def lease_seconds(self) -> float:
+        """For so long from the start of a commit that succeeds, the partition cannot have gone to another worker."""
+
     def get(self, key: str) -> bytes | None:
         """A committed row."""
 

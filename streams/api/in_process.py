@@ -126,7 +126,7 @@ class _Observed:
 
     def __init__(self, partition: Partition, see: Callable[[Sequence[Entry]], None]) -> None:
         self._partition, self._see = partition, see
-        self.number, self.count = partition.number, partition.count
+        self.number, self.count, self.lease_seconds = partition.number, partition.count, partition.lease_seconds
         self.get, self.scan, self.cache = partition.get, partition.scan, partition.cache
 
     async def commit(

@@ -1,6 +1,7 @@
 """A driver for the fold alone that keeps no history: state lives and ends with the process."""
 
 import asyncio
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
@@ -15,6 +16,7 @@ class MemoryLog:
 
     number = 0
     count = 1
+    lease_seconds = math.inf
 
     def __init__(self) -> None:
         self._rows: dict[str, bytes] = {}

@@ -14,7 +14,7 @@ from reticent.streams.connectors import PLATFORMS, open_connectors
 from reticent.streams.connectors.base import Connector
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
-from reticent.streams.drivers.embedded.store import FILE_NAME, explained
+from reticent.streams.drivers.embedded.store import FILE_NAME, explained, refuse_if_lost
 from reticent.streams.llm.diagnosis import check_models
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
@@ -134,6 +134,7 @@ async def _store(file: SettingsFile) -> AsyncIterator[Finding]:
         raise ReticentError(f"{nearest} is not a folder that this user can write to: change it, or storage.path")
     if (free := shutil.disk_usage(nearest).free) < LOW_DISK_BYTES:
         yield Finding("warning", "store", f"only {free // 2**20} MiB are free: make room, or set storage.keep_days")
+    refuse_if_lost(folder)
     if not (folder / FILE_NAME).exists():
         yield Finding("ok", "store", f"the first run makes it in {folder}")
         return

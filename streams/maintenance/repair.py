@@ -13,18 +13,17 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reticent.processors.engine import Models
 from reticent.schemas.codec import decode, decode_event, encode
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.events import Configuration, Insight, Message, Outcome
+from reticent.schemas.events import Configuration, Erasure, Insight, Message, Outcome
 from reticent.schemas.outputs import Decision, Response
 from reticent.streams.drivers.kafka.changelog import FORWARDED_ROW
 from reticent.streams.drivers.kafka.layout import UNRECORDED, Fault
 from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.retention import CHECKPOINT_NOTES, write_snapshots
-from reticent.streams.drivers.kafka.topics import NOTES, POLICIES, SNAPSHOTS, table_of
-from reticent.streams.log import INPUT_OF, Entry, Role, Topic
+from reticent.streams.drivers.kafka.topics import ERASURE_SECONDS, NOTES, POLICIES, SNAPSHOTS, table_of
+from reticent.streams.log import INPUT_OF, Entry, Role, Topic, entry
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES
 from reticent.streams.maintenance.tables import Scratch, Table, chunks, stopped, tables, write_rows
 from reticent.streams.settings import configuration
@@ -58,14 +57,14 @@ async def repair(deployment: Deployment) -> list[Fault]:
             await log.cluster.recreate({NOTES} & {fault.topic for fault in lost})
             await log.record(replace(log.cluster.recorded or UNRECORDED, repairing=lost))
             await log.cluster.recreate({fault.topic for fault in lost} | POLICIES.keys() - log.cluster.found.keys())
-            await _Repair(log, load_models(deployment.models.path), lost).run()
+            await _Repair(log, deployment, lost).run()
             await log.record(await log.cluster.current_layout(None))
         return faults
 
 
 class _Repair:
-    def __init__(self, log: KafkaLog, models: Models, lost: Sequence[Fault]) -> None:
-        self._log, self._models = log, models
+    def __init__(self, log: KafkaLog, deployment: Deployment, lost: Sequence[Fault]) -> None:
+        self._log, self._models, self._has_tools = log, load_models(deployment.models.path), bool(deployment.mcp)
         self._lost = {fault.topic for fault in lost}
         self._renumbered = {fault.topic for fault in lost if fault.kind != "truncated"}  # their offsets start anew
 
@@ -82,6 +81,8 @@ class _Repair:
                     await self._restore_states(table)
                 elif "events" in self._lost:
                     await self._resume_events(table)
+                if "erasures" in self._lost:
+                    await self._restore_erasures(table)
             in_force = held[0].get("configuration")
         if in_force and not await configuration.current(log):
             await configuration.publish(log, decode(in_force, Configuration))
@@ -128,13 +129,19 @@ class _Repair:
             await write_snapshots(self._log, number, position, table)
         await table.commit([], {FORWARDED_ROW: b"%d" % self._last_forwarded(number, position)}, position)
 
+    async def _restore_erasures(self, table: Table) -> None:
+        """The events hold them too. Without them, work under way would bring erased words back."""
+        since = time.time() - ERASURE_SECONDS
+        for chunk in chunks(erasure for _, erasure in self._events(table.number, Erasure) if erasure.ts > since):
+            await table.commit([entry("erasures", erasure) for erasure in chunk], {})
+
     async def _restore_marks(self, role: Role, table: Table) -> None:
         """Mark as done what has a result. A response with none may have been sent, so it ends as `unknown`."""
         number, topic = table.number, INPUT_OF[role]
         done = {event.id for _, event in self._events(number, Outcome | Insight)}
         work = self._ids(topic, number)
         if role == "llm":
-            done |= self._ids("responses", number).keys()
+            done |= work.keys() if self._has_tools else self._ids("responses", number).keys()  # a tool may have acted
         if role == "delivery":
             if "responses" in self._lost:
                 work = dict.fromkeys(self._ids("prompts", number), -1) | work
@@ -211,7 +218,7 @@ class _UntilUndecided(Scratch):
     def inspect(self, entries: Sequence[Entry]) -> None:
         if self.made is None:
             return
-        for decision in (decode(entry.value, Decision) for entry in entries if entry.topic == "decisions"):
+        for decision in (decode(value, Decision) for topic, _, value in entries if topic == "decisions"):
             is_final = self.made.get((decision.key, decision.message))
             if is_final is None or (decision.action != "pending" and not is_final):
                 raise _Undecided

@@ -16,7 +16,6 @@ from reticent.schemas.events import ToolUse
 from reticent.schemas.fields import FORMAT_VERSION, Version
 from reticent.schemas.outputs import Prompt
 from reticent.streams.log import Partition
-from reticent.streams.stages.delivery.guard import LEASE_SECONDS
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tools.tool import ToolResult
 
@@ -67,7 +66,7 @@ class LedgerGuard:
             await self._write(*before, ToolUse(tool, "unknown"))
             # The write proved that the partition is still ours, as it does in delivery.
             is_late = time.time() >= self._prompt.deadline
-            if not (is_late or self._pause.paused or time.monotonic() - asked > LEASE_SECONDS):
+            if not (is_late or self._pause.paused or time.monotonic() - asked > self._partition.lease_seconds):
                 break
             await self._write(*before)
             if is_late:

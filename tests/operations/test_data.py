@@ -64,6 +64,28 @@ def test_a_backup_of_a_running_bot_restores_without_sending_an_answer_twice(bot,
     assert [reply["chat"] for reply in telegram.sent[1:]] == [second["chat"]["id"]]
 
 
+def test_a_deleted_store_stops_the_bot_and_its_backup_sends_nothing_twice(bot, telegram, llm, tmp_path):
+    llm.script.append(Step("Use systemctl.", hang=True))
+    with bot.running() as process:
+        telegram.say("@johnny_bot how do I restart the service?")
+        wait_until(lambda: llm.requests)
+        bot.command("backup", backup := tmp_path / "backup.db")
+        llm.release()
+        telegram.wait_for_sent(1)
+        for file in bot.store.glob("reticent.db*"):
+            file.unlink()
+        assert process.popen.wait(120) == 2
+        assert "reticent.db was deleted" in process.output
+    assert "`reticent restore FILE`" in bot.command("pause", status=2).stderr
+    assert "reticent.db is missing" in bot.command("doctor", status=1).stdout
+    bot.command("restore", backup)
+    with bot.running():
+        second = telegram.say("@johnny_bot and which port does it use?", chat=1)
+        wait_until(lambda: len(bot.events("outcome")) == 2)
+    assert [reply["chat"] for reply in telegram.sent[1:]] == [second["chat"]["id"]]
+    assert len(bot.command("unknown", "--json").records) == 1
+
+
 def test_a_backup_replaces_a_damaged_store_and_a_wrong_file_replaces_nothing(offline, tmp_path):
     feed(offline, chatter(50))
     decisions = offline.decisions()

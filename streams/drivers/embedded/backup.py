@@ -3,18 +3,15 @@
 import os
 import sqlite3
 import tempfile
-from contextlib import closing, suppress
+import time
+from contextlib import closing
 from pathlib import Path
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import schema
 from reticent.streams.drivers.embedded.driver import lock_store
-from reticent.streams.drivers.embedded.store import (
-    FILE_NAME,
-    Store,
-    StoreError,
-    explained,
-)
+from reticent.streams.drivers.embedded.store import FILE_NAME, MARKER_NAME, Store, StoreError, explained
+from reticent.streams.stages.delivery.ledger import LOST_ROW
 
 
 def back_up(folder: Path, target: Path) -> None:
@@ -78,12 +75,15 @@ def _copy(db: sqlite3.Connection, target: Path) -> None:
 
 
 def _carry_ledger(replaced: Path, incoming: Path) -> None:
-    """What was sent since the backup must not be sent again. A damaged store cannot tell; then only deadlines guard."""
-    if not replaced.exists():
+    """What was sent since the backup must not be sent again. If the replaced store cannot tell, all is in doubt."""
+    if not (replaced.exists() or replaced.with_name(MARKER_NAME).exists()):  # no bot has run here
         return
-    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(incoming)) as db, db:
-        db.execute("ATTACH ? AS replaced", [str(replaced)])
-        db.execute("REPLACE INTO stage_rows SELECT * FROM replaced.stage_rows WHERE role = 'delivery'")
+    with closing(sqlite3.connect(incoming.resolve().as_uri(), uri=True)) as db, db:
+        try:
+            db.execute("ATTACH ? AS replaced", [f"{replaced.resolve().as_uri()}?mode=rw"])
+            db.execute("REPLACE INTO stage_rows SELECT * FROM replaced.stage_rows WHERE role = 'delivery'")
+        except sqlite3.DatabaseError:
+            db.execute("REPLACE INTO stage_rows VALUES ('delivery', ?, ?)", [LOST_ROW, b"%f" % time.time()])
 
 
 def _set_aside(folder: Path) -> Path | None:

@@ -110,6 +110,7 @@ class EmbeddedDriver:
     async def _maintain(self) -> None:
         while True:
             started = time.monotonic()
+            self._store.check_file()
             await self._maintain_once()
             await asyncio.sleep(max(UPKEEP_SECONDS, (time.monotonic() - started) * UPKEEP_REST))
 

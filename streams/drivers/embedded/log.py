@@ -1,6 +1,7 @@
 """The `Log` and `Partition` of the embedded store."""
 
 import heapq
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -70,6 +71,7 @@ class EmbeddedLog:
 class EmbeddedPartition:
     number = 0
     count = 1
+    lease_seconds = math.inf  # the store's lock lasts as long as the process
 
     def __init__(self, store: Store, role: Role) -> None:
         self._store, self._role = store, role

@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,10 +16,12 @@ from reticent.streams.log import Entry, Role, Topic
 T = TypeVar("T")
 
 FILE_NAME = "reticent.db"
+MARKER_NAME = "store.txt"  # shows that a store was made here, so that a deleted one is not replaced in silence
 BUSY_SECONDS = 60
 # SQLite lets a column hold any type. Read like this, a damaged value is just bytes that fail to decode.
 VALUE = "coalesce(CAST(value AS BLOB), x'')"
 RECORD = f"coalesce(key, ''), {VALUE}"
+_WAY_BACK = "`reticent restore FILE` brings a backup back. To start anew with no state, delete the whole folder"
 
 
 class StoreError(ReticentError):
@@ -31,6 +33,7 @@ class Store:
 
     def __init__(self, folder: Path, *, create: bool = True) -> None:
         self.path = folder / FILE_NAME
+        refuse_if_lost(folder)
         if not self.path.exists():
             if not create:
                 raise StoreError(f"there is no store in {folder}; `reticent run` or `reticent import` makes one")
@@ -40,11 +43,22 @@ class Store:
             self._writer = self.connect()
             self._prepare()
             self.reader = self.connect()
+        self._inode = self.path.stat().st_ino
+        if not (marker := folder / MARKER_NAME).exists():
+            marker.touch(mode=0o600)
+            marker.write_text(f"Reticent keeps its state in {FILE_NAME}. To start anew, delete this whole folder.\n")
         self._thread = ThreadPoolExecutor(1, "store")
         self._written = asyncio.Event()
 
     def connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+    def check_file(self) -> None:
+        """SQLite would go on writing to a deleted file, and all of that would be gone with the process."""
+        with suppress(FileNotFoundError):
+            if self.path.stat().st_ino == self._inode:
+                return
+        raise StoreError(f"{self.path} was deleted or replaced while it was in use. {_WAY_BACK}")
 
     def query(self, statement: str, *values: object) -> list[Any]:
         """Fetched whole, since an open cursor would keep every later read on its old view."""
@@ -57,6 +71,7 @@ class Store:
 
     async def run(self, job: Callable[[sqlite3.Connection], T]) -> T:
         def work() -> T:
+            self.check_file()
             with explained(self.path):
                 return job(self._writer)
 
@@ -87,6 +102,12 @@ class Store:
             transact(db, schema.upgrade)
         if (version := schema.version_of(db)) > schema.VERSION:
             raise StoreError(f"{self.path} has format version {version}: a newer Reticent wrote it")
+
+
+def refuse_if_lost(folder: Path) -> None:
+    path = folder / FILE_NAME
+    if (folder / MARKER_NAME).exists() and not (path.exists() and path.stat().st_size):
+        raise StoreError(f"{path} is missing or empty, though a store was made there. {_WAY_BACK}")
 
 
 def transact(db: sqlite3.Connection, change: Callable[[sqlite3.Connection], T]) -> T:

@@ -46,6 +46,7 @@ class Transaction:
 class KafkaPartition:
     def __init__(self, settings: Kafka, role: Role, number: int, largest_value: int) -> None:
         self.number, self.count = number, settings.partitions
+        self.lease_seconds = settings.session_seconds - 1  # the last heartbeat may be a second old
         self._settings, self._role, self._largest_value = settings, role, largest_value
         self._table = Table()
         self._open: Transaction | None = None

@@ -19,6 +19,7 @@ SNAPSHOTS = "snapshots"
 UNCOMPACTED_SECONDS = 60
 TOPIC_BYTES = 2 * MAX_RECORD_BYTES  # the largest record, with room for its key and its batch
 FRAMING_BYTES = 4096  # a key and the batch's header
+ERASURE_SECONDS = 3 * 86_400  # past the work that an erasure affects
 HOUR_MS = 3_600_000
 DAY_MS = 24 * HOUR_MS
 
@@ -63,7 +64,7 @@ _COMPACTED = Policy(
 )
 POLICIES: dict[str, Policy] = {
     **dict.fromkeys(get_args(Topic), _WORK),
-    "erasures": _WORK._replace(needed=_WORK.needed | {"retention.ms": 3 * DAY_MS}),  # past the work that they affect
+    "erasures": _WORK._replace(needed=_WORK.needed | {"retention.ms": ERASURE_SECONDS * 1000}),
     **dict.fromkeys(["events", "decisions", "dead", SNAPSHOTS], _HISTORY),
     **dict.fromkeys([NOTES, *map(table_of, INPUT_OF)], _COMPACTED),
 }

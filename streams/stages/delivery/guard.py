@@ -19,7 +19,6 @@ from reticent.streams.stages.pause import PauseSwitch
 
 SEND_SECONDS = 25.0  # under the fold's grace, so that the outcome comes before the answer is given up
 LATE_SECONDS = 60.0
-LEASE_SECONDS = 2.0  # under the time that Kafka needs to hand a silent worker's partition to another
 FIRST_BACKOFF_SECONDS = 0.25
 MAX_BACKOFF_SECONDS = 15.0
 
@@ -76,7 +75,8 @@ class Guard:
             await self._ledger.write(progress)
             # The write proved that the partition is still ours. Nothing is awaited from here to the call, so only a
             # process that freezes within these lines, or in the connector, can act on a stale proof.
-            if time.monotonic() - asked > LEASE_SECONDS or time.time() >= response.deadline or self._pause.paused:
+            is_stale = time.monotonic() - asked > self._ledger.lease_seconds
+            if is_stale or time.time() >= response.deadline or self._pause.paused:
                 await self._restore(progress, doubt)
                 continue
             self._check_repeat(response, doubt, reason)

@@ -17,6 +17,7 @@ from reticent.streams.log import Log, Partition, entry, read_row
 from reticent.streams.stages.chat_queues import Result
 
 PREFIX = "ledger:"
+LOST_ROW = "ledger_lost"  # when the ledger was lost: any action from before then may have been sent
 
 
 class Progress(Struct, kw_only=True, gc=False):
@@ -35,14 +36,20 @@ class Progress(Struct, kw_only=True, gc=False):
 class Ledger:
     def __init__(self, partition: Partition) -> None:
         self._partition = partition
+        self._lost_at = float(partition.get(LOST_ROW) or -1)
+
+    @property
+    def lease_seconds(self) -> float:
+        return self._partition.lease_seconds
 
     def progress(self, response: Response, digest: str) -> Progress:
-        """A damaged row cannot tell what is out, so its action has been in doubt for too long to be tried again."""
+        """A damaged or lost row cannot tell what is out, so its action counts as long in doubt, and is not sent."""
         stored = self._partition.get(PREFIX + response.id)
         if stored is not None and (progress := read_row(PREFIX + response.id, stored, Progress)):
             return progress
         known = {name: getattr(response, name) for name in ("id", "source", "chat", "message", "kind", "deadline")}
-        return Progress(digest=digest, in_doubt_since=None if stored is None else 0.0, **known)
+        may_be_out = stored is not None or response.ts <= self._lost_at
+        return Progress(digest=digest, in_doubt_since=0.0 if may_be_out else None, **known)
 
     async def write(self, progress: Progress) -> None:
         await self._partition.commit((), {PREFIX + progress.id: encode(progress)})

@@ -11,7 +11,6 @@ from reticent.schemas.codec import encode
 from reticent.schemas.events import Outcome
 from reticent.streams.connectors.base import Limits, Rate
 from reticent.streams.log import Entry, Fenced
-from reticent.streams.stages.delivery import guard
 from reticent.streams.stages.delivery import stage as delivery
 from reticent.streams.stages.delivery.ledger import unknown_outcomes
 from reticent.streams.stages.delivery.throttle import Throttle
@@ -149,7 +148,7 @@ async def test_a_crash_at_any_write_repeats_no_part_and_leaves_one_outcome(venue
 
 
 async def test_a_sender_that_froze_in_its_write_proves_its_hold_again_before_sending(venue, courier, monkeypatch):
-    monkeypatch.setattr(guard, "LEASE_SECONDS", 0.05)
+    monkeypatch.setattr(courier.partition, "lease_seconds", 0.05)
     commit, taken_over = courier.partition.commit, False
 
     async def freezing(entries, rows, position=None):
