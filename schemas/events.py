@@ -82,6 +82,7 @@ class Message(ChatEvent, tag="message", kw_only=True, frozen=True):
 class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):
     id: Id
     text: str
+    assumed: bool = False  # as for a message, in case the edit makes it a call
 
 
 class Delete(ChatEvent, tag="delete", kw_only=True, frozen=True):

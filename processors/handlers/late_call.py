@@ -34,6 +34,7 @@ def on_edit(step: Step, edit: Edit) -> None:
         reply_to=line.id,
         thread=line.thread,
         imported=state.timekeeping.imported,
+        assumed=edit.assumed,
     )
     reason = step.profile.router.spot(edited).reason
     asks = line.question or "?" in edit.text or "？" in edit.text

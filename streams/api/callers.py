@@ -33,6 +33,8 @@ def stamped(event: Posted, receipt: str, now: float, reports: bool) -> Posted:
     """Unless the caller promises `reports`, no chat waits for one. History keeps its own time."""
     if isinstance(event, Message):
         return replace(event, receipt=receipt, received_ts=None if event.imported else now, assumed=not reports)
+    if isinstance(event, Edit):
+        event = replace(event, assumed=not reports)
     return replace(event, receipt=receipt, received_ts=now)
 
 
