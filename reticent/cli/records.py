@@ -35,17 +35,21 @@ def import_logs(
     config: Config = None,
     assignments: Assignments = None,
     bot: BotName = None,
+    source: Annotated[
+        str | None,
+        typer.Option(metavar="PLATFORM:BOT", help="The bot whose live chats a platform's export joins; '' for none."),
+    ] = None,
 ) -> None:
     """Load chat logs into the deployment as history. Nothing is called or sent."""
     import asyncio
 
     from reticent.lab.inputs.log import Bench
-    from reticent.lab.terminal import counted
+    from reticent.lab.terminal import counted, tell
     from reticent.streams.maintenance.importer import import_batches
 
     file, bench = find_settings(config), Bench(files, None, bot, shadow=False)
     overlay = bench.overlay(file, parse_assignments(assignments or ()))
-    done = asyncio.run(import_batches(file, overlay, bench.batches(streams=False), bench.reject))
+    done = asyncio.run(import_batches(file, overlay, bench.batches(streams=False), bench.reject, source, tell))
     then = "`reticent export decisions` prints their decisions" if done.decided else "`reticent run` decides them"
     print(f"Imported {counted(done.messages, 'message')} in {counted(done.chats, 'chat')}; {then}.")
     bench.close()

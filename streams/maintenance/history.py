@@ -12,6 +12,7 @@ from reticent.schemas import overrides
 from reticent.schemas.events import AnyChatEvent, Configuration, End, Event, Message, SettingsChange, Snapshot
 from reticent.schemas.fields import Overrides
 from reticent.schemas.settings import Settings
+from reticent.streams.maintenance.live_chats import LiveChats
 
 
 @dataclass(slots=True)
@@ -19,21 +20,22 @@ class _Chat:
     source: str
     id: str
     ts: float = 0.0
-    profiles: Profiles | None = None  # under which `lent` was worked out
+    profiles: Profiles | None = None  # under which `temporary` was worked out
     own: Overrides = field(default_factory=dict)  # from the log's settings events
-    lent: Overrides = field(default_factory=dict)
+    temporary: Overrides = field(default_factory=dict)  # for the time of the import
     receipts: set[str] = field(default_factory=set)
 
 
 class History:
     """The deployment's configuration stays as it is, since live chats run on it.
 
-    Where a replay would have other settings, such as those of `--bot`, the imported chat is lent them until its end.
+    Where a replay would have other settings, such as those of `--bot`, the chat gets them as overrides until the end.
     """
 
-    def __init__(self, models: Models, logged: Configuration, overlay: Overlay) -> None:
+    def __init__(self, models: Models, logged: Configuration, overlay: Overlay, live: LiveChats) -> None:
         self._new_profiles = partial(Profiles, overlay=overlay, addressing=models.addressing)
         self._replayed = self._new_profiles(Configuration())
+        self._live, self._as_live = live, self._new_profiles(Configuration(sources=live.identities))
         self._logged = Profiles(logged, NO_OVERLAY, models.addressing)
         self._chats: dict[str, _Chat] = {}
 
@@ -41,11 +43,13 @@ class History:
     def chats(self) -> int:
         return len(self._chats)
 
-    def convert(self, event: Event) -> list[AnyChatEvent]:
+    def convert(self, event: Event, format: str) -> list[AnyChatEvent]:
         """Raises `BadSettings` for settings that the fold would refuse."""
         if isinstance(event, Configuration):
             self._replayed = self._new_profiles(event)
             return []
+        joined = self._live.join(event, format)
+        profiles, event = self._replayed if joined is event else self._as_live, joined  # a live chat knows its bot
         chat = self._chats.get(event.key) or self._chats.setdefault(event.key, _Chat(event.source, event.chat))
         if event.receipt and not isinstance(event, Message):  # the import drops the id by which the fold knows a repeat
             if event.receipt in chat.receipts:
@@ -56,28 +60,28 @@ class History:
             changes = overrides.flatten(event.set)
             overrides.refuse_unknown(changes)
             own = {key: value for key, value in (chat.own | changes).items() if value is not None}
-            return [replace(event, set=changes | self._lend(chat, own), receipt="")]
+            return [replace(event, set=changes | self._override(chat, own, profiles), receipt="")]
         if isinstance(event, Snapshot):
-            loan = self._lend(chat, event.state.overrides)
-            return [_as_history(event), *_change(chat, loan)]
-        loan = {} if chat.profiles is self._replayed else self._lend(chat, chat.own)
-        return [*_change(chat, loan), _as_history(event)]
+            changes = self._override(chat, event.state.overrides, profiles)
+            return [_as_history(event), *_change(chat, changes)]
+        changes = {} if chat.profiles is profiles else self._override(chat, chat.own, profiles)
+        return [*_change(chat, changes), _as_history(event)]
 
     def end(self) -> Iterator[AnyChatEvent]:
         for chat in self._chats.values():
             yield End(chat=chat.id, source=chat.source, ts=chat.ts)
-            yield from _change(chat, {key: chat.own.get(key) for key in chat.lent})
+            yield from _change(chat, {key: chat.own.get(key) for key in chat.temporary})
 
-    def _lend(self, chat: _Chat, own: Overrides) -> Overrides:
+    def _override(self, chat: _Chat, own: Overrides, profiles: Profiles) -> Overrides:
         """The changes that give the chat a replay's settings."""
         overrides.behaviour(own)
-        wanted = _settings(self._replayed, chat, own)
-        lent: Overrides = {}
-        for _ in range(2):  # lending a preset may move further keys
-            lent |= _difference(wanted, _settings(self._logged, chat, own | lent))
-        returned = {key: own.get(key) for key in chat.lent}
-        chat.profiles, chat.own, chat.lent = self._replayed, own, lent
-        return returned | lent
+        wanted = _settings(profiles, chat, own)
+        temporary: Overrides = {}
+        for _ in range(2):  # a preset may move further keys
+            temporary |= _difference(wanted, _settings(self._logged, chat, own | temporary))
+        undone = {key: own.get(key) for key in chat.temporary}
+        chat.profiles, chat.own, chat.temporary = profiles, own, temporary
+        return undone | temporary
 
 
 def _settings(profiles: Profiles, chat: _Chat, layer: Overrides) -> Settings:

@@ -10,11 +10,13 @@ from reticent.schemas.codec import dead_letter, encode
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import AnyChatEvent, Message
 from reticent.schemas.outputs import DeadLetter
-from reticent.streams.connectors.intake import admitted
+from reticent.streams.connectors.intake import SOURCE_NOTES, admitted
 from reticent.streams.drivers.embedded import StoreInUse
 from reticent.streams.drivers.factory import open_driver, open_log
 from reticent.streams.log import Driver, Log
 from reticent.streams.maintenance.history import History
+from reticent.streams.maintenance.live_chats import LiveChats
+from reticent.streams.readers.base import Note
 from reticent.streams.readers.source import Batch
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
@@ -31,8 +33,10 @@ class Imported(NamedTuple):
     decided: bool  # otherwise the running fold decides them, or the next one to start
 
 
-async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable[Batch], reject: Reject) -> Imported:
-    """A record that cannot be taken goes to the dead letters, and to `reject`."""
+async def import_batches(
+    file: SettingsFile, overlay: Overlay, batches: Iterable[Batch], reject: Reject, source: str | None, say: Note
+) -> Imported:
+    """A record that cannot be taken goes to the dead letters, and to `reject`. `source` is as `--source` gives it."""
     models = load_models(file.deployment.models.path)
     driver = await _idle_embedded_driver(file)
     log = driver.log if driver else await open_log(file.deployment)
@@ -40,12 +44,15 @@ async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable
         await configuration.refuse_if_barred(log)
         if driver or not await configuration.current(log):
             await configuration.start_with(log, file, models.version, None)
-        history = History(models, (await configuration.require_current(log)).configuration, overlay)
+        logged = (await configuration.require_current(log)).configuration
+        history = History(
+            models, logged, overlay, LiveChats(logged.sources, await log.notes(SOURCE_NOTES), source, say)
+        )
         messages = 0
         try:
             for batch in batches:
                 messages += await _append(log, history, batch, reject)
-        finally:  # also when a file breaks off, so that no chat is left with a task or with lent settings
+        finally:  # also when a file breaks off, so that no chat is left with a task or with temporary settings
             await log.append([admitted(event) for event in history.end()])
         if driver:
             await fold_backlog(driver, models)
@@ -55,7 +62,7 @@ async def import_batches(file: SettingsFile, overlay: Overlay, batches: Iterable
 
 
 async def fold_backlog(driver: Driver, models: Models) -> None:
-    """With the clock held, so that no tick is added: what falls due is for the next run."""
+    """The stage's clock stands still, so that no tick is added: what falls due is for the next run."""
     folding = asyncio.create_task(driver.run({"fold": lambda partition: FoldStage(partition, models, lambda: 0.0)}))
     try:
         while not folding.done() and (not driver.ready() or driver.lag()["fold"]):
@@ -76,7 +83,7 @@ async def _append(log: Log, history: History, batch: Batch, reject: Reject) -> i
     bad = list(batch.bad)
     for number, event in zip(batch.numbers, batch.events, strict=True):
         try:
-            events += history.convert(event)
+            events += history.convert(event, batch.format)
         except BadSettings as error:
             bad.append(dead_letter(encode(event), str(error), where=f"{batch.origin} {number}"))
     for letter in bad:

@@ -17,7 +17,7 @@ from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers import events
 from reticent.streams.readers.base import Note, Numbered, ReadContext, Reader, rewind
-from reticent.streams.readers.formats import NoChat, UnknownFormat, recognise
+from reticent.streams.readers.formats import NoChat, UnknownFormat, platform_format, recognise
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
 from reticent.streams.readers.telegram_html import folders
 
@@ -60,7 +60,8 @@ class LogFiles(Source):
         for path, content, reader in self._files:
             with content.open("rb") as file:
                 for taken in _in_batches(reader(file, path, context), file):
-                    yield Batch.of(taken, f"{path}, line", done=before + file.tell())
+                    batch = Batch.of(taken, f"{path}, line", done=before + file.tell())
+                    yield batch._replace(format=platform_format(reader))
                 before += file.tell()
         context.finish()
 

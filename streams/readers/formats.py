@@ -57,6 +57,18 @@ def recognise(file: IO[bytes], path: Path) -> Reader:
     raise _refusal(lines, path)
 
 
+def platform_format(reader: Reader) -> str:
+    """The name of the platform's export that this reader reads. It is empty for events and IRC logs."""
+    names: dict[object, str] = {
+        telegram_desktop.read: "telegram_desktop",
+        page.read: "telegram_html",
+        bot_api.read_lines: "bot_api",
+        bot_api.read_document: "bot_api",
+        discord.read: "discord",
+    }
+    return names.get(reader.func if isinstance(reader, partial) else reader, "")
+
+
 def _records_reader(lines: list[bytes], places: set[Place], file: IO[bytes]) -> Reader | None:
     """Events and updates come one a line, as a list, or as one indented object after another."""
     place = ("item",) if lines[0].startswith(b"[") else ()

@@ -20,6 +20,7 @@ class Batch(NamedTuple):
     origin: str  # what comes before a number to say where it is
     done: int = 0  # how much of the source's `size` has been read
     partition: int = 0
+    format: str = ""  # of a platform's export, as `formats.platform_format` names it
 
     @classmethod
     def of(cls, taken: Sequence[Numbered], origin: str, done: int = 0, partition: int = 0) -> Self:

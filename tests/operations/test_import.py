@@ -1,6 +1,10 @@
+import json
+import time
+
 import pytest
 
 from tests.support.chatter import START, chatter, write_lines
+from tests.support.fake_telegram import BO, BOT, GROUP
 from tests.support.waiting import wait_until
 
 
@@ -53,6 +57,52 @@ def test_beside_a_running_bot_it_causes_no_call_or_send_and_changes_no_live_sett
         wait_until(lambda: bot.events("outcome"))
     assert bot.decisions()[:-1] == expected
     assert (len(llm.requests), len(telegram.sent), len(bot.events("configuration"))) == (1, 1, 1)
+
+
+def desktop_export(path, kind, bare_id):
+    """Ada asks, and the bot answers. Its messages are numbered 1 and 2."""
+    then = int(time.time()) - 600
+    ada = {"id": 1, "from": "Ada", "from_id": "user1", "text": "how do I rotate the zeppelin logs?"}
+    bot = {"id": 2, "from": "Johnny", "from_id": f"user{BOT['id']}", "text": "Use logrotate.", "reply_to_message_id": 1}
+    messages = [each | {"type": "message", "date_unixtime": str(then + each["id"])} for each in (ada, bot)]
+    path.write_text(json.dumps({"name": "The group", "type": kind, "id": bare_id, "messages": messages}, indent=1))
+    return path
+
+
+@pytest.mark.parametrize("group", ["supergroup", "renumbered", "basic"])
+def test_an_export_of_the_bots_own_group_joins_its_live_chat(bot, telegram, llm, tmp_path, group):
+    chat = -7 if group == "basic" else GROUP
+    kind, bare_id = ("private_group", 7) if group == "basic" else ("private_supergroup", -GROUP - 10**12)
+    export = desktop_export(tmp_path / "result.json", kind, bare_id)
+    if group == "supergroup":  # before the bot's first run
+        assert "join the live ones of telegram:4242" in bot.command("import", export).stderr
+    with bot.running():
+        if group == "renumbered":
+            telegram.migrate(-5, GROUP)
+            telegram.say("hello", chat=-6)
+            wait_until(bot.decisions)
+        if group != "supergroup":
+            bot.command("import", export)
+        if group != "basic":  # there the bot's own numbers start at 1
+            for _ in range(2):
+                telegram.message("as in the export", chat=chat)
+        telegram.say("@johnny_bot and how often should zeppelin logs rotate?", chat=chat, user=BO)
+        telegram.wait_for_sent(1)
+    assert "how do I rotate the zeppelin logs?" in json.dumps(llm.bodies)
+    decisions = [decision for decision in bot.decisions() if decision["chat"] != "-6"]
+    assert {(each["source"], each["chat"]) for each in decisions} == {
+        ("telegram:4242", "-5" if group == "renumbered" else str(chat))
+    }
+    assert decisions[1]["reason"] == "own_message"
+    bot.assert_replays_exactly()
+
+
+def test_an_export_that_joins_no_live_chat_says_how_it_would(offline, bot, tmp_path):
+    export = desktop_export(tmp_path / "result.json", "private_supergroup", 1)
+    assert "run it first if they should" in offline.command("import", export).stderr
+    assert "telegram:4242" in bot.command("import", export, "--source", "telegram:1", status=2).stderr
+    bot.command("import", export, "--source", "")
+    assert ["source" in decision for decision in offline.decisions() + bot.decisions()] == [False] * 4
 
 
 def test_bad_lines_are_named_and_kept_and_can_be_corrected(offline, tmp_path):
