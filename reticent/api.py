@@ -107,16 +107,18 @@ class Reticent:
             yield decision
 
     def prompt(self, decision: Decision) -> Prompt:
-        """What to ask the LLM for an `answer`, until that is reported."""
+        """What to ask the LLM for an `answer`, until that is reported. It lacks whatever has been erased since."""
         if prompt := self._host.prompts.get((decision.key, decision.message)):
-            return prompt
-        raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, is reported, or is erased")
+            return self._host.current(prompt)
+        raise ReticentError(f"message {decision.message!r} has no prompt: it got no answer, or that is reported")
 
     async def vet(self, prompt: Prompt, output: str | None) -> str:
         """The text to post for your model's output, or "" if it has declined or written what must not be posted.
 
         The prompt lets the model add a line for the memory, which is taken off and remembered here.
         """
+        if self._host.current(prompt).erased:
+            return ""
         reply = vet(prompt, output or "")
         for event in reply.events:
             await self.feed(event)
@@ -125,7 +127,7 @@ class Reticent:
     def notice(self, decision: Decision) -> str | None:
         """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""
         notice = self._host.notices.get((decision.key, decision.message))
-        return notice.text if notice else None
+        return (self._host.current(notice).text or None) if notice else None
 
     async def report(
         self,

@@ -19,7 +19,7 @@ class Outdated(Exception):
 
 
 class Erasures:
-    """Without a log there are none."""
+    """Without a log, it knows only those that are added."""
 
     def __init__(self, log: Log | None = None) -> None:
         self._log = log
@@ -44,6 +44,12 @@ class Erasures:
         """A chat's erasures, as of the last `catch_up`."""
         return self._by_chat.get(key, ())
 
+    def add(self, erasure: Erasure) -> None:
+        known = self._by_chat[erasure.key] = self._by_chat.get(erasure.key, [])
+        while known and known[0].ts < erasure.ts - KEEP_SECONDS:
+            del known[0]
+        known.append(erasure)
+
     async def catch_up(self) -> None:
         """Callers that wait together share one read, which begins after all their calls."""
         begun = self._reads
@@ -63,8 +69,5 @@ class Erasures:
         for stored in await asyncio.to_thread(lambda: list(log.read("erasures", dict(self._after)))):
             ends[stored.partition] = max(stored.offset, ends[stored.partition])
             if erasure := read_row(stored.key, stored.value, Erasure):
-                known = self._by_chat[stored.key] = self._by_chat.get(stored.key, [])
-                while known and known[0].ts < erasure.ts - KEEP_SECONDS:
-                    del known[0]
-                known.append(erasure)
+                self.add(erasure)
         self._after = ends

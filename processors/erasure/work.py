@@ -23,10 +23,10 @@ def current(work: Work, erasures: Sequence[Erasure]) -> Work:
     messages = {message for erasure in later for message in erasure.messages}
     users = {erasure.user for erasure in later if erasure.user}
     if not messages.isdisjoint((work.id, work.message, work.reply_to)):
-        return _erased(work)
+        return without_words(work)
     if isinstance(work, Response):
         is_clean = messages.isdisjoint(work.shown.messages) and users.isdisjoint(work.shown.authors)
-        return work if is_clean else _erased(work)
+        return work if is_clean else without_words(work)
     return _rewritten(replace(work, erasures=max(erasure.number for erasure in later)), messages, users)
 
 
@@ -46,7 +46,7 @@ def _rewritten(prompt: Prompt, messages: set[str], users: set[str]) -> Prompt:
 
     old = prompt.material
     if old is None or prompt.author in users or not stays(old.asked[0]):
-        return _erased(prompt)
+        return without_words(prompt)
     new = Material(
         asked=tuple(filter(stays, old.asked)),
         parent=old.parent if old.parent and stays(old.parent) else None,
@@ -57,7 +57,7 @@ def _rewritten(prompt: Prompt, messages: set[str], users: set[str]) -> Prompt:
     return with_material(replace(prompt, images=images, last_replies=(), abilities=abilities), new)
 
 
-def _erased(work: Work) -> Work:
+def without_words(work: Work) -> Work:
     """Only its ids, its times and what it has cost stay."""
     fields: dict[str, Any] = {"system": "", "user": ""} if isinstance(work, Prompt) else {}
     fields |= {name: getattr(work, name) for name in _KEPT if hasattr(work, name)}

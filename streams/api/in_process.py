@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,13 +12,14 @@ from msgspec.structs import replace
 
 from reticent.processors.engine import Models
 from reticent.processors.erasure import current
-from reticent.processors.erasure.work import Work
+from reticent.processors.erasure.work import Work, without_words
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Erasure, Message
 from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
 from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.drivers.memory import MemoryDriver
+from reticent.streams.erasures import KEEP_SECONDS, Erasures
 from reticent.streams.log import Entry, Partition, Stored, entry
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.tasks import stop
@@ -36,6 +38,7 @@ class Host:
         self.log = self._driver.log
         self.prompts: dict[tuple[str, str], Prompt] = {}  # by chat key and message, as are the notices
         self.notices: dict[tuple[str, str], Response] = {}
+        self._erasures = Erasures()
         self._later: deque[Decision] = deque(maxlen=KEPT)
         self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
         self._news = asyncio.Event()
@@ -67,6 +70,12 @@ class Host:
             self._require_running()
         return answered.result()
 
+    def current(self, work: Work) -> Work:
+        """A prompt or notice without what has been erased since. One with nothing left is also past its deadline."""
+        is_too_old = work.ts < time.time() - KEEP_SECONDS  # to know its erasures
+        work = without_words(work) if is_too_old else current(work, self._erasures.of(work.key))
+        return replace(work, deadline=work.ts) if work.erased else work
+
     async def next_later(self) -> Decision | None:
         """None once it is closed."""
         while not self._later:
@@ -92,9 +101,7 @@ class Host:
             elif topic == "responses" and (response := decode(value, Response)).kind == "notice":
                 _keep(self.notices, (key, response.message), response)
             elif topic == "erasures":
-                erasure = decode(value, Erasure)
-                _erase(self.prompts, erasure)
-                _erase(self.notices, erasure)
+                self._erasures.add(decode(value, Erasure))
             elif topic == "receipts" and (receipt := decode(value, Receipt)).id in self._waiting:
                 event, answered = self._waiting[receipt.id]
                 own = [d for d in receipt.decisions if isinstance(event, Message) and d.message == event.id][:1]
@@ -111,14 +118,6 @@ def _keep(kept: dict[tuple[str, str], T], name: tuple[str, str], value: T) -> No
     kept[name] = value
     if len(kept) > KEPT:
         del kept[next(iter(kept))]
-
-
-def _erase(kept: dict[tuple[str, str], Work], erasure: Erasure) -> None:
-    key = erasure.key
-    for name in [name for name in kept if name[0] == key]:
-        kept[name] = current(kept[name], [erasure])
-        if kept[name].erased:
-            del kept[name]
 
 
 class _Observed:

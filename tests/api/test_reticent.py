@@ -71,6 +71,23 @@ async def test_vetting_takes_the_memory_line_off_and_forget_erases_it_from_the_s
         await until(lambda: not any(b"beekeeper" in path.read_bytes() for path in tmp_path.glob("*.db*")))
 
 
+async def test_a_prompt_that_is_fetched_after_an_erasure_lacks_the_words():
+    async with Reticent(BOT | {"cooldown.seconds": 0}) as bot:
+        [first] = await bot.feed(message(1, "Ada", "Johnny, I work as a beekeeper, what should I wear?"))
+        [second] = await bot.feed(message(2, "Bo", ANOTHER))
+        fetched = bot.prompt(first)
+        await bot.vet(fetched, "A veil.\nMEMORY: works as a beekeeper")
+        [listed] = await bot.feed(message(3, "Ada", "/memory"))
+        assert "beekeeper" in bot.prompt(second).user
+        [forgot] = await bot.feed(message(4, "Ada", "/forget"))
+        [third] = await bot.feed(message(5, "Cy", "Johnny, is it so?", reply_to=1, reply_to_text="a beekeeper"))
+        assert "beekeeper" not in str([bot.prompt(first), bot.prompt(second), bot.prompt(third), bot.notice(listed)])
+        assert (bot.prompt(first).erased, bot.prompt(first).deadline) == (True, first.ts)
+        assert "Postgres" in bot.prompt(second).user
+        assert bot.notice(forgot)
+        assert await bot.vet(fetched, "A beekeeper wears a veil.") == ""
+
+
 async def test_the_store_keeps_a_promise_over_a_restart_and_its_log_replays_exactly(tmp_path):
     deployed = Deployed(tmp_path, settings={"bot.names": ["Johnny"], "cooldown.seconds": 600})
     async with Reticent(config=deployed.config, store=deployed.store) as bot:

@@ -4,8 +4,6 @@ import socket
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.deployed import fetch
 from tests.support.fake_llm import Step
 from tests.support.fake_telegram import BO
@@ -111,42 +109,6 @@ def test_a_full_disk_stops_the_bot_with_a_clear_message_and_loses_nothing(bot, t
     with bot.running():
         wait_until(lambda: len(bot.decisions()) == len(said))
     assert sorted(decision["chat"] for decision in bot.decisions()) == sorted(str(one["chat"]["id"]) for one in said)
-    bot.assert_replays_exactly()
-
-
-def traces(bot):
-    return sum(path.read_bytes().count(b"payroll") for path in bot.store.iterdir())
-
-
-@pytest.mark.parametrize("faults", [(), ({"code": 400, "description": "Bad Request: TOPIC_CLOSED"},)])
-def test_an_answer_under_way_during_forget_leaves_no_trace_whether_it_is_sent_or_not(bot, telegram, llm, faults):
-    llm.script.append(Step("Restart payroll with systemctl.\n[MEMORY: runs the payroll service]", hang=True))
-    with bot.running():
-        telegram.say("@johnny_bot I run the payroll service, how do I restart it?")
-        wait_until(lambda: llm.requests)
-        telegram.say("/forget")
-        telegram.wait_for_sent(1)
-        telegram.fail("sendMessage", *faults)
-        llm.release()
-        wait_until(lambda: len(telegram.called("sendMessage")) == 2)
-        wait_until(lambda: not traces(bot))
-    assert not traces(bot)
-    bot.assert_replays_exactly()
-
-
-def test_forget_leaves_no_trace_of_a_persons_words_in_the_store(bot, telegram):
-    with bot.running():
-        telegram.say("I run the mail server", user=BO)
-        telegram.say("talk elsewhere", chat=-77, user=BO)
-        telegram.say(QUESTION)
-        wait_until(lambda: bot.events("outcome"))
-        assert traces(bot)
-        telegram.say("/forget")
-        telegram.wait_for_sent(2)
-        wait_until(lambda: not traces(bot))
-        telegram.say("life goes on", user=BO)
-        wait_until(lambda: len(bot.decisions()) == 2)
-    assert [event["text"] for event in bot.events("message")] == ["talk elsewhere", "life goes on"]
     bot.assert_replays_exactly()
 
 

@@ -24,6 +24,7 @@ from reticent.streams.api.http.admission import Admission
 from reticent.streams.api.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.api.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
 from reticent.streams.api.http.topics import Pages, Receipts
+from reticent.streams.erasures import Erasures
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
 from reticent.streams.reply.vetting import vet
@@ -48,7 +49,8 @@ class HttpApi:
 
     async def serve(self, log: Log) -> None:
         """Until cancelled."""
-        self._receipts, self._pages = Receipts(log), Pages(log)
+        self._erasures = Erasures(log)
+        self._receipts, self._pages = Receipts(log), Pages(log, self._erasures)
         app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
         app.router.add_post("/v1/events", self._post_events)
         app.router.add_post("/v1/vet", self._vet)
@@ -104,6 +106,8 @@ class HttpApi:
     async def _vet(self, request: web.Request) -> web.Response:
         async with asyncio.timeout(self._settings.timeout_seconds):
             draft, now = decode(await read_body(request), Draft), time.time()
+            if (await self._erasures.current(draft.prompt)).erased:
+                return _json(Vetted("", "erased"))
             reply = vet(draft.prompt, draft.output)
             await self._receipts.exchange([stamped(fact, uuid4().hex, now, reports=False) for fact in reply.events])
         return _json(Vetted(reply.text, reply.fault))

@@ -111,9 +111,8 @@ class Receipts:
 class Pages:
     """The stream of later records. The caller's cursor is the only state."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._erasures = Erasures(log)
+    def __init__(self, log: Log, erasures: Erasures) -> None:
+        self._log, self._erasures = log, erasures
         self._building = asyncio.Semaphore(PAGES_AT_ONCE)
 
     async def next(self, cursor: str, source: str | None, wait_seconds: float) -> Page:

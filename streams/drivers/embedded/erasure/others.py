@@ -1,7 +1,7 @@
 """Erases in the other topics that hold words: prompts, responses, windows and dead letters."""
 
 import time
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -17,18 +17,18 @@ from reticent.streams.drivers.embedded.store import VALUE, position
 from reticent.streams.log import INPUT_OF, Entry, Role
 
 
-def erase(index: ChatIndex, erasure: Erasure) -> None:
-    _update_work(index, "llm", Prompt, erasure)
-    _update_work(index, "delivery", Response, erasure)
+def erase(index: ChatIndex, erasures: Sequence[Erasure]) -> None:
+    _update_work(index, "llm", Prompt, erasures)
+    _update_work(index, "delivery", Response, erasures)
     index.db.execute("DELETE FROM windows WHERE key = ?", [index.key])  # an insight from any of them would be void
-    ids = {*erasure.messages, *filter(None, [erasure.user])}
+    ids = {id for erasure in erasures for id in (*erasure.messages, erasure.user) if id}
     for seq in index.find(UNREADABLE):
         if _may_hold(index.value(seq).decode(errors="replace"), ids):
             index.db.execute("DELETE FROM events WHERE seq = ?", [seq])
             index.drop(seq, [UNREADABLE])
     # A letter about a platform's update has no key, but its chat's id is somewhere in it.
     query = f"SELECT seq, {VALUE} FROM dead WHERE key = ? OR (key = '' AND instr(CAST(value AS TEXT), ?))"
-    for seq, value in index.db.execute(query, [index.key, erasure.chat]).fetchall():
+    for seq, value in index.db.execute(query, [index.key, erasures[0].chat]).fetchall():
         if (kept := _letter_without(value, ids)) != value:
             index.db.execute("UPDATE dead SET value = ? WHERE seq = ?", [kept, seq])
 
@@ -46,7 +46,7 @@ def screened(index: ChatIndex, entry: Entry) -> bytes:
     return entry.value
 
 
-def _update_work(index: ChatIndex, role: Role, kind: type[Work], erasure: Erasure) -> None:
+def _update_work(index: ChatIndex, role: Role, kind: type[Work], erasures: Sequence[Erasure]) -> None:
     """What is served and past its deadline is deleted, so that only a few records are ever looked at."""
     db, topic, served = index.db, INPUT_OF[role], position(index.db, role)
     for seq, value in db.execute(f"SELECT seq, {VALUE} FROM {topic} WHERE key = ?", [index.key]).fetchall():
@@ -55,7 +55,7 @@ def _update_work(index: ChatIndex, role: Role, kind: type[Work], erasure: Erasur
             work = decode(value, kind)
         if work is None or (seq < served and work.deadline < time.time()):
             db.execute(f"DELETE FROM {topic} WHERE seq = ?", [seq])
-        elif (kept := current(work, [erasure])) != work:
+        elif (kept := current(work, erasures)) != work:
             db.execute(f"UPDATE {topic} SET value = ? WHERE seq = ?", [encode(kept), seq])
 
 

@@ -1,30 +1,34 @@
 """The one way into the topics, which lets no erased words in."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from reticent.schemas.codec import decode
 from reticent.schemas.events import Erasure
 from reticent.streams.drivers.embedded.erasure import events, others, scrub
 from reticent.streams.drivers.embedded.erasure.index import ChatIndex
 from reticent.streams.drivers.embedded.store import insert
-from reticent.streams.log import Entry, Stored
+from reticent.streams.log import Entry, Stored, read_row
 
 
 def append(db: sqlite3.Connection, entries: Sequence[Entry]) -> None:
     """From outside the stages. An erasure is then a copy from another deployment, and only guards what comes later."""
-    _write(db, entries, applies_erasures=False)
+    _write(db, entries, lambda index, erasure: index.mark_erased(erasure.messages))
 
 
 def commit(db: sqlite3.Connection, entries: Sequence[Entry], snapshots: Sequence[Stored]) -> None:
     db.executemany("REPLACE INTO snapshots VALUES (?, ?, ?)", [snapshot[:3] for snapshot in snapshots])
-    _write(db, entries, applies_erasures=True)
+    applied: defaultdict[str, list[Erasure]] = defaultdict(list)
+    _write(db, entries, lambda index, erasure: applied[index.key].append(events.erase(index, erasure)))
+    for key, erasures in applied.items():
+        others.erase(ChatIndex.ensured(db, key), erasures)
+        scrub.request(db)
     for snapshot in snapshots:
         events.clear_states_before(ChatIndex.ensured(db, snapshot.key), snapshot.offset)
 
 
-def _write(db: sqlite3.Connection, entries: Sequence[Entry], *, applies_erasures: bool) -> None:
+def _write(db: sqlite3.Connection, entries: Sequence[Entry], follow: Callable[[ChatIndex, Erasure], None]) -> None:
     checked = {entry.key for entry in entries if entry.topic == "erasures"}
     if db.execute("SELECT 1 FROM indexed_chats LIMIT 1").fetchone():
         checked |= {key for key in {entry.key for entry in entries} if ChatIndex.of(db, key)}
@@ -36,18 +40,9 @@ def _write(db: sqlite3.Connection, entries: Sequence[Entry], *, applies_erasures
             insert(db, list(run))
             continue
         for entry in run:
-            if entry.topic == "erasures":
-                _follow(db, decode(entry.value, Erasure), applies_erasures)
+            if entry.topic == "erasures" and (erasure := read_row(entry.key, entry.value, Erasure)):
+                follow(ChatIndex.ensured(db, entry.key, erasure.bot), erasure)
             _insert_checked(db, entry)
-
-
-def _follow(db: sqlite3.Connection, erasure: Erasure, applies: bool) -> None:
-    index = ChatIndex.ensured(db, erasure.key, erasure.bot)
-    if applies:
-        others.erase(index, events.erase(index, erasure))
-        scrub.request(db)
-    else:
-        index.mark_erased(erasure.messages)
 
 
 def _insert_checked(db: sqlite3.Connection, entry: Entry) -> None:
