@@ -36,7 +36,8 @@ class Progress(Struct, kw_only=True, gc=False):
 class Ledger:
     def __init__(self, partition: Partition) -> None:
         self._partition = partition
-        self._lost_at = float(partition.get(LOST_ROW) or -1)
+        lost = partition.get(LOST_ROW)
+        self._lost_at = -1.0 if lost is None else read_row(LOST_ROW, lost, float) or time.time()
 
     @property
     def lease_seconds(self) -> float:

@@ -241,7 +241,7 @@ async def test_a_dry_run_prints_and_calls_nothing(venue, courier, capsys):
 
 async def test_other_sources_and_bad_records_do_not_stop_the_rest(venue, courier):
     await courier.log.append([Entry("responses", "", encode({"type": "response"}))])
-    await courier.respond("posted over HTTP", source="")
+    await courier.respond("posted over HTTP", source="", for_caller=True)
     odd = await courier.deliver("not a number")
     good = await courier.deliver(venue.say("how?"))
     assert (odd.reason, good.status, courier.events(Outcome)) == ("bad_id", "delivered", [odd, good])
