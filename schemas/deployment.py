@@ -66,6 +66,7 @@ class Telegram(Section, frozen=True):
     api_url: Annotated[str, about("The Bot API server. The token is RETICENT_TELEGRAM_TOKEN.")] = (
         "https://api.telegram.org"
     )
+    files_path: Annotated[str, about("The folder (--dir) of a self-hosted server, which serves no files itself.")] = ""
     messages_per_second: Annotated[Positive, about("The bot's overall limit, which Telegram sets.")] = 30
     webhook_url: Annotated[str, about("The public HTTPS address for updates. Empty means long polling.")] = ""
     webhook_host: Annotated[str, about("The address that the webhook binds, behind your TLS proxy.")] = "127.0.0.1"
@@ -74,6 +75,7 @@ class Telegram(Section, frozen=True):
 
 class Matrix(Section, frozen=True):
     homeserver: Annotated[str, about("The homeserver's URL. The access token is RETICENT_MATRIX_TOKEN.")] = ""
+    user: Annotated[str, about("The bot's user, to sign in with RETICENT_MATRIX_PASSWORD in place of a token.")] = ""
     accept_invites: Annotated[bool, about("Join the rooms that the bot is invited to.")] = True
 
 
@@ -127,6 +129,9 @@ class Logging(Section, frozen=True):
 class Deployment(Section, frozen=True):
     llm: Llm = Llm()
     aspects: Aspects = Aspects()
+    connectors: Annotated[
+        dict[str, dict[str, Any]], about("Connectors from other packages, each as a table [connectors.NAME].")
+    ] = {}
     mcp: Annotated[dict[str, Mcp], about("MCP servers, each as a table [mcp.NAME].")] = {}
     telegram: Telegram = Telegram()
     matrix: Matrix = Matrix()

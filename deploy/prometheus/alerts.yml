@@ -16,11 +16,13 @@ groups:
           summary: A process is still signing in or recovering. Run `reticent doctor`.
 
       - alert: ReticentCannotHear
-        expr: sum by (platform) (increase(reticent_platform_errors_total[2m])) > 0
+        expr: >
+          min by (platform) (reticent_platform_up) == 0
+          or sum by (platform) (increase(reticent_platform_errors_total[2m])) > 0
         for: 5m
         labels: {severity: page}
         annotations:
-          summary: Polls of a platform keep failing. Check the network, and that no second bot uses the token.
+          summary: A platform is down, or keeps failing. /healthz and `reticent doctor` say what to check.
 
       - alert: ReticentFallingBehind
         expr: sum by (role) (min_over_time(reticent_lag_records[1m])) > 1000 unless on () max(reticent_paused) == 1

@@ -47,6 +47,8 @@ class ReticentMiddleware:
         self._dispatcher = dispatcher
         dispatcher.message.outer_middleware(self._on_message)
         dispatcher.edited_message.outer_middleware(self._on_edit)
+        # aiogram asks Telegram only for the kinds of update that have a handler. This one never matches.
+        dispatcher.edited_message.register(lambda _: None, lambda _: False)
         dispatcher.startup.register(self._on_startup)
         dispatcher.shutdown.register(self.close)
 

@@ -4,16 +4,14 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Collection
-from typing import Protocol, runtime_checkable
 
 from cachetools import TTLCache
 from msgspec.structs import replace
 
 from reticent.schemas.events import Message
-from reticent.schemas.outputs import Request
 from reticent.streams.connectors.base import PlatformError
 
-CACHE_SECONDS = 30  # for so long a demoted admin keeps the right
+CACHE_SECONDS = 30  # a demoted admin keeps the right for this long
 FETCH_SECONDS = 5  # intake waits for the answer
 _COMMAND = re.compile(r"(?<![a-z0-9/])/[a-z]+(?![\w/])", re.I)  # at the start, or after the bot's name
 
@@ -22,13 +20,6 @@ logger = logging.getLogger(__name__)
 
 def may_be_command(text: str) -> bool:
     return bool(_COMMAND.search(text, 0, 200))
-
-
-@runtime_checkable
-class KnowsAdmins(Protocol):
-    """A connector may offer this, so that tools for admins work with messages that it has not marked."""
-
-    async def is_admin(self, request: Request, user: str) -> bool: ...
 
 
 class Admins:

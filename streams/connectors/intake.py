@@ -1,5 +1,6 @@
 """The way from a connector into the log."""
 
+import asyncio
 import time
 from collections.abc import Callable, Sequence
 
@@ -15,11 +16,27 @@ from reticent.streams.monitoring import metrics
 SOURCE_NOTES = "source:"
 
 
-class LogIntake:
-    """Each source has notes of its own, so a second bot never starts from the first one's cursor."""
+class LogNotes:
+    """The notes of one owner: a connector, or an account, so that a second bot never starts from another's cursor."""
 
+    def __init__(self, log: Log, owner: str, namespace: str = SOURCE_NOTES) -> None:
+        self._log, self._prefix = log, f"{namespace}{owner}:"
+
+    async def recall(self, name: str) -> bytes | None:
+        return await self._log.recall(self._prefix + name)
+
+    async def recall_all(self, prefix: str) -> dict[str, bytes]:
+        notes = await self._log.notes(self._prefix + prefix)
+        return {name.removeprefix(self._prefix): value for name, value in notes.items()}
+
+    async def note(self, name: str, value: bytes | None) -> None:
+        await self._log.note(self._prefix + name, value)
+
+
+class LogIntake(LogNotes):
     def __init__(self, log: Log, source: str = "", clock: Callable[[], float] = time.time) -> None:
-        self._log, self._prefix, self._clock = log, f"{SOURCE_NOTES}{source}:", clock
+        super().__init__(log, source)
+        self._clock = clock
 
     async def submit(self, records: Sequence[AnyChatEvent | DeadLetter]) -> None:
         now = self._clock()
@@ -33,11 +50,9 @@ class LogIntake:
         metrics.events_received.inc(len(entries) - dead)
         metrics.dead_letters.labels("events").inc(dead)
 
-    async def recall(self, name: str) -> bytes | None:
-        return await self._log.recall(self._prefix + name)
 
-    async def note(self, name: str, value: bytes | None) -> None:
-        await self._log.note(self._prefix + name, value)
+async def copy_notes(live: Log, copy: Log) -> None:
+    await asyncio.gather(*(copy.note(name, value) for name, value in (await live.notes(SOURCE_NOTES)).items()))
 
 
 def admitted(record: AnyChatEvent | DeadLetter) -> Entry:

@@ -1,26 +1,19 @@
 """HTTP for the connectors that speak it directly. A URL may hold a token, so no error from here holds a URL."""
 
-import asyncio
-import logging
-from collections.abc import Awaitable, Callable
 from io import BytesIO
-from typing import Any, NoReturn
+from typing import Any
 
 import aiohttp
 
-from reticent.schemas.errors import ReticentError
-from reticent.streams.connectors.base import MaybeSent, NotSent, PlatformError, Refused
+from reticent.schemas.errors import BadSettings
+from reticent.streams.connectors.base import CannotConnect, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.files import MIB
-from reticent.streams.monitoring import metrics
 
 CALL_SECONDS = 20.0
 CONNECT_SECONDS = 5.0
 POLL_SECONDS = 25
+DOWNLOAD_SECONDS = 40  # on top of CALL_SECONDS
 MAX_BODY_BYTES = 2 * MIB  # small, because many calls may be open at once
-MAX_PAUSE_SECONDS = 30.0
-MAX_ASKED_PAUSE_SECONDS = 60.0  # the bot is deaf meanwhile, and asking again costs the platform little
-
-logger = logging.getLogger(__name__)
 
 
 class AnswerTooLarge(MaybeSent):
@@ -40,11 +33,10 @@ async def read_answer(response: aiohttp.ClientResponse, most: int) -> bytes:
 
 
 class Web:
-    def __init__(self, setting: str, url: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(self, setting: str, url: str) -> None:
         if not url.lower().startswith(("http://", "https://")):
-            raise ReticentError(f"{setting} must be a URL that starts with https:// or http://")
+            raise BadSettings(f"{setting} must be a URL that starts with https:// or http://")
         self._url = url.rstrip("/")
-        self._headers = headers
         self._session: aiohttp.ClientSession | None = None
 
     async def request(
@@ -54,7 +46,7 @@ class Web:
         if self._session is None:
             # No limit on connections: a call that waited for a free one would outlive its entry in the ledger.
             pool = aiohttp.TCPConnector(limit=0)
-            self._session = aiohttp.ClientSession(connector=pool, headers=self._headers, trust_env=True)
+            self._session = aiohttp.ClientSession(connector=pool, trust_env=True)
         timeout = aiohttp.ClientTimeout(total=CALL_SECONDS + wait, connect=CONNECT_SECONDS)
         try:
             async with self._session.request(
@@ -68,30 +60,22 @@ class Web:
         except (aiohttp.ClientError, OSError):
             raise MaybeSent("disconnected") from None
 
+    async def download(self, path: str, max_bytes: int, **options: Any) -> bytes:
+        try:
+            response, content = await self.request("GET", path, wait=DOWNLOAD_SECONDS, most=max_bytes, **options)
+        except AnswerTooLarge:
+            raise Refused("too_large") from None
+        if response.status == 429 or response.status >= 500:
+            raise NotSent(f"http_{response.status}")
+        if response.status != 200:
+            raise Refused({401: "unauthorized", 404: "not_found"}.get(response.status, f"http_{response.status}"))
+        return content
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()
 
 
-def cannot_sign_in(platform: str, error: PlatformError, token: str, address: str = "") -> ReticentError:
-    advice = token if error.reason == "unauthorized" else "the network"
-    if address and error.reason != "unauthorized":
-        advice = f"{token} and {address}" if isinstance(error, Refused) else f"the network and {address}"
-    return ReticentError(f"cannot sign in to {platform} ({error.reason}): check {advice}")
-
-
-async def keep_polling(platform: str, poll: Callable[[], Awaitable[None]]) -> NoReturn:
-    """Poll for ever, pausing longer after each failure in a row. Only a revoked token ends it."""
-    pause, errors = 0.0, metrics.platform_errors.labels(platform)
-    while True:
-        try:
-            await poll()
-            pause = 0.0
-        except PlatformError as error:
-            if error.reason == "unauthorized":
-                raise ReticentError(f"{platform} no longer accepts the bot's token") from None
-            asked = min(error.retry_after or 0, MAX_ASKED_PAUSE_SECONDS)
-            pause = asked or min(max(2 * pause, 0.5), MAX_PAUSE_SECONDS)
-            errors.inc()
-            logger.warning("cannot read from %s (%s); trying again in %g s", platform, error.reason, pause)
-            await asyncio.sleep(pause)
+def sign_in_refused(platform: str, error: PlatformError, secret: str, address: str = "") -> CannotConnect:
+    suspects = f"{secret} and {address}" if address and error.reason != "unauthorized" else secret
+    return CannotConnect(f"cannot sign in to {platform} ({error.reason}): check {suspects}")

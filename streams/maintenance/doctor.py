@@ -1,6 +1,5 @@
 """Checks what a deployment needs, and says how to fix what is wrong. It posts nothing and takes no update."""
 
-import logging
 import os
 import shutil
 import socket
@@ -10,11 +9,12 @@ from typing import Literal, NamedTuple
 
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
-from reticent.streams.connectors import PLATFORMS, open_connectors
-from reticent.streams.connectors.base import Connector
+from reticent.streams.connectors.diagnosis import check_platforms
+from reticent.streams.connectors.intake import copy_notes
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
 from reticent.streams.drivers.embedded.store import FILE_NAME, explained, refuse_if_lost
+from reticent.streams.drivers.memory import MemoryLog
 from reticent.streams.llm.diagnosis import check_models
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
@@ -35,12 +35,13 @@ class Finding(NamedTuple):
 
 async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
     deployment = file.deployment
+    notes = MemoryLog()  # the check of the store copies the connectors' sessions here, for that of the platforms
     checks = {
         "weights": _weights(deployment),
-        "platform": _platforms(deployment),
+        "kafka" if deployment.kafka.brokers else "store": (_kafka if deployment.kafka.brokers else _store)(file, notes),
+        "platform": _platforms(deployment, notes),
         "llm": _llm(deployment),
         "mcp": _mcp(deployment),
-        "kafka" if deployment.kafka.brokers else "store": _kafka(file) if deployment.kafka.brokers else _store(file),
         "metrics": _metrics(deployment),
     }
     for subject, findings in checks.items():
@@ -55,36 +56,9 @@ async def _weights(deployment: Deployment) -> AsyncIterator[Finding]:
     yield Finding("ok", "weights", f"engine {load_models(deployment.models.path).version}")
 
 
-async def _platforms(deployment: Deployment) -> AsyncIterator[Finding]:
-    connectors = open_connectors(deployment)
-    if not connectors and deployment.http.port:
-        yield Finding("ok", "platform", "no token is set, so events come only through the HTTP API")
-    elif not connectors:
-        advice = f"set one of {', '.join(PLATFORMS)}; Telegram's comes from @BotFather"
-        yield Finding("failed", "platform", f"no token is set: {advice}")
-    for connector in connectors:
-        for finding in await _sign_in(connector):
-            yield finding
-
-
-async def _sign_in(connector: Connector) -> list[Finding]:
-    """A connector knows its platform's pitfalls, such as privacy mode, and warns of them as it opens."""
-    warnings: list[Finding] = []
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            warnings.append(Finding("warning", "platform", record.getMessage()))
-
-    logger, collector = logging.getLogger("reticent.streams.connectors"), Collector(logging.WARNING)
-    logger.addHandler(collector)
-    try:
-        identity = await connector.open()
-    except ReticentError as error:
-        return [Finding("failed", "platform", str(error))]
-    finally:
-        logger.removeHandler(collector)
-        await connector.close()
-    return [Finding("ok", "platform", f"signed in to {connector.source} as {identity.get('bot.username')}"), *warnings]
+async def _platforms(deployment: Deployment, notes: Log) -> AsyncIterator[Finding]:
+    async for verdict, text in check_platforms(deployment, notes):
+        yield Finding(verdict, "platform", text)
 
 
 async def _llm(deployment: Deployment) -> AsyncIterator[Finding]:
@@ -107,7 +81,7 @@ async def _mcp(deployment: Deployment) -> AsyncIterator[Finding]:
         yield Finding(verdict, "mcp", text)
 
 
-async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:
+async def _kafka(file: SettingsFile, notes: Log) -> AsyncIterator[Finding]:
     from reticent.streams.drivers.kafka.cluster import NoTopics
     from reticent.streams.drivers.kafka.log import KafkaLog
 
@@ -123,11 +97,11 @@ async def _kafka(file: SettingsFile) -> AsyncIterator[Finding]:
         await log.close()
         raise
     yield Finding("ok", "kafka", f"the {settings.prefix}.* topics are in order, with {settings.partitions} partitions")
-    for finding in await _contents(log, file):
+    for finding in await _contents(log, file, notes):
         yield finding
 
 
-async def _store(file: SettingsFile) -> AsyncIterator[Finding]:
+async def _store(file: SettingsFile, notes: Log) -> AsyncIterator[Finding]:
     folder = Path(file.deployment.storage.path)
     nearest = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -145,13 +119,14 @@ async def _store(file: SettingsFile) -> AsyncIterator[Finding]:
         await log.close()
         raise ReticentError(f"{log.store.path} is damaged: `reticent restore` brings a backup back")
     yield Finding("ok", "store", f"{folder} is sound" + (", and a bot is running on it" if is_running(folder) else ""))
-    for finding in await _contents(log, file):
+    for finding in await _contents(log, file, notes):
         yield finding
 
 
-async def _contents(log: Log, file: SettingsFile) -> list[Finding]:
+async def _contents(log: Log, file: SettingsFile, notes: Log) -> list[Finding]:
     """It closes the log."""
     try:
+        await copy_notes(log, notes)
         await configuration.refuse_if_barred(log)
         last, letters = await configuration.current(log), len(await open_letters(log))
         differs = last and (last.configuration.settings, last.configuration.chats) != (file.settings, file.chats)

@@ -98,7 +98,8 @@ llm_errors = Counter("reticent_llm_errors_total", "Failed LLM calls.", ["cause"]
 insight_windows = Counter("reticent_insight_windows_total", "Windows of talk, by how reading them ended.", ["result"])
 
 events_received = Counter("reticent_intake_events_total", "Events that connectors have stored.")
-platform_errors = Counter("reticent_platform_errors_total", "Failed polls of a platform.", ["platform"])
+platform_errors = Counter("reticent_platform_errors_total", "Failed tries to sign in or listen.", ["platform"])
+platform_up = Gauge("reticent_platform_up", "1 while a platform's connector works.", ["platform"])
 lag = Gauge("reticent_lag_records", "Records that wait for a stage of this process.", ["role"])
 paused = Gauge("reticent_paused", "1 while `reticent pause` holds back calls and sends.")
 ready = Gauge("reticent_ready", "1 once this process has recovered its state and is working.")

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
 
 from aiohttp import web
@@ -20,8 +20,14 @@ TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 logger = logging.getLogger(__name__)
 
 
-async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[], bool]) -> None:
+async def serve_monitoring(
+    settings: Metrics, driver: Driver, ready: Callable[[], bool], problems: Callable[[], Mapping[str, str]]
+) -> None:
     """Until cancelled. The routes run on the workers' own event loop, so an answer shows that it turns."""
+
+    def report(verdict: str, status: int = 200) -> web.Response:
+        lines = [verdict, *(f"{platform} is down: {problem}" for platform, problem in problems().items())]
+        return web.Response(text="\n".join(lines) + "\n", status=status)
 
     async def scrape(_: web.Request) -> web.Response:
         metrics.ready.set(ready())
@@ -31,10 +37,10 @@ async def serve_monitoring(settings: Metrics, driver: Driver, ready: Callable[[]
         return web.Response(body=generate_latest(), headers={"Content-Type": TEXT_FORMAT})
 
     async def health(_: web.Request) -> web.Response:
-        return web.Response(text="alive\n")
+        return report("alive")
 
     async def readiness(_: web.Request) -> web.Response:
-        return web.Response(text="ready\n") if ready() else web.Response(text="not ready\n", status=503)
+        return report("ready") if ready() else report("not ready", 503)
 
     disable_created_metrics()  # type: ignore[no-untyped-call]
     address = f"{settings.host}:{settings.port}"

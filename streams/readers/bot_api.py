@@ -22,10 +22,12 @@ def read_document(place: Place, file: IO[bytes], path: Path, context: ReadContex
 
 
 def _read(updates: Iterable[tuple[int, Any]], context: ReadContext) -> Iterator[Numbered]:
+    posts: dict[str, list[int]] = {}
+
     def convert(update: Any) -> list[Message | Edit]:
         if isinstance(update, dict) and ("type" in update or "message_id" in update):
             raise BadRecord("not a Telegram update, as the file's first record is")
-        events = to_events(update, aliases=context.aliases, on_unknown=context.count_unknown)
+        events = to_events(update, aliases=context.aliases, on_unknown=context.count_unknown, posts=posts)
         if events and isinstance(events[0], Message):
             _take_names(update["message"], events[0], context)
         return events

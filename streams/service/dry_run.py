@@ -1,13 +1,11 @@
-"""A rehearsal on a throw-away store, which takes nothing from the live bot and leaves nothing in its log.
+"""A dry run on a throw-away store, which takes nothing from the live bot and leaves nothing in its log.
 
-While the live bot runs, the platform is its alone, and the rehearsal reads what arrives in the live log. Otherwise it
-listens to the platform itself, from a copy of the live cursors and without confirming what it hears.
+While the live bot runs, the platform is its alone, and the dry run reads what arrives in the live log. Otherwise it
+listens to the platform itself, from a copy of the live cursors, through connectors that are told to be read-only.
 """
 
 import asyncio
 import logging
-import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,18 +16,18 @@ from reticent.schemas.codec import decode_event
 from reticent.schemas.deployment import Deployment, Http, Kafka, Metrics, Storage
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Delete, Edit, Message, SettingsChange
-from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Connector
-from reticent.streams.connectors.intake import SOURCE_NOTES, LogIntake
+from reticent.streams.connectors.intake import copy_notes
+from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
 from reticent.streams.drivers.factory import open_log
 from reticent.streams.log import Entry, Log, Stored
-from reticent.streams.service.wiring import Service, listen_to_platforms
+from reticent.streams.service.platforms import Platforms
+from reticent.streams.service.wiring import Service
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.tasks import together
 
 POLL_SECONDS = 0.25
-FIRST_RUN_UNCONFIRMED = 50  # Telegram shows 100 at most, so a longer rehearsal must let the oldest go
 
 logger = logging.getLogger(__name__)
 
@@ -45,21 +43,29 @@ async def rehearse(file: SettingsFile) -> None:
                 storage=Storage(folder),
                 metrics=Metrics(port=0),  # the ports are the live bot's
                 http=Http(),
-                matrix=replace(deployment.matrix, accept_invites=False),
             )
-            listener = Eavesdropper(deployment, live, await live.ends("events"))
+            await _copy_cursors(live, Path(folder))
+            listener = DryRunIntake(deployment, live, await live.ends("events"))
             logger.info("This is a dry run: nothing is sent, and its history is thrown away at the end")
             await Service(file._replace(deployment=apart), dry_run=True, listen=listener.listen).run()
     finally:
         await live.close()
 
 
-class Eavesdropper:
+async def _copy_cursors(live: Log, folder: Path) -> None:
+    copy = EmbeddedLog(folder)
+    try:
+        await copy_notes(live, copy)
+    finally:
+        await copy.close()
+
+
+class DryRunIntake:
     def __init__(self, deployment: Deployment, live: Log, after: dict[int, int]) -> None:
         self._deployment, self._live, self._after = deployment, live, after
 
-    async def listen(self, log: Log, connectors: Mapping[str, Connector]) -> None:
-        await together([self._follow_live_log(log), self._listen_while_free(log, connectors)])
+    async def listen(self, log: Log, platforms: Platforms) -> None:
+        await together([self._follow_live_log(log), self._listen_while_free(platforms)])
 
     async def _follow_live_log(self, log: Log) -> None:
         while True:
@@ -69,17 +75,13 @@ class Eavesdropper:
                 await log.append(heard)
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _listen_while_free(self, log: Log, connectors: Mapping[str, Connector]) -> None:
-        logged = await configuration.current(self._live)
-        live_sources = logged.configuration.sources if logged else {}
+    async def _listen_while_free(self, platforms: Platforms) -> None:
         if not await self._platform_is_taken():
-            for name, value in (await self._live.notes(SOURCE_NOTES)).items():
-                await log.note(name, value)
-            for source in connectors:
-                unconfirmed = sys.maxsize if source in live_sources else FIRST_RUN_UNCONFIRMED
-                await LogIntake(log, source).note(UNCONFIRMED_NOTE, b"%d" % unconfirmed)
+            for each in platforms.supervisors:
+                if warning := each.connector.dry_run_warning:
+                    logger.warning("Before the dry run listens to %s: %s", each.name.capitalize(), warning)
             with suppress(_Taken):
-                await together([listen_to_platforms(log, connectors), self._watch_for_live_bot()])
+                await together([platforms.listen(), self._watch_for_live_bot()])
         logger.info("The platform is left to the live bot, and the dry run reads what arrives in its log")
 
     async def _watch_for_live_bot(self) -> None:
@@ -101,7 +103,7 @@ class _Taken(Exception):
 
 
 def _is_from_people(stored: Stored) -> bool:
-    """Ticks and outcomes belong to the live run: the rehearsal makes its own."""
+    """Ticks and outcomes belong to the live run: the dry run makes its own."""
     try:
         return isinstance(decode_event(stored.value), Message | Edit | Delete | SettingsChange)
     except BadRecord:

@@ -2,19 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack
+from functools import partial
 
-from reticent.schemas.fields import Overrides
 from reticent.streams.api.http.server import HttpApi
-from reticent.streams.connectors import PLATFORMS, open_connectors
-from reticent.streams.connectors.base import Connector
-from reticent.streams.connectors.intake import LogIntake
+from reticent.streams.connectors.registry import build_connectors, how_to_add_one
 from reticent.streams.drivers.factory import open_driver
 from reticent.streams.erasures import Erasures
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
 from reticent.streams.reply.replier import open_replier
+from reticent.streams.service.platforms import Platforms
 from reticent.streams.settings import configuration, started
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
@@ -28,13 +27,9 @@ from reticent.streams.tasks import together
 ROLES = ("intake", *INPUT_OF)
 IDENTITY_SECONDS = 5
 
-Listener = Callable[[Log, Mapping[str, Connector]], Awaitable[None]]
+Listener = Callable[[Log, Platforms], Awaitable[None]]
 
 logger = logging.getLogger(__name__)
-
-
-async def listen_to_platforms(log: Log, connectors: Mapping[str, Connector]) -> None:
-    await together(connector.listen(LogIntake(log, source)) for source, connector in connectors.items())
 
 
 class Service:
@@ -44,13 +39,11 @@ class Service:
         roles: Collection[str] = ROLES,
         *,
         dry_run: bool = False,
-        listen: Listener = listen_to_platforms,
+        listen: Listener = lambda _, platforms: platforms.listen(),
     ) -> None:
         self._file, self._deployment = file, file.deployment
         self._roles, self._dry_run, self._listen = roles, dry_run, listen
         self._models = load_models(file.deployment.models.path)
-        self._connectors: dict[str, Connector] = {}
-        self._identities: dict[str, Overrides] = {}
         self._pause = PauseSwitch()
         self._started = False
         self._http = HttpApi(file.deployment.http) if file.deployment.http.port and "intake" in roles else None
@@ -60,22 +53,24 @@ class Service:
         async with AsyncExitStack() as resources:
             driver = await open_driver(self._deployment)
             resources.push_async_callback(driver.log.close)
-            jobs = [self._work(driver, resources)]
+            self._platforms = platforms = self._build_platforms(driver.log)
+            resources.push_async_callback(platforms.close)
+            jobs = [platforms.run(writes_status="intake" in self._roles), self._work(driver, resources)]
             if self._deployment.metrics.port:
-                jobs.append(serve_monitoring(self._deployment.metrics, driver, lambda: self._ready(driver)))
+                ready = partial(self._ready, driver)
+                jobs.append(serve_monitoring(self._deployment.metrics, driver, ready, platforms.problems))
             await together(jobs)
 
     def _ready(self, driver: Driver) -> bool:
-        return self._started and driver.ready()
+        return self._started and driver.ready() and self._platforms.can_hear()
 
     async def _work(self, driver: Driver, resources: AsyncExitStack) -> None:
         log, is_intake = driver.log, "intake" in self._roles
-        if {"intake", "llm", "delivery"} & set(self._roles):
-            await self._sign_in(resources)
+        await self._platforms.first_attempts()
         stages = await self._stages(resources, Erasures(log))
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
-            log, self._file, self._models.version, self._identities if is_intake else None
+            log, self._file, self._models.version, self._platforms.identities if is_intake else None
         ):
             logger.info("Logged the behaviour settings, for engine %s", self._models.version)
         await started.note_start(log, self._deployment)
@@ -87,17 +82,13 @@ class Service:
             jobs.append(self._http.serve(log))
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
 
-    async def _sign_in(self, resources: AsyncExitStack) -> None:
-        connectors = open_connectors(self._deployment)
-        for connector in connectors:
-            resources.push_async_callback(connector.close)
-        for connector in connectors:
-            identity = await connector.open()
-            self._connectors[connector.source], self._identities[connector.source] = connector, identity
-            logger.info("Signed in to %s as %s", connector.source, identity.get("bot.username"))
+    def _build_platforms(self, log: Log) -> Platforms:
+        is_needed = {"intake", "llm", "delivery"} & set(self._roles)
+        connectors = build_connectors(self._deployment, log, read_only=self._dry_run) if is_needed else {}
+        return Platforms(connectors, log, has_other_input=bool(self._deployment.http.port))
 
     async def _stages(self, resources: AsyncExitStack, erasures: Erasures) -> dict[Role, StageFactory]:
-        pause, connectors, dry_run = self._pause, self._connectors, self._dry_run
+        pause, connectors, dry_run = self._pause, self._platforms.connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         calls_llm = {"llm", "insights"} & set(self._roles)
         replier = await resources.enter_async_context(open_replier(self._deployment)) if calls_llm else None
@@ -108,22 +99,22 @@ class Service:
                 partition, replier, pause, connectors, dry_run=dry_run, has_callers=has_callers, erasures=erasures
             ),
             "delivery": lambda partition: DeliveryStage(
-                partition, connectors, pause, dry_run=dry_run, erasures=erasures
+                partition, connectors, pause, dry_run=dry_run, erasures=erasures, is_awaited=self._platforms.is_awaited
             ),
             "insights": insight_stages(client, self._deployment.aspects, pause, erasures),
         }
         return {role: build for role, build in stages.items() if role in self._roles}
 
     async def _take_in(self, log: Log) -> None:
-        await self._listen(log, self._connectors)
+        await self._listen(log, self._platforms)
 
     async def _keep_identities(self, log: Log) -> None:
         """A process that started at the same moment may have logged its settings last, without this one's bot."""
-        while self._identities:
+        while self._platforms.supervisors:
             await asyncio.sleep(IDENTITY_SECONDS)
             logged = await configuration.require_current(log)
-            if not self._identities.keys() <= logged.configuration.sources.keys():
-                await configuration.start_with(log, self._file, self._models.version, self._identities)
+            if not self._platforms.identities.keys() <= logged.configuration.sources.keys():
+                await configuration.add_sources(log, self._platforms.identities)
 
     async def _announce(self, driver: Driver) -> None:
         while not driver.ready():
@@ -134,8 +125,8 @@ class Service:
 
     def _say_what_is_missing(self) -> None:
         deployment, roles = self._deployment, set(self._roles)
-        if roles & {"intake", "delivery"} and not self._connectors and not deployment.http.port:
-            logger.warning("No platform is set, so no chat is heard or answered: set %s", " or ".join(PLATFORMS))
+        if roles & {"intake", "delivery"} and not self._platforms.supervisors and not deployment.http.port:
+            logger.warning("No platform is set, so no chat is heard or answered: %s", how_to_add_one())
         if "llm" in roles and not (deployment.llm.base_url or deployment.llm.writer):
             logger.warning("No LLM is set, so the bot decides but writes no answer: set llm.base_url and llm.model")
         if roles != set(ROLES) and not deployment.kafka.brokers:

@@ -51,6 +51,12 @@ async def start_with(log: Log, file: SettingsFile, engine: str, sources: Mapping
     return await publish(log, wanted)
 
 
+async def add_sources(log: Log, sources: Mapping[str, Overrides]) -> None:
+    """Log who the bot is on these platforms, and leave the settings as they are."""
+    last = (await require_current(log)).configuration
+    await publish(log, replace(last, sources={**last.sources, **sources}))
+
+
 async def refuse_if_barred(log: Log) -> None:
     if reason := await log.recall(BARRED_NOTE):
         raise ReticentError(reason.decode())

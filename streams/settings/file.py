@@ -44,7 +44,7 @@ def load_settings(path: Path | None) -> SettingsFile:
         overrides.behaviour(settings)
         for layer in chats.values():
             overrides.behaviour(settings, layer)
-        optional = dict.fromkeys(("models.path", "kafka.ca_file", "kafka.cert_file"), "")
+        optional = dict.fromkeys(("models.path", "telegram.files_path", "kafka.ca_file", "kafka.cert_file"), "")
         for key, default in {"storage.path": Deployment().storage.path, **optional}.items():
             if isinstance(folder := deployment.get(key, default), str) and folder:
                 deployment[key] = str(_located(folder, path.parent))

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from reticent.schemas.events import ChatEvent, Outcome
 from reticent.schemas.outputs import Prompt, Response
-from reticent.streams.connectors.admins import KnowsAdmins
 from reticent.streams.connectors.base import Connector
 from reticent.streams.erasures import Erasures, Outdated
 from reticent.streams.llm.meter import Meter
@@ -103,7 +102,7 @@ class LlmStage(ChatQueues[Prompt]):
     async def _with_rights(self, prompt: Prompt) -> Prompt:
         """Intake looks up admins only for commands. A private chat has none, since anybody can open one."""
         abilities, connector = prompt.abilities, self._platforms.get(prompt.source)
-        if abilities.admin_tools and not (abilities.is_admin or prompt.private) and isinstance(connector, KnowsAdmins):
+        if abilities.admin_tools and not (abilities.is_admin or prompt.private) and connector:
             abilities = replace(abilities, is_admin=await connector.is_admin(prompt, prompt.author))
         return replace(prompt, abilities=abilities)
 

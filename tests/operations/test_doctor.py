@@ -18,7 +18,7 @@ def test_a_sound_deployment_passes_and_nothing_is_posted_taken_or_created(bot, t
     report = bot.command("doctor")
     assert {text.split()[0] for text in report.stdout.splitlines()} == {"ok"}
     assert "johnny_bot" in line(report, "ok", "platform")
-    assert [method for method, _ in telegram.calls] == ["getMe"]
+    assert [method for method, _ in telegram.calls] == ["getMe", "getWebhookInfo"]
     assert not bot.store.exists()
 
 

@@ -31,21 +31,23 @@ def test_beside_a_live_bot_it_follows_the_live_log(bot, telegram, llm):
     assert "another_process_polls" not in live.output
 
 
-def test_a_stopped_bots_backlog_stays_whole_but_a_first_rehearsal_goes_past_a_hundred_updates(bot, telegram):
+def test_it_changes_nothing_that_telegram_stores(bot, telegram):
+    telegram.allowed_updates = ["message", "edited_message", "callback_query"]
+    telegram.say(QUESTION)
     for number in range(130):
         telegram.say(f"line {number}", user=BO)
-    telegram.say(QUESTION)
     with bot.running("--dry-run") as process:
-        process.wait_for("[dry run] answer")
-    assert len(telegram.updates) >= 50
-    with bot.running():
-        wait_until(lambda: not telegram.updates)
-    for number in range(130):
-        telegram.say(f"more {number}", user=BO)
-    polls = len(telegram.called("getUpdates"))
-    with bot.running("--dry-run"):
-        wait_until(lambda: len(telegram.called("getUpdates")) > polls + 2)
-    assert len(telegram.updates) == 130
+        process.wait_for("hears nothing new")
+        wait_until(lambda: len(telegram.called("getUpdates")) > 2)
+    assert (len(telegram.updates), len(telegram.allowed_updates)) == (131, 3)
+    assert process.output.index("one poll at a time") < process.output.index("hears nothing new")
+
+
+def test_it_stops_polling_when_another_program_does(bot, telegram):
+    telegram.fail("getUpdates", None, {"code": 409, "description": "Conflict: terminated by other getUpdates request"})
+    with bot.running("--dry-run") as process:
+        process.wait_for("cannot hear it")
+    assert len(telegram.called("getUpdates")) == 2
 
 
 def test_on_kafka_it_follows_the_events_and_writes_to_no_topic(bot, telegram, broker):

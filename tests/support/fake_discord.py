@@ -1,7 +1,7 @@
 """Discord's REST API and gateway on loopback, for the real discord.py to talk to. It keeps its own record.
 
-It follows Discord's documentation on nonces, references, mentions, intents, history and lengths. It sends frames
-uncompressed, has one guild, and cannot show how long the real servers remember a nonce.
+It follows Discord's documentation on nonces, references, mentions, intents, threads, history and lengths. It sends
+frames uncompressed, has one guild, and cannot show how long the real servers remember a nonce.
 """
 
 import json
@@ -17,6 +17,7 @@ from tests.support.fake_server import FakeServer
 
 GUILD, CHANNEL, DIRECT, OFFTOPIC, MANAGERS, BOT_ROLE = "100", "200", "201", "202", "300", "301"
 MANAGE_GUILD, MESSAGE_CONTENT = 1 << 5, 1 << 15
+HAS_MESSAGE_CONTENT = 1 << 19  # among an application's flags
 EPOCH_MS = 1_420_070_400_000
 
 
@@ -38,6 +39,11 @@ def _refusal(status, code=0, **fields):
     return _json({"code": code, "message": "Refused", **fields}, status)
 
 
+def _bare(message):
+    """Unlike an event, the REST API says nothing of the guild or of the author's roles."""
+    return {name: message[name] for name in message.keys() - {"guild_id", "member"}}
+
+
 def _role(role, name, permissions=0, **fields):
     return {"id": role, "name": name, "permissions": str(permissions), "position": 0, **fields}
 
@@ -53,6 +59,8 @@ class FakeDiscord(FakeServer):
         self.managers, self.is_kicked, self.is_connected = set(), False, False
         self.hidden = set()  # channels that the bot may not read
         self.histories_read = []
+        self.sign_ins, self.servers = 0, 1
+        self._threads = {}
         self._messages, self._files, self._socket = {}, {}, None
         self._sequence = count(1)
 
@@ -61,8 +69,8 @@ class FakeDiscord(FakeServer):
         monkeypatch.setattr(discord.http.Route, "BASE", f"{self.url}/api")
         monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", yarl.URL(f"{self.url}/gateway"))
 
-    def message(self, text, *, user=ADA, channel=CHANNEL, reply_to=None, image=None, age=0, **fields):
-        """A message that exists, with no event for it."""
+    def message(self, text, *, user=ADA, channel=CHANNEL, reply_to=None, file=None, age=0, **fields):
+        """A message that exists, with no event for it. A `file` is its name, media type and content."""
         number = str((int((time.time() - age) * 1000) - EPOCH_MS << 22) + len(self._messages))
         message = {"id": number, "channel_id": channel, "author": user, "content": text, "type": 0}
         message |= {"mentions": [other for other in (BOT, ADA, BO) if f"<@{other['id']}>" in text], "attachments": []}
@@ -72,9 +80,9 @@ class FakeDiscord(FakeServer):
         if reply_to:
             reference = {"message_id": reply_to, "channel_id": channel}
             message |= {"type": 19, "message_reference": reference, "referenced_message": self._messages[reply_to]}
-        if image:
-            self._files[number], url = image, f"{self.url}/files/{number}"
-            about = {"filename": "a.png", "content_type": "image/png", "size": len(image)}
+        if file:
+            self._files[number], url = file[2], f"{self.url}/files/{number}"
+            about = {"filename": file[0], "content_type": file[1], "size": len(file[2])}
             message["attachments"] = [{"id": number, "url": url, "proxy_url": url, **about}]
         self._messages[number] = message | fields
         return self._messages[number]
@@ -82,6 +90,17 @@ class FakeDiscord(FakeServer):
     def say(self, text, **fields):
         self.dispatch("MESSAGE_CREATE", message := self.message(text, **fields))
         return message
+
+    def open_thread(self, root, name):
+        """It takes the id of the message that it starts from, which stays in the parent channel."""
+        about = {"archived": False, "auto_archive_duration": 60, "archive_timestamp": datetime.now(UTC).isoformat()}
+        thread = {"id": root, "type": 11, "name": name, "guild_id": GUILD, "parent_id": CHANNEL, "owner_id": ADA["id"]}
+        self._threads[root] = thread | {"message_count": 0, "member_count": 1, "thread_metadata": about}
+        self.dispatch("THREAD_CREATE", self._threads[root])
+
+    def revoke_token(self):
+        self.token = "another"
+        self.run(self._socket.close(code=4004))
 
     def edit(self, message, text):
         edited = {"content": text, "edited_timestamp": datetime.now(UTC).isoformat()}
@@ -101,14 +120,14 @@ class FakeDiscord(FakeServer):
         self.run(socket.send_json({"op": 9, "d": False}))
 
     def routes(self):
-        application = {"id": BOT["id"], "name": "Johnny", "description": "", "icon": None, "owner": ADA}
-        application |= {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
         messages = "/api/channels/{channel}/messages"
         return [
             web.get("/gateway", self._gateway),
             web.get("/files/{message}", self._file),
-            web.get("/api/users/@me", self._signed_in(BOT)),
-            web.get("/api/oauth2/applications/@me", self._signed_in(application)),
+            web.get("/api/users/@me", self._signed_in(lambda: BOT)),
+            web.get("/api/users/@me/guilds", self._signed_in(lambda: [{"id": GUILD}][: self.servers])),
+            web.get("/api/channels/{channel}", self._get_thread),
+            web.get("/api/oauth2/applications/@me", self._signed_in(self._application)),
             web.post("/api/channels/{channel}/typing", self._typing),
             web.get(f"/api/guilds/{GUILD}/members/{{user}}", self._member),
             web.post(messages, self._create),
@@ -119,9 +138,15 @@ class FakeDiscord(FakeServer):
 
     def _signed_in(self, body):
         async def answer(request):
-            return _json(body) if request.headers.get("Authorization") == f"Bot {self.token}" else _refusal(401)
+            return _json(body()) if request.headers.get("Authorization") == f"Bot {self.token}" else _refusal(401)
 
         return answer
+
+    def _application(self):
+        application = {"id": BOT["id"], "name": "Johnny", "description": "", "icon": None, "owner": ADA}
+        application |= {"bot_public": False, "bot_require_code_grant": False, "verify_key": ""}
+        flags = HAS_MESSAGE_CONTENT if self.content_intent else 0
+        return application | {"flags": flags, "approximate_guild_count": self.servers}
 
     def _membership(self, user):
         return {"roles": [MANAGERS] if user in self.managers else [], "flags": 0}
@@ -132,7 +157,8 @@ class FakeDiscord(FakeServer):
 
     def _channel(self, channel):
         latest = next((message["id"] for message in self._newest_first(channel)), None)
-        return {"id": channel, "type": 0, "name": f"channel-{channel}", "position": 0, "last_message_id": latest}
+        about = {"name": f"channel-{channel}", "topic": "Builds and servers"}
+        return {"id": channel, "type": 0, "position": 0, "last_message_id": latest, **about}
 
     async def _dispatch(self, name, data):
         if self._socket is not None and not self._socket.closed:
@@ -144,8 +170,11 @@ class FakeDiscord(FakeServer):
         await socket.send_json({"op": 10, "d": {"heartbeat_interval": 40_000}})
         async for frame in socket:
             payload = frame.json()
+            self.sign_ins += payload["op"] == 2
             if payload["op"] == 1:
                 await socket.send_json({"op": 11})
+            elif payload["op"] == 6:  # no session is resumed
+                await socket.send_json({"op": 9, "d": False})
             elif payload["op"] == 2 and payload["d"]["intents"] & MESSAGE_CONTENT and not self.content_intent:
                 await socket.close(code=4014)
             elif payload["op"] == 2:
@@ -159,7 +188,8 @@ class FakeDiscord(FakeServer):
         roles = [_role(GUILD, "@everyone"), _role(MANAGERS, "managers", MANAGE_GUILD)]
         roles.append(_role(BOT_ROLE, "Johnny", tags={"bot_id": BOT["id"]}))
         channels = [self._channel(CHANNEL), self._channel(OFFTOPIC)]
-        await self._dispatch("GUILD_CREATE", {"id": GUILD, "owner_id": "9", "roles": roles, "channels": channels})
+        guild = {"id": GUILD, "name": "The server", "owner_id": "9", "roles": roles, "channels": channels}
+        await self._dispatch("GUILD_CREATE", guild | {"threads": list(self._threads.values())})
         self.is_connected = True
 
     async def _create(self, request):
@@ -189,7 +219,6 @@ class FakeDiscord(FakeServer):
         return _json(message)
 
     async def _history(self, request):
-        """Unlike an event, it says nothing of the guild or of the author's roles."""
         channel, before = request.match_info["channel"], int(request.query.get("before", 2**64))
 
         async def page():
@@ -197,8 +226,7 @@ class FakeDiscord(FakeServer):
             if channel in self.hidden:
                 return _refusal(403, 50001)
             older = [message for message in self._newest_first(channel) if int(message["id"]) < before]
-            bare = [{name: message[name] for name in message.keys() - {"guild_id", "member"}} for message in older]
-            return _json(bare[: int(request.query["limit"])])
+            return _json([_bare(message) for message in older[: int(request.query["limit"])]])
 
         return await self.with_fault("history", request, page, _refusal)
 
@@ -208,7 +236,12 @@ class FakeDiscord(FakeServer):
 
     async def _get(self, request):
         message = self._messages.get(request.match_info["message"])
-        return _json(message) if message else _refusal(404, 10008)
+        is_there = message and message["channel_id"] == request.match_info["channel"]
+        return _json(_bare(message)) if is_there else _refusal(404, 10008)
+
+    async def _get_thread(self, request):
+        thread = self._threads.get(request.match_info["channel"])
+        return _json(thread) if thread else _refusal(404, 10003)
 
     async def _react(self, request):
         if not self._messages.get(request.match_info["message"]):

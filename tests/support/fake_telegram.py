@@ -5,8 +5,8 @@
         [reply] = telegram.wait_for_sent(1)
         assert reply["reply_to"] == question["message_id"]
 
-It follows the Bot API's documentation on offsets, conflicts, deleted targets, moves, limits and reactions. It does not
-limit rates by itself, and it cannot show what the real servers do beyond their documentation.
+It follows the Bot API's documentation and its server's source on offsets, stored update kinds, conflicts, deleted
+targets, moves, direct messages to channels, files, limits and reactions. It does not limit rates by itself.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from tests.support.fake_server import FakeServer
 from tests.support.waiting import wait_until
 
 GROUP = -1001000000001
+DIRECT_MESSAGES = -1002000000002  # the chat that holds all subscribers' messages to one channel
 BOT = {"id": 4242, "is_bot": True, "first_name": "Johnny", "username": "johnny_bot"}
 ADA = {"id": 1, "is_bot": False, "first_name": "Ada", "username": "ada"}
 BO = {"id": 2, "is_bot": False, "first_name": "Bo", "username": "bo_b"}
@@ -53,7 +54,9 @@ def _bad_request(description, **parameters):
 
 def _chat(chat):
     kind = "private" if chat > 0 else "supergroup" if chat < -(10**12) else "group"
-    return {"id": chat, "type": kind, "title": "The group"}
+    return {"id": chat, "type": kind, "title": "The group"} | (
+        {"is_direct_messages": True} if chat == DIRECT_MESSAGES else {}
+    )
 
 
 class FakeTelegram(FakeServer):
@@ -70,17 +73,22 @@ class FakeTelegram(FakeServer):
         self.available_reactions = {}
         self.kicked_from = set()
         self.files = {}
+        self.folder = None  # that of a self-hosted server, which serves no file and leaves each there
+        self.is_local = False  # with --local, such a server gives whole paths
         self.webhook = None
+        self.allowed_updates = []  # as last asked for; updates of other kinds are never created
         self.update_ids = count(1000)
         self._message_ids = defaultdict(lambda: count(1))
         self._messages = {}
         self._moved = {}
         self._polls = 0
+        self._last_poll = None, 0.0
         self._lock = threading.RLock()
 
     def push(self, **update):
         with self._lock:
-            self.updates.append({"update_id": next(self.update_ids), **update})
+            if not self.allowed_updates or update.keys() & self.allowed_updates:
+                self.updates.append({"update_id": next(self.update_ids), **update})
 
     def at_once(self):
         """In this context, all that is said reaches the bot in one poll."""
@@ -112,6 +120,12 @@ class FakeTelegram(FakeServer):
         self.files[file_id := f"file{len(self.files)}"] = content
         return [{"file_id": file_id, "file_unique_id": file_id, "width": 800, "height": 600}]
 
+    def document(self, name, media_type, content):
+        """The `document` field for a message."""
+        self.files[file_id := f"file{len(self.files)}"] = content
+        about = {"file_name": name, "mime_type": media_type, "file_size": len(content)}
+        return {"file_id": file_id, "file_unique_id": file_id, **about}
+
     def migrate(self, old, new):
         self._moved[old] = new
         self.say(chat=old, migrate_to_chat_id=new)
@@ -129,7 +143,8 @@ class FakeTelegram(FakeServer):
         return [web.post("/bot{token}/{method}", self._call), web.get("/file/bot{token}/photos/{id}.jpg", self._file)]
 
     async def _file(self, request):
-        content = self.files.get(request.match_info["id"]) if request.match_info["token"] == self.token else None
+        is_served = request.match_info["token"] == self.token and not self.folder
+        content = self.files.get(request.match_info["id"]) if is_served else None
         return web.Response(body=content, status=200 if content else 404)
 
     async def _call(self, request):
@@ -160,9 +175,13 @@ class FakeTelegram(FakeServer):
     async def _getMe(self):
         return BOT | {"can_read_all_group_messages": not self.privacy_mode}
 
-    async def _getUpdates(self, offset=0, timeout=0, limit=100, **_):
+    async def _getUpdates(self, offset=0, timeout=0, limit=100, allowed_updates=None, **_):
         if self.webhook:
             raise ApiError(_refusal(409, "Conflict: can't use getUpdates method while webhook is active"))
+        self.allowed_updates = self.allowed_updates if allowed_updates is None else allowed_updates
+        (last_offset, last_time), self._last_poll = self._last_poll, (offset, time.monotonic())
+        if self.updates and offset == last_offset and time.monotonic() < last_time + 0.5:
+            limit = 1
         poll = self._polls = self._polls + 1
         deadline = time.monotonic() + timeout
         while True:
@@ -175,8 +194,11 @@ class FakeTelegram(FakeServer):
                 raise ApiError(_refusal(409, "Conflict: terminated by other getUpdates request"))
 
     async def _setWebhook(self, **webhook):
-        self.webhook = webhook
+        self.webhook, self.allowed_updates = webhook, webhook.get("allowed_updates", self.allowed_updates)
         return True
+
+    async def _getWebhookInfo(self):
+        return {"url": (self.webhook or {}).get("url", ""), "pending_update_count": len(self.updates)}
 
     async def _sendMessage(self, text, entities=(), **place):
         length = len(text.encode("utf-16-le")) // 2
@@ -192,7 +214,9 @@ class FakeTelegram(FakeServer):
     async def _sendDocument(self, document, **place):
         return self._post("", [], document, **place)
 
-    def _post(self, text, entities, file, chat_id, reply_parameters=None, message_thread_id=None, **_):
+    def _post(self, text, entities, file, chat_id, reply_parameters=None, message_thread_id=None, **more):
+        if chat_id == DIRECT_MESSAGES and not more.get("direct_messages_topic_id"):
+            raise _bad_request("channel direct messages topic must be specified")
         target = reply_parameters["message_id"] if reply_parameters else None
         if target and (chat_id, target) not in self._messages:
             if not reply_parameters.get("allow_sending_without_reply"):
@@ -227,7 +251,11 @@ class FakeTelegram(FakeServer):
     async def _getFile(self, file_id):
         if file_id not in self.files:
             raise _bad_request("invalid file_id")
-        return {"file_id": file_id, "file_unique_id": file_id, "file_path": f"photos/{file_id}.jpg"}
+        path = f"photos/{file_id}.jpg"
+        if self.folder:
+            (stored := self.folder / self.token / path).parent.mkdir(parents=True, exist_ok=True)
+            stored.write_bytes(self.files[file_id])
+        return {"file_id": file_id, "file_unique_id": file_id, "file_path": str(stored) if self.is_local else path}
 
 
 async def _parameters(request):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import contextmanager, suppress
 from urllib.parse import quote
@@ -21,7 +22,10 @@ _UNLIMITED = {"per_second": 1000, "burst_count": 1000}
 
 @contextmanager
 def run_synapse(folder):
-    """Yields its URL. It has no federation, so it talks to nobody but the tests."""
+    """Yields its URL. It has no federation, so it talks to nobody but the tests.
+
+    Its rate limits are the defaults, but for the two that count by address, which all test users share.
+    """
     port = free_port()
     listener = {"port": port, "bind_addresses": ["127.0.0.1"], "type": "http", "resources": [{"names": ["client"]}]}
     settings = {
@@ -37,9 +41,8 @@ def run_synapse(folder):
         "federation_domain_whitelist": [],
         "enable_registration": True,
         "enable_registration_without_verification": True,
-        **dict.fromkeys(("rc_message", "rc_registration", "rc_room_creation", "rc_media_create"), _UNLIMITED),
-        "rc_joins": {"local": _UNLIMITED},
-        "rc_invites": dict.fromkeys(("per_room", "per_user", "per_issuer"), _UNLIMITED),
+        "rc_registration": _UNLIMITED,
+        "rc_login": {"address": _UNLIMITED},
     }
     (folder / "homeserver.yaml").write_text(json.dumps(settings))
     command = [sys.executable, "-m", "synapse.app.homeserver", "-c", "homeserver.yaml"]
@@ -65,12 +68,16 @@ class MatrixUser:
         self._url, self.token = url, ""
         username = f"{name.lower()}_{uuid.uuid4().hex[:8]}"
         account = self.call("POST", "register", username=username, password=username, auth={"type": "m.login.dummy"})
-        self.id, self.token = account["user_id"], account["access_token"]
+        self.id, self.token, self.device = account["user_id"], account["access_token"], account["device_id"]
+        self.password = username
         self.call("PUT", "profile", self.id, "displayname", displayname=name)
 
     def request(self, method, path, **options):
-        headers = options.pop("headers", {}) | ({"Authorization": f"Bearer {self.token}"} if self.token else {})
+        headers = ({"Authorization": f"Bearer {self.token}"} if self.token else {}) | options.pop("headers", {})
         response = self._http.request(method, f"{self._url}/_matrix/{path}", headers=headers, **options)
+        if response.status_code == 429:
+            time.sleep(response.json()["retry_after_ms"] / 1000)
+            return self.request(method, path, headers=headers, **options)
         assert response.is_success, response.text
         return response
 
@@ -91,11 +98,12 @@ class MatrixUser:
         return self.send(room, {"msgtype": "m.text", "body": text} | content)
 
     def upload(self, content):
-        headers = {"Content-Type": "image/png"}
-        return self.request("POST", "media/v3/upload", content=content, headers=headers).json()["content_uri"]
+        """The fields of a message that point to it."""
+        headers = {"Content-Type": "application/octet-stream"}
+        return {"url": self.request("POST", "media/v3/upload", content=content, headers=headers).json()["content_uri"]}
 
-    def download(self, uri):
-        return self.request("GET", "client/v1/media/download/" + uri.removeprefix("mxc://")).content
+    def download(self, fields):
+        return self.request("GET", "client/v1/media/download/" + fields["url"].removeprefix("mxc://")).content
 
     def events(self, room, kind, sender):
         events = self.call("GET", "rooms", room, "messages", dir="f", limit=1000)["chunk"]
@@ -103,27 +111,32 @@ class MatrixUser:
 
 
 class Proxy(FakeServer):
-    """Passes every call on to `target`. Faults are scripted for "send"."""
+    """Passes every call on to `target`. Faults are scripted for "send", or by the last word of a path."""
 
     def __init__(self, target):
         super().__init__()
         self._target = target
-        self.paths = []
+        self.paths, self.methods, self.statuses, self.authorization = [], set(), set(), None
 
     def routes(self):
         return [web.route("*", "/{path:.*}", self._forward)]
 
     async def _forward(self, request):
         self.paths.append(request.path_qs)
+        self.methods.add(request.method)
+        self.authorization = request.headers.get("Authorization")
         body = await request.read()
         headers = {name: request.headers[name] for name in ("Authorization", "Content-Type") if name in request.headers}
 
         async def act():
             url = yarl.URL(self._target + request.raw_path, encoded=True)
             async with aiohttp.request(request.method, url, data=body or None, headers=headers) as answer:
+                self.statuses.add(answer.status)
                 return web.Response(body=await answer.read(), status=answer.status, content_type=answer.content_type)
 
         def refuse(status, **error):
             return web.json_response(error, status=status)
 
-        return await self.with_fault("send" if "/send/" in request.path else "", request, act, refuse)
+        return await self.with_fault(
+            "send" if "/send/" in request.path else request.path.split("/")[-1], request, act, refuse
+        )

@@ -9,7 +9,9 @@ from reticent.cli.init.questions import Answers, address, choice, say, secret, t
 from reticent.schemas.deployment import Deployment, Telegram
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import Overrides
-from reticent.streams.connectors import PLATFORMS, open_connectors
+from reticent.streams.connectors.diagnosis import try_out
+from reticent.streams.connectors.registry import build_connector
+from reticent.streams.drivers.memory import MemoryLog
 
 _NONE = "None yet"
 
@@ -82,14 +84,10 @@ def _sign_in(
 
 
 async def _identity(variable: str, deployment: Deployment) -> Overrides:
-    others = {name: os.environ.pop(name) for name in PLATFORMS if name != variable and name in os.environ}
-    try:
-        connectors = open_connectors(deployment)
-    finally:
-        os.environ.update(others)
-    if not connectors:
+    if not os.environ.get(variable, "").strip():
         raise ReticentError("the token is empty")
-    try:
-        return await connectors[0].open()
-    finally:
-        await connectors[0].close()
+    name = variable.split("_")[1].lower()
+    identity, findings = await try_out(name, build_connector(name, deployment, MemoryLog(), read_only=True))
+    for finding in findings:
+        say(f"Note: {finding.text}")
+    return identity

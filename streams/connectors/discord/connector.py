@@ -1,59 +1,79 @@
 """Signs in to Discord, and sends. A part's key is its nonce."""
 
-import asyncio
 import io
 import logging
 from contextlib import suppress
 
 import discord
+from msgspec.structs import replace
 
-from reticent.schemas.deployment import Deployment
-from reticent.schemas.errors import ReticentError
+from reticent.schemas.events import Message
 from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Request
-from reticent.streams.connectors.base import Intake, Limits, Part, PlatformError, Rate, Refused
+from reticent.streams.connectors.base import (
+    CannotConnect,
+    Connector,
+    Finding,
+    Intake,
+    Limits,
+    NotSent,
+    Part,
+    PlatformError,
+    Rate,
+    Refused,
+    Setup,
+)
 from reticent.streams.connectors.discord import markup
 from reticent.streams.connectors.discord.errors import mapped_errors
-from reticent.streams.connectors.discord.events import image_of
+from reticent.streams.connectors.discord.events import file_of
 from reticent.streams.connectors.discord.gateway import Gateway
 from reticent.streams.connectors.discord.inbox import Inbox
-from reticent.streams.connectors.web import cannot_sign_in
+from reticent.streams.connectors.emoji import fully_qualified
+from reticent.streams.connectors.web import Web, sign_in_refused
 from reticent.streams.tasks import together
 
+MAX_SERVERS = 2500  # on one shard
 
-def connect(token: str, deployment: Deployment) -> "DiscordConnector":
-    return DiscordConnector(token)
+_NO_INTENT = "the bot cannot read Discord: turn on its Message Content intent in the developer portal"
+_TOO_MANY_SERVERS = f"the bot is in {MAX_SERVERS:,} Discord servers or more, and this connector runs only one shard"
+_CLOSE_CODES = {4004: "Discord no longer accepts RETICENT_DISCORD_TOKEN", 4011: _TOO_MANY_SERVERS}
 
 
-class DiscordConnector:
-    def __init__(self, token: str) -> None:
-        self.source = ""
+class DiscordConnector(Connector):
+    dry_run_warning = "the bot shows as online on Discord, and uses one of its 1,000 daily sign-ins"
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         # Discord promises to remember a nonce for "a few minutes".
         self.limits = Limits(2000, overall=Rate(40, 1), chat=Rate(5, 5), dedup_seconds=120, length=markup.length)
-        self._token = token
         self._client = Gateway()
 
     async def open(self) -> Overrides:
         # At the debug level, discord.py logs whole requests and events: chat text, and the token in IDENTIFY.
         logging.getLogger("discord").setLevel(logging.WARNING)
+        await self._client.close()  # a client cannot sign in twice
+        self._client = Gateway()
         try:
             with mapped_errors():
-                await self._client.login(self._token)
-        except PlatformError as error:
-            raise cannot_sign_in("Discord", error, "RETICENT_DISCORD_TOKEN") from None
+                await self._client.login(self.setup.token)
+        except Refused as error:
+            raise sign_in_refused("Discord", error, "RETICENT_DISCORD_TOKEN") from None
         me = self._client.account.user
         self.source = self._client.account.source
         return {"bot.id": str(me.id), "bot.username": me.name, "bot.names": [me.display_name]}
 
     async def listen(self, intake: Intake) -> None:
+        """discord.py reconnects by itself after an outage, so this raises only when Discord refuses the bot."""
+        if self._client.intake or not self._client.user:
+            await self.open()
+        self._client.intake = intake
         try:
             await together([self._client.connect(), Inbox(self._client, intake).run()])
         except discord.PrivilegedIntentsRequired:
-            raise ReticentError(
-                "the bot cannot read Discord: turn on its Message Content intent in the developer portal"
-            ) from None
+            raise CannotConnect(_NO_INTENT) from None
         except discord.ConnectionClosed as error:
-            raise ReticentError(f"Discord closed the gateway for good, with code {error.code}") from None
+            problem = _CLOSE_CODES.get(error.code, f"Discord closed the gateway with code {error.code}")
+            raise CannotConnect(problem) from None
 
     async def post(self, request: Request, part: Part, reply_to: str) -> str:
         files = [discord.File(io.BytesIO(part.file.content), part.file.name)] if part.file else []
@@ -75,29 +95,70 @@ class DiscordConnector:
 
     async def react(self, request: Request, part: Part) -> None:
         with mapped_errors():
-            await self._channel(request.chat).get_partial_message(_snowflake(request.reply_to)).add_reaction(part.text)
+            message = self._channel(request.chat).get_partial_message(_snowflake(request.reply_to))
+            await message.add_reaction(fully_qualified(part.text))
 
     async def typing(self, request: Request) -> None:
-        async def show() -> None:
-            with suppress(PlatformError), mapped_errors():
-                await self._channel(request.chat).typing()
-
-        # Cancelled while it waits out a global rate limit, a call would leave discord.py locked for all the others.
-        await asyncio.shield(show())
-
-    async def fetch_image(self, ref: str) -> tuple[str, bytes] | None:
-        """An attachment's URL expires, so the reference names its message."""
-        channel, _, message = ref.partition("/")
         with suppress(PlatformError), mapped_errors():
-            if image := image_of(await self._channel(channel).fetch_message(_snowflake(message))):
-                return image.content_type or "", await image.read()
+            await self._channel(request.chat).typing()
+
+    async def fetch_file(self, ref: str, max_bytes: int) -> bytes:
+        """An attachment's URL expires, so the reference names its channel, its message and, unless an image, itself."""
+        channel, message, attachment, *_ = f"{ref}//".split("/")
+        with mapped_errors():
+            file = file_of(await self._channel(channel).fetch_message(_snowflake(message)), attachment)
+        if file is None or file.size > max_bytes:
+            raise Refused("too_large" if file else "not_found")
+        web = Web("an attachment's address", file.url)
+        try:
+            return await web.download("", max_bytes)
+        finally:
+            await web.close()
+
+    async def fetch_root(self, chat: str, thread: str) -> Message | None:
+        """A thread has the id of its first message. That is inside it in a forum, and else in the parent channel."""
+        number = _snowflake(thread)
+        with mapped_errors():
+            channel = self._client.get_channel(number) or await self._client.fetch_channel(number)
+            for place in (channel.id, channel.parent_id) if isinstance(channel, discord.Thread) else ():
+                with suppress(discord.HTTPException):
+                    root = await self._channel(str(place)).fetch_message(number)
+                    if not root.is_system():
+                        return replace(self._client.account.message(root), chat=chat)
         return None
+
+    async def check(self) -> list[Finding]:
+        with mapped_errors():
+            application = await self._client.application_info()
+            has_server = any([True async for _ in self._client.fetch_guilds(limit=1)])
+        findings = []
+        if not (application.flags.gateway_message_content or application.flags.gateway_message_content_limited):
+            findings.append(Finding("failed", _NO_INTENT))
+        if application.approximate_guild_count >= MAX_SERVERS:
+            findings.append(Finding("failed", _TOO_MANY_SERVERS))
+        if not has_server:
+            findings.append(Finding("warning", f"the bot is in no Discord server; invite it: {_invite(application)}"))
+        return findings
 
     async def close(self) -> None:
         await self._client.close()
 
     def _channel(self, chat: str) -> discord.PartialMessageable:
+        if self._client.is_closed() or not self._client.user:
+            raise NotSent("not_signed_in")
         return self._client.get_partial_messageable(_snowflake(chat))
+
+
+def _invite(application: discord.AppInfo) -> str:
+    rights = discord.Permissions(
+        view_channel=True,
+        read_message_history=True,
+        send_messages=True,
+        send_messages_in_threads=True,
+        attach_files=True,
+        add_reactions=True,
+    )
+    return discord.utils.oauth_url(application.id, permissions=rights, scopes=["bot"])
 
 
 def _snowflake(text: str) -> int:

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 
-import aiohttp
 import discord
 
 from reticent.schemas.events import Delete, Edit, Message
-from reticent.streams.connectors.base import MAX_IMAGE_BYTES
+from reticent.streams.connectors.base import Intake
 from reticent.streams.connectors.discord.events import Account
-from reticent.streams.connectors.web import read_answer
+from reticent.streams.connectors.discord.hooks import request_hooks
 
 BACKLOG = 10_000  # the gateway cannot be asked to wait, so events beyond these are dropped while the log is stuck
 
@@ -17,25 +16,19 @@ logger = logging.getLogger(__name__)
 
 
 class Gap:
-    """A new session begins here. Unlike a resumed one, it is told nothing of what was said before it."""
-
-
-async def _read_within_limit(_: aiohttp.ClientSession, __: object, call: aiohttp.TraceRequestEndParams) -> None:
-    """discord.py reads an answer of any size. It finds this one already read, in aiohttp's cache of the body."""
-    if call.response.status != 101:  # the gateway's own connection has no body
-        call.response._body = await read_answer(call.response, MAX_IMAGE_BYTES)
+    """Marks the start of a new session. Discord repeats no missed events to one, so the history must be read."""
 
 
 class Gateway(discord.Client):
     def __init__(self) -> None:
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # the bot has no use for voice
         intents = discord.Intents(guilds=True, messages=True, message_content=True)
-        trace = aiohttp.TraceConfig()
-        trace.on_request_end.append(_read_within_limit)
+        hooks = request_hooks()
         super().__init__(
-            intents=intents, max_messages=None, max_ratelimit_timeout=30, guild_ready_timeout=0.5, http_trace=trace
+            intents=intents, max_messages=None, max_ratelimit_timeout=30, guild_ready_timeout=0.5, http_trace=hooks
         )
         self.account = Account(self)
+        self.intake: Intake | None = None  # set once it listens
         self.heard: asyncio.Queue[Message | Edit | Delete | Gap] = asyncio.Queue()
         self.has_guilds = asyncio.Event()  # discord.py's own flag stays set from an earlier session
 
@@ -45,6 +38,15 @@ class Gateway(discord.Client):
 
     async def on_ready(self) -> None:
         self.has_guilds.set()
+        await self.on_resumed()
+
+    async def on_resumed(self) -> None:
+        if self.intake:
+            self.intake.connected()
+
+    async def on_disconnect(self) -> None:
+        if self.intake and not self.is_closed():
+            self.intake.disconnected("disconnected")
 
     async def on_message(self, message: discord.Message) -> None:
         if self.account.is_from_another(message):

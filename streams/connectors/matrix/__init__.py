@@ -1,1 +1,1 @@
-"""Matrix, through its client-server API. Encrypted rooms are not supported."""
+"""Matrix, through its client-server API. Encrypted rooms need the `matrix` extra."""

@@ -1,19 +1,26 @@
 """Calls to a homeserver, and the one place where its errors get their meaning."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
 
-from reticent.streams.connectors.base import MAX_IMAGE_BYTES, File, MaybeSent, NotSent, PlatformError, Refused
+from reticent.streams.connectors.base import File, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.connectors.web import Web
+from reticent.streams.files import MIB
 
 T = TypeVar("T")
+
+MAX_LIST_BYTES = 16 * MIB  # a page of events, or the members of a room or their keys
 
 _REASONS = {
     "M_UNKNOWN_TOKEN": "unauthorized",
     "M_MISSING_TOKEN": "unauthorized",
+    "M_USER_DEACTIVATED": "unauthorized",
+    "M_USER_LOCKED": "unauthorized",
     "M_FORBIDDEN": "forbidden",
     "M_NOT_FOUND": "not_found",
     "M_TOO_LARGE": "too_large",
@@ -31,31 +38,42 @@ class _Uploaded(Struct):
 
 
 class MatrixApi:
-    def __init__(self, url: str, token: str) -> None:
-        self._web = Web("matrix.homeserver", url, {"Authorization": f"Bearer {token}"})
+    def __init__(self, url: str) -> None:
+        self._web = Web("matrix.homeserver", url)
+        self.token = ""
+        self.renew: Callable[[str], Awaitable[None]] | None = None  # is given the token that the server has refused
 
     async def call(self, method: str, path: tuple[str, ...], result: type[T], **options: Any) -> T:
-        return await self._call(method, "/_matrix/client/v3" + _path(*path), result, **options)
+        return await self._signed(partial(self._call, method, "/_matrix/client/v3" + _path(*path), result, **options))
+
+    async def log_in(self, request: dict[str, Any], result: type[T]) -> T:
+        return await self._call("POST", "/_matrix/client/v3/login", result, json=request)
 
     async def upload(self, file: File) -> str:
-        options = {
-            "data": file.content,
-            "headers": {"Content-Type": file.media_type},
-            "params": {"filename": file.name},
-        }
-        try:
-            return (await self._call("POST", "/_matrix/media/v3/upload", _Uploaded, **options)).content_uri
-        except MaybeSent as error:  # an upload alone posts nothing
-            raise NotSent(error.reason) from None
+        options = {"data": file.content, "params": {"filename": file.name}}
+        upload = partial(self._call, "POST", "/_matrix/media/v3/upload", _Uploaded, **options)
+        return (await self._signed(upload, {"Content-Type": file.media_type})).content_uri
 
-    async def download(self, server: str, media: str) -> tuple[str, bytes] | None:
+    async def download(self, uri: str, max_bytes: int) -> bytes:
+        server, _, media = uri.removeprefix("mxc://").partition("/")
+        if not (uri.startswith("mxc://") and server.strip(".") and media.strip(".")):
+            raise Refused("not_found")
         path = "/_matrix/client/v1/media/download" + _path(server, media)
-        response, content = await self._web.request("GET", path, most=MAX_IMAGE_BYTES)
-        is_image = response.status == 200 and response.content_type.startswith("image/")
-        return (response.content_type, content) if is_image else None
+        return await self._signed(partial(self._web.download, path, max_bytes))
 
     async def close(self) -> None:
         await self._web.close()
+
+    async def _signed(self, request: Callable[..., Awaitable[T]], headers: dict[str, str] | None = None) -> T:
+        """A call that was refused for its token has done nothing, so it is made again with a new one."""
+        token = self.token
+        try:
+            return await request(headers={**(headers or {}), "Authorization": f"Bearer {token}"})
+        except Refused as error:
+            if error.reason != "unauthorized" or self.renew is None:
+                raise
+        await self.renew(token)
+        return await request(headers={**(headers or {}), "Authorization": f"Bearer {self.token}"})
 
     async def _call(self, method: str, path: str, result: type[T], **options: Any) -> T:
         response, raw = await self._web.request(method, path, **options)

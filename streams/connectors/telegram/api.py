@@ -7,7 +7,7 @@ import aiohttp
 import msgspec
 from msgspec import Struct
 
-from reticent.streams.connectors.base import MAX_IMAGE_BYTES, File, MaybeSent, NotSent, PlatformError, Refused
+from reticent.streams.connectors.base import File, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.connectors.web import MAX_BODY_BYTES, Web
 from reticent.streams.files import MIB
 
@@ -25,7 +25,8 @@ _REASONS = {
     "message_id_invalid": "target_deleted",
     "reaction_invalid": "emoji_not_allowed",
     "chat not found": "no_chat",
-    "thread not found": "no_chat",
+    "thread not found": "no_thread",
+    "file is too big": "too_large",
     "topic_closed": "forbidden",
     "not enough rights": "forbidden",
     "entit": "markup",
@@ -79,9 +80,8 @@ class BotApi:
             answer = _Answer(ok=False)  # a proxy's page, most likely
         raise _failure(answer.error_code or response.status, answer)
 
-    async def download(self, path: str) -> bytes | None:
-        response, content = await self._web.request("GET", f"/file/bot{self._token}/{path}", most=MAX_IMAGE_BYTES)
-        return content if response.status == 200 else None
+    async def download(self, path: str, max_bytes: int) -> bytes:
+        return await self._web.download(f"/file/bot{self._token}/{path}", max_bytes)
 
     async def close(self) -> None:
         await self._web.close()

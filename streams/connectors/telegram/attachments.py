@@ -10,7 +10,7 @@ from reticent.schemas.fields import FileRef
 
 IMAGE_TYPES = ("image/jpeg", "image/png", "image/webp")
 # Each field that holds a file, with its kind. An animation also comes as a document, so the first one counts.
-_FILES = {"animation": "video", "video": "video", "video_note": "video", "voice": "voice", "audio": "audio"}
+_FILES = {"animation": "video", "video": "video", "video_note": "voice", "voice": "voice", "audio": "audio"}
 _FILES |= {"document": "file"}
 _OTHERS = ("location", "contact", "poll", "checklist", "game", "story", "paid_media")
 

@@ -4,11 +4,10 @@ import asyncio
 import hmac
 import logging
 from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 import msgspec
 from aiohttp import web
-from cachetools import LRUCache
 from msgspec import Struct
 
 from reticent.schemas.codec import dead_letter, decode
@@ -18,15 +17,17 @@ from reticent.schemas.events import Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.admins import Admins
-from reticent.streams.connectors.base import UNCONFIRMED_NOTE, Intake, MaybeSent, Refused
+from reticent.streams.connectors.base import CannotConnect, Intake, MaybeSent, Refused
 from reticent.streams.connectors.telegram.api import BotApi
-from reticent.streams.connectors.telegram.text import User
-from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate, to_events
-from reticent.streams.connectors.web import POLL_SECONDS, AnswerTooLarge, keep_polling
+from reticent.streams.connectors.telegram.reader import UpdateReader
+from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate
+from reticent.streams.connectors.web import POLL_SECONDS, AnswerTooLarge
 from reticent.streams.serving import read_body, serving
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 MAX_CONNECTIONS = 100  # the most that Telegram opens to a webhook
+MAX_BATCH = 100  # the most updates that one poll returns
+PEEK_SECONDS = 1.0  # a poll that repeats its offset within half a second gets only one update
 
 logger = logging.getLogger(__name__)
 
@@ -35,22 +36,39 @@ class _Numbered(Struct):
     update_id: int
 
 
-class _Member(Struct):
-    user: User
-
-
 class Inbox:
-    def __init__(self, api: BotApi, source: str, intake: Intake) -> None:
-        self._api, self._source, self._intake = api, source, intake
-        self._admins = Admins(partial(fetch_admins, api))
-        self._first_ids: LRUCache[str, str] = LRUCache(100_000)
+    def __init__(self, api: BotApi, source: str, intake: Intake, admins: Admins) -> None:
+        self._api, self._source, self._intake, self._admins = api, source, intake, admins
+        self._reader = UpdateReader(source, intake)
         self._offset: int | None = None
-        self._to_leave = 0
-        self._unconfirmed: set[bytes] = set()
+        self._peeked: set[int | None] = set()
 
     async def poll(self) -> None:
-        self._to_leave = int(await self._intake.recall(UNCONFIRMED_NOTE) or 0)
-        await keep_polling("Telegram", self._poll_once)
+        wait = 0  # the first answer comes at once, and shows that polling works
+        while True:
+            updates = await self._get_updates(offset=self._offset, timeout=wait, allowed_updates=UPDATE_KINDS)
+            await self._store(updates)
+            numbers = [number for raw in updates if (number := _update_id(raw)) is not None]
+            if updates and not numbers:
+                raise MaybeSent("update_without_id")  # nothing can confirm it, so at least do not spin
+            # Once all is confirmed the offset is dropped, because after an idle week the numbers start again anywhere.
+            self._offset, wait = max(numbers) + 1 if numbers else None, POLL_SECONDS
+
+    async def peek(self) -> None:
+        """For a dry run. It sends no offset, which would confirm updates, and no `allowed_updates`, which is stored."""
+        wait = 0
+        while True:
+            updates, wait = await self._get_updates(timeout=wait), POLL_SECONDS
+            await self._store([raw for raw in updates if _update_id(raw) not in self._peeked])
+            self._peeked.update(map(_update_id, updates))
+            if len(updates) >= MAX_BATCH:
+                logger.warning(
+                    "Telegram shows no more than %d unconfirmed updates, so this dry run hears nothing new. "
+                    "Go live, or try the settings on an export with `reticent replay`.",
+                    MAX_BATCH,
+                )
+            if updates:  # Telegram holds no poll while anything is unconfirmed
+                await asyncio.sleep(PEEK_SECONDS)
 
     async def serve(self, settings: Telegram, secret: str) -> None:
         async def receive(request: web.Request) -> web.Response:
@@ -69,78 +87,40 @@ class Inbox:
         app.router.add_post("/{path:.*}", receive)  # the proxy in front may keep or strip the public path
         try:
             async with serving(app, settings.webhook_host, settings.webhook_port, max_connections=MAX_CONNECTIONS):
-                await keep_polling("Telegram", lambda: self._hold_webhook(settings.webhook_url, secret))
+                await self._set_webhook(settings.webhook_url, secret)
+                self._intake.connected()
+                await asyncio.Future()
         except OSError as error:
-            raise ReticentError(f"cannot listen on telegram.webhook_port: {error.strerror}") from None
+            raise CannotConnect(f"cannot listen on telegram.webhook_port: {error.strerror}") from None
 
-    async def _hold_webhook(self, url: str, secret: str) -> None:
-        """Only a refusal is final: processes that start together run into Telegram's rate limit here."""
+    async def _set_webhook(self, url: str, secret: str) -> None:
         try:
             await self._api.call("setWebhook", bool, url=url, secret_token=secret, allowed_updates=UPDATE_KINDS)
         except Refused as error:
-            raise ReticentError(
-                f"Telegram refused telegram.webhook_url ({error.reason}): it must be a public HTTPS address"
-            ) from None
-        await asyncio.Future()
+            if error.reason == "unauthorized":
+                raise
+            advice = "it must be a public HTTPS address"
+            raise CannotConnect(f"Telegram refused telegram.webhook_url ({error.reason}): {advice}") from None
 
-    async def _poll_once(self) -> None:
+    async def _get_updates(self, **query: Any) -> list[bytes]:
         try:
-            batch = await self._get_updates()
-        except Refused as error:
-            if error.reason == "webhook_active":
-                raise ReticentError(
-                    "this Telegram bot has a webhook, so it cannot be polled: "
-                    "set telegram.webhook_url, or remove the webhook with the Bot API's deleteWebhook"
-                ) from None
-            raise
-        updates = [bytes(raw) for raw in batch]
-        if not updates:
-            await asyncio.sleep(0.05)  # a server or proxy that does not hold the poll must not make this spin
-        await self._store(fresh := [raw for raw in updates if raw not in self._unconfirmed])
-        numbers = [number for raw in updates if (number := _update_id(raw)) is not None]
-        if updates and not numbers:
-            raise MaybeSent("update_without_id")  # nothing can confirm it, so at least do not spin
-        # Once all is confirmed the offset is dropped, because after an idle week the numbers start again anywhere.
-        self._offset = max(numbers) + 1 if numbers else None
-        if self._to_leave:
-            self._offset = numbers[-self._to_leave] if len(numbers) > self._to_leave else None
-            self._unconfirmed = set(updates)
-            if updates and not fresh:  # Telegram holds no poll while anything is unconfirmed
-                await asyncio.sleep(1)
-
-    async def _get_updates(self) -> list[msgspec.Raw]:
-        query = {"offset": self._offset, "timeout": POLL_SECONDS, "allowed_updates": UPDATE_KINDS}
-        try:
-            return await self._api.call("getUpdates", list[msgspec.Raw], **query)
+            batch = await self._api.call("getUpdates", list[msgspec.Raw], **query)
         except AnswerTooLarge:  # or a hundred very long messages would block all that follow
-            return await self._api.call("getUpdates", list[msgspec.Raw], limit=10, **query)
+            batch = await self._api.call("getUpdates", list[msgspec.Raw], limit=10, **query)
+        self._intake.connected()
+        if not batch and query["timeout"]:
+            await asyncio.sleep(0.05)  # a server or proxy that does not hold the poll must not make this spin
+        return [bytes(raw) for raw in batch]
 
     async def _store(self, updates: Sequence[bytes]) -> None:
         records: list[Message | Edit | DeadLetter] = []
         for raw in updates:
             try:
-                records += await self._events(raw)
+                records += await self._reader.read(decode(raw, object))
             except BadRecord as error:
                 records.append(dead_letter(raw, str(error), where=self._source))
         if records:
             await self._intake.submit(await asyncio.gather(*map(self._with_rights, records)))
-
-    async def _events(self, raw: bytes) -> list[Message | Edit]:
-        update = decode(raw, object)
-        moves: dict[str, str] = {}
-        events = to_events(update, self._source, moves)
-        for chat, first in moves.items():
-            await self._intake.note(f"alias:{chat}", first.encode())
-            self._first_ids[chat] = first
-        if events and (first := await self._first_id(chat := events[0].chat)) != chat:
-            return to_events(update, self._source, {chat: first})
-        return events
-
-    async def _first_id(self, chat: str) -> str:
-        if chat not in self._first_ids:
-            stored = await self._intake.recall(f"alias:{chat}")
-            self._first_ids.setdefault(chat, stored.decode() if stored else chat)
-        return self._first_ids[chat]
 
     async def _with_rights(self, record: Message | Edit | DeadLetter) -> Message | Edit | DeadLetter:
         if isinstance(record, Message):
@@ -153,8 +133,3 @@ def _update_id(raw: bytes) -> int | None:
         return decode(raw, _Numbered).update_id
     except BadRecord:
         return None
-
-
-async def fetch_admins(api: BotApi, chat: str) -> set[str]:
-    members = await api.call("getChatAdministrators", list[_Member], chat_id=int(chat))
-    return {str(member.user.id) for member in members}

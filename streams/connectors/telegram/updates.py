@@ -2,6 +2,9 @@
 
 A group that becomes a supergroup gets a new id and numbers its messages from 1 again. It keeps its first id here, and
 its later messages are called `<new chat id>:<message id>`, which cannot collide and says where a reply must go.
+
+Telegram puts all direct messages to a channel into one chat. Here each subscriber's are a private chat of their own,
+called `<chat id>/<topic id>`.
 """
 
 from collections.abc import MutableMapping
@@ -20,6 +23,7 @@ from reticent.streams.connectors.telegram.rich_text import from_rich_message
 from reticent.streams.connectors.telegram.text import Entity, User, Words, from_entities
 
 UPDATE_KINDS = ("message", "edited_message")
+KEPT_POSTS = 200  # of a chat's channel posts; under an older one, only a direct comment finds its thread
 
 
 class _Chat(Struct):
@@ -51,6 +55,11 @@ class _Quote(Struct):
     text: str = ""
 
 
+class _DirectTopic(Struct):
+    topic_id: int
+    user: User | None = None
+
+
 class _Content(Struct):
     message_id: int
     sender: User | None = field(name="from", default=None)
@@ -76,6 +85,7 @@ class _Message(_Content, kw_only=True):
     edit_date: Timestamp | None = None
     message_thread_id: int | None = None
     is_topic_message: bool | None = None
+    direct_messages_topic: _DirectTopic | None = None
     reply_to_message: _Content | None = None
     quote: _Quote | None = None
     media_group_id: Id | None = None
@@ -86,13 +96,17 @@ class _Message(_Content, kw_only=True):
 
 
 def to_events(
-    update: Any, source: str = "", aliases: MutableMapping[str, str] | None = None, on_unknown: OnUnknown = log_unknown
+    update: Any,
+    source: str = "",
+    aliases: MutableMapping[str, str] | None = None,
+    on_unknown: OnUnknown = log_unknown,
+    posts: MutableMapping[str, list[int]] | None = None,
 ) -> list[Message | Edit]:
     """The events of one parsed update: none, when it is of no use. It raises `BadRecord` for a malformed one.
 
-    `aliases` maps a supergroup's id to the id that it had as a group. Pass the same mapping for every update of one
-    bot: an update that announces a move adds to it. `on_unknown` is given the name of each kind of content that
-    cannot be read.
+    `aliases` maps a supergroup's id to the id that it had as a group, and `posts` maps a chat's id to the channel
+    posts in it. Updates add to both, so pass the same mappings for every update of one bot. `on_unknown` is given the
+    name of each kind of content that cannot be read.
     """
     if not isinstance(update, dict):
         raise BadRecord("a Telegram update must be a JSON object")
@@ -115,33 +129,51 @@ def to_events(
         aliases[here] = str(message.migrate_from_chat_id)
     if not is_spoken(update[kind], on_unknown):
         return []
-    chat = aliases.get(here, here)
+    direct = message.direct_messages_topic
+    chat = f"{here}/{direct.topic_id}" if direct else aliases.get(here, here)
     if kind == "edited_message":
         ts = message.edit_date or message.date
         return [Edit(source=source, chat=chat, id=message_id(chat, here, message.message_id), ts=ts, text=words.text)]
-    event = _to_message(message, source, chat, words, quoted)
+    thread = _thread(message, [] if posts is None else posts.setdefault(here, []))
+    event = _to_message(message, source, chat, thread, words, quoted)
     return [replace(event, attachments=attachments, reply_to_attachments=parents_attachments if event.reply_to else ())]
+
+
+def chat_of(update: Any) -> str:
+    """Telegram's id of an update's chat, or "" if it has none that can be read."""
+    match update:
+        case {"message": {"chat": {"id": int(chat)}}} | {"edited_message": {"chat": {"id": int(chat)}}}:
+            return str(chat)
+    return ""
 
 
 def message_id(chat: str, current: str, number: int) -> str:
     """Our id for a message of the chat that was first called `chat` and is now called `current`."""
-    return str(number) if chat == current else f"{current}:{number}"
+    return str(number) if chat.partition("/")[0] == current else f"{current}:{number}"
 
 
 def locate(chat: str, message: str) -> tuple[str, str]:
     """Telegram's own ids of the chat and the message: the reverse of `message_id`."""
     current, _, number = message.rpartition(":")
-    return current or chat, number
+    return current or chat.partition("/")[0], number
 
 
-def _to_message(message: _Message, source: str, chat: str, words: Words, quoted: str) -> Message:
+def _thread(message: _Message, posts: list[int]) -> str | None:
+    """A forum topic, or the comments under a channel post. Telegram calls any chain of replies a thread as well."""
+    for candidate in (message, message.reply_to_message):
+        if candidate and candidate.is_automatic_forward and candidate.message_id not in posts:
+            posts[:] = [*posts, candidate.message_id][-KEPT_POSTS:]
+    root = message.message_thread_id
+    return str(root) if root and (message.is_topic_message or root in posts) else None
+
+
+def _to_message(message: _Message, source: str, chat: str, thread: str | None, words: Words, quoted: str) -> Message:
     here = str(message.chat.id)
     parent = message.reply_to_message
     topic = parent.forum_topic_created if parent else None
-    # Every post in a topic, or under a channel's post, is marked as a reply to the root. Elsewhere a thread is only a
-    # chain of replies, and a reply to its root is real.
-    if parent and parent.message_id == message.message_thread_id:
-        parent = None if message.is_topic_message or parent.is_automatic_forward else parent
+    # Every plain post in a topic is marked as a reply to the message that created the topic.
+    if parent and message.is_topic_message and parent.message_id == message.message_thread_id:
+        parent = None
     return Message(
         source=source,
         chat=chat,
@@ -159,12 +191,18 @@ def _to_message(message: _Message, source: str, chat: str, words: Words, quoted:
         reply_to_author=_author(parent, here, chat).id if parent else None,
         reply_to_text=quoted if parent else "",
         reply_to_image=_image(parent) if parent else None,
-        thread=str(message.message_thread_id) if message.is_topic_message and message.message_thread_id else None,
-        private=message.chat.type == "private",
+        thread=thread,
+        private=message.chat.type == "private" or _is_from_subscriber(message),
         image=_image(message),
         album=message.media_group_id,
         forwarded=bool(message.forward_origin or message.forward_date or message.is_automatic_forward),
     )
+
+
+def _is_from_subscriber(message: _Message) -> bool:
+    """The channel's admins write in a subscriber's topic too, and their words are not for the bot."""
+    direct, sender = message.direct_messages_topic, message.sender
+    return bool(direct and sender and not message.sender_chat and (direct.user or sender).id == sender.id)
 
 
 def _author(message: _Content, here: str, chat: str) -> Author:

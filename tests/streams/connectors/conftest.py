@@ -1,18 +1,19 @@
+import os
+
 import pytest
 
-from reticent.streams.connectors import PLATFORMS
+from reticent.connectors.testing.harness import Courier, Listener
 from reticent.streams.connectors.base import Rate
 from tests.support.fake_discord import FakeDiscord
 from tests.support.fake_telegram import FakeTelegram
-from tests.support.platform_rigs import Courier, Listener
+from tests.support.groups import DiscordGroup, MatrixGroup, TelegramGroup
 from tests.support.synapse import Proxy, run_synapse
-from tests.support.venues import DiscordVenue, MatrixVenue, TelegramVenue
 
 
 @pytest.fixture(autouse=True)
-def no_real_tokens(monkeypatch):
-    for variable in PLATFORMS:
-        monkeypatch.delenv(variable, raising=False)
+def no_real_secrets(monkeypatch):
+    for variable in [name for name in os.environ if name.startswith("RETICENT_")]:
+        monkeypatch.delenv(variable)
 
 
 @pytest.fixture(scope="session")
@@ -24,26 +25,26 @@ def synapse(tmp_path_factory):
 @pytest.fixture
 def telegram():
     with FakeTelegram() as server:
-        yield TelegramVenue(server)
+        yield TelegramGroup(server)
 
 
 @pytest.fixture
 def discord(monkeypatch):
     with FakeDiscord() as server:
         server.redirect(monkeypatch)
-        yield DiscordVenue(server)
+        yield DiscordGroup(server)
 
 
 @pytest.fixture
 def matrix(synapse):
     with Proxy(synapse) as proxy:
-        yield MatrixVenue(synapse, proxy)
+        yield MatrixGroup(synapse, proxy)
 
 
 @pytest.fixture
-async def connector(venue, monkeypatch):
-    """For the module's own `venue`. A chat's rate is lifted, so that tests do not wait for it."""
-    connector = venue.connector(monkeypatch)
+async def connector(group):
+    """For the module's own `group`. A chat's rate is lifted, so that tests do not wait for it."""
+    connector = group.connector()
     await connector.open()
     connector.limits = connector.limits._replace(chat=Rate(100, 1))
     yield connector
@@ -51,17 +52,17 @@ async def connector(venue, monkeypatch):
 
 
 @pytest.fixture
-async def listener(venue, connector, tmp_path):
+async def listener(connector, tmp_path):
     listener = Listener(tmp_path / "heard")
     listener.start(connector)
-    await listener.until(venue.is_listening)
+    await listener.connected()
     yield listener
     await listener.close()
 
 
 @pytest.fixture
-async def courier(venue, connector, tmp_path):
-    courier = Courier(tmp_path / "sent", connector, venue.chat)
+async def courier(group, connector, tmp_path):
+    courier = Courier(tmp_path / "sent", connector, group.chat)
     await courier.start()
     yield courier
     await courier.close()

@@ -4,20 +4,21 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from reticent.connectors.testing.harness import Listener
 from reticent.schemas.events import Message, Outcome
 from reticent.streams.connectors.discord import inbox
 from tests.support.fake_discord import BO, BOT, DIRECT, OFFTOPIC
 from tests.support.fake_llm import FakeLlm
-from tests.support.platform_rigs import Listener, running_bot
+from tests.support.running_bot import running_bot
 
 
 @pytest.fixture
-def intake(discord, monkeypatch, tmp_path):
+def intake(discord, tmp_path):
     """One run of intake, on the store that all of a test's runs share."""
 
     @asynccontextmanager
     async def run():
-        connector, listener = discord.connector(monkeypatch), Listener(tmp_path)
+        connector, listener = discord.connector(), Listener(tmp_path)
         await connector.open()
         discord.server.is_connected = False
         listener.start(connector)

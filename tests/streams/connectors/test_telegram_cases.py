@@ -9,7 +9,7 @@ from reticent.streams.log import entry
 from tests.support.chat import Chat
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import ADA, BO, BOT, GROUP
-from tests.support.platform_rigs import running_bot
+from tests.support.running_bot import running_bot
 
 QUESTION = "how do I restart nginx?"
 HERE = {"id": GROUP, "type": "supergroup", "title": "The group"}

@@ -58,12 +58,12 @@ def test_media_give_their_words_and_image(fields, text, image):
     ("fields", "root", "reply_to", "thread"),
     [
         ({"is_topic_message": True}, {}, None, "3"),
-        ({}, {"is_automatic_forward": True}, None, None),
+        ({}, {"is_automatic_forward": True}, "3", "3"),
         ({}, {}, "3", None),
     ],
     ids=["a topic", "comments under a channel's post", "a chain of replies"],
 )
-def test_a_reply_to_a_threads_root_is_real_only_in_a_chain(fields, root, reply_to, thread):
+def test_topics_and_comments_are_threads_and_a_chain_of_replies_is_none(fields, root, reply_to, thread):
     event = message(text="hi", message_thread_id=3, reply_to_message={"message_id": 3, "from": ADA} | root, **fields)
     assert (event.reply_to, event.thread) == (reply_to, thread)
 
