@@ -4,13 +4,14 @@ import pytest
 
 from reticent.streams.stages.fold.stage import FoldStage
 from tests.support.simulation.checks import simulate
+from tests.support.simulation.script import ERRANDS, SHORT
 from tests.support.simulation.world import Conditions
 
 
-def crash_at_each_step(folder, **options):
-    steps = simulate(folder / "undisturbed", 0, conditions=Conditions(), **options).steps
+def crash_at_each_step(folder, script=SHORT, **options):
+    steps = simulate(folder / "undisturbed", 0, conditions=Conditions(script), **options).steps
     for step in range(len(steps)):
-        world = simulate(folder / str(step), 0, conditions=Conditions(crash_steps=(step,)), **options)
+        world = simulate(folder / str(step), 0, conditions=Conditions(script, crash_steps=(step,)), **options)
         assert world.steps[: step + 1] == steps[: step + 1]
     return steps
 
@@ -19,6 +20,12 @@ def test_a_crash_between_any_two_steps_loses_nothing_and_sends_nothing_twice(tmp
     steps = {name.partition(" ")[2] for name in crash_at_each_step(tmp_path)}
     writes = {"log append", "log configure", "log note", "fold commit", "llm commit", "delivery commit"}
     assert steps == writes | {"llm call", "post", "reaction"}
+
+
+def test_nor_does_it_repeat_a_tools_effect_or_lose_a_reminder(tmp_path):
+    world = simulate(tmp_path / "whole", 0, conditions=Conditions(ERRANDS))
+    assert (len(world.effects), sum("Reminder:" in text for _, _, text in world.posts)) == (1, 2)
+    assert "after tool call" in crash_at_each_step(tmp_path, ERRANDS[:2])
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -54,6 +61,16 @@ class NoLedger(Broken):
 def test_the_simulation_finds_a_broken_commit_order(tmp_path, broken, finding):
     with pytest.raises(AssertionError, match=finding):
         crash_at_each_step(tmp_path, partition=broken)
+
+
+class NoEffects(Broken):
+    async def commit(self, entries, rows, *rest):
+        await self.inner.commit(entries, {name: row for name, row in rows.items() if "effects" not in name}, *rest)
+
+
+def test_the_simulation_finds_an_effect_that_skips_the_ledger(tmp_path):
+    with pytest.raises(AssertionError, match="effect happened twice"):
+        crash_at_each_step(tmp_path, ERRANDS[:1], partition=NoEffects)
 
 
 class NoLock(contextlib.nullcontext):

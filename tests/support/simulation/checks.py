@@ -6,6 +6,7 @@ from contextlib import closing
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, decode_event, decode_state, encode
 from reticent.schemas.events import Delete, Edit, Erasure, Message, Outcome, Snapshot
+from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Decision, Prompt, action_id
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
@@ -41,7 +42,11 @@ def check(world):
     _check_replay(stored, events, states)
     _check_erased(world, events, stored)
     _check_decided_once(world, decisions)
-    _check_sent_once(world, decisions, [decode_event(value) for value in _committed(world, "events")])
+    written = [decode_event(value) for value in _committed(world, "events")]
+    _check_sent_once(world, decisions, written)
+    outcomes = [event for event in written if isinstance(event, Outcome)]
+    _check_effects(world, outcomes)
+    _check_reminders(world, outcomes)
 
 
 def _committed(world, topic):
@@ -100,7 +105,8 @@ def _check_erased(world, events, stored):
 def _check_decided_once(world, decisions):
     said = sorted(event.id for event in world.conditions.script if isinstance(event, Message))
     final = sorted(decision.message for decision in decisions if decision.action != "pending")
-    assert final == said, "a message was lost, or decided twice"
+    of_messages = [id for id in final if not id.endswith(EDIT_SUFFIX)]  # an edit that calls the bot gets its own
+    assert of_messages == said and len(set(final)) == len(final), "a message was lost, or decided twice"
 
 
 def _check_sent_once(world, decisions, events):
@@ -122,3 +128,30 @@ def _check_sent_once(world, decisions, events):
             assert len(posted) == len(outcome.sent), "a part was posted and not reported"
         if not world.conditions.fault_rate:
             assert outcome.status in ("delivered", "unknown") or outcome.reason == "erased", "a crash cost an answer"
+
+
+def _check_effects(world, outcomes):
+    assert max(Counter(world.effects).values(), default=1) == 1, "a tool's effect happened twice"
+    statuses = {outcome.id: {use.status for use in outcome.tools if use.name == "order"} for outcome in outcomes}
+    assert all(statuses[prompt] & {"done", "unknown"} for prompt in world.effects), "an effect was not reported"
+    assert {prompt for prompt in statuses if "done" in statuses[prompt]} <= {*world.effects}, "an effect was made up"
+
+
+def _check_reminders(world, outcomes):
+    script = world.conditions.script
+    for place, asked in enumerate(script):
+        if not (isinstance(asked, Message) and "remind" in asked.text):
+            continue
+        ended = [outcome for outcome in outcomes if (outcome.kind, outcome.message) == ("reminder", asked.id)]
+        posted = [text for id, _, text in world.posts if id in {outcome.id for outcome in ended}]
+        assert len(ended) <= 1 and len(posted) <= 1, "a reminder came twice"
+        replies = {action_id(asked.key, asked.id, kind) for kind in ("answer", "notice")}
+        is_confirmed = any(id in replies and "Reminder set" in text for id, _, text in world.posts)
+        if is_confirmed and not any(_erases(later, asked) for later in script[place:]):
+            assert ended and (ended[0].status == "unknown" or posted), "a confirmed reminder was lost"
+
+
+def _erases(event, message):
+    if isinstance(event, Message):
+        return (event.key, event.author.id, event.text) == (message.key, message.author.id, "/forget")
+    return isinstance(event, Delete) and event.id == message.id

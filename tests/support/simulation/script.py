@@ -11,7 +11,18 @@ TRACER = re.compile(r"tracer\d{4}")
 
 _QUESTIONS = ("Johnny, how do I restart {}?", "Johnny, which port does {} use?", "Johnny, why is {} so slow?")
 _REMARKS = ("my passphrase is {}", "we moved {} to the new rack", "lunch at {} today")
-_KINDS = {"question": 10, "remark": 8, "reply": 3, "thanks": 2, "edit": 2, "delete": 3, "command": 3, "settings": 1}
+_KINDS = {
+    "question": 10,
+    "remark": 8,
+    "reply": 3,
+    "thanks": 2,
+    "edit": 2,
+    "delete": 3,
+    "command": 3,
+    "settings": 1,
+    "errand": 8,
+}
+_ERRANDS = ("Johnny, can you order {}?", "Johnny, can you remind me of {}?", "/remind 9s {}", "/remind 40s {}")
 
 
 def message(number, second, chat, name, text, **fields):
@@ -25,6 +36,11 @@ SHORT = [
     message(2, 1.0, "a", "Bo", "Johnny, which port does tracer0002 use?"),
     message(3, 2.0, "b", "Cy", "/forget"),
     message(4, 3.0, "c", "Di", "Johnny, thanks!"),
+]
+ERRANDS = [
+    message(0, 0.0, "a", "Ada", "Johnny, can you order tracer0000?"),
+    message(1, 0.5, "b", "Bo", "Johnny, can you remind me of tracer0001?"),
+    message(2, 1.0, "c", "Cy", "/remind 4s tracer0002"),
 ]
 
 
@@ -45,9 +61,11 @@ def generated(seed, length=60):
             case "settings":
                 events.append(SettingsChange(**known, set={"cooldown.seconds": rng.randint(0, 9)}))
             case "command":
-                text = rng.choice(["/forget", "/forget", "/memory", "/mute 10s", "/unmute"])
+                text = rng.choice(["/forget", "/forget", "/memory", "/reminders", "/mute 10s", "/unmute"])
             case "thanks":
                 text = "Johnny, thanks!"
+            case "errand":
+                text = rng.choice(_ERRANDS).format(tracer)
             case "remark":
                 text = rng.choice(_REMARKS).format(tracer)
             case _:

@@ -1,8 +1,8 @@
 """One simulated run: the process, and all that outlives it.
 
 A step is the moment just before or just after anything that the outside can see: a write to the store, an LLM call, a
-call to the platform. The process may crash at any step, and nothing that it attempts after that has an effect. The
-platform and the LLM are objects in this process, and keep their own record.
+call to a tool or the platform. The process may crash at any step, and nothing that it attempts after that has an
+effect. The platform, the tool and the LLM are objects in this process, and keep their own record.
 """
 
 import asyncio
@@ -27,6 +27,7 @@ from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import stop, together
+from reticent.streams.tools.tool import Tool, ToolResult
 from tests.support.simulation.script import SHORT, SOURCE, START, TRACER, generated
 from tests.support.simulation.virtual_time import Clock, InlineExecutor, ShuffledLoop
 
@@ -67,7 +68,7 @@ class World:
         self._unconfirmed = list(self.conditions.script)
         self._dead = False
         self.steps, self.faults = [], Counter()
-        self.posts, self.reactions = [], set()
+        self.posts, self.reactions, self.effects = [], set(), []
         self.folded = {}  # each event as the fold read it, by offset, since an erasure changes the log
         self.history = []  # the prompts that the LLM got and the entries that were committed, in order
 
@@ -124,7 +125,7 @@ class World:
         return {
             "fold": lambda partition: _Recorded(self._fold_stage(own("fold", partition), models, self.now), self),
             "llm": lambda partition: LlmStage(
-                own("llm", partition), Replier(self, Llm()), pause, {}, erasures=erasures
+                own("llm", partition), Replier(self, Llm(), servers=self), pause, {}, erasures=erasures
             ),
             "delivery": lambda partition: DeliveryStage(
                 own("delivery", partition), {SOURCE: self}, pause, erasures=erasures
@@ -220,7 +221,26 @@ class World:
             shown = self._random.choice(TRACER.findall(request.prompt.user) or ["it"])
             return "\n\n".join(f"Try {shown} {self._random.getrandbits(224):x}." for _ in range(2))
 
+        asked = request.prompt.material.asked[0].text
+        if "order" in asked or "remind" in asked:
+            await self.around("llm call", write)
+            words = f"{TRACER.search(asked)[0]}, wording {self._random.getrandbits(32)}"
+            if "order" in asked:
+                await request.tools.call("order", {"prompt": request.prompt.id, "what": words})
+            else:
+                await request.tools.call("set_reminder", {"when": f"{self._random.randint(3, 9)}s", "text": words})
         return await self.around("llm call", write)
+
+    # An MCP server, with one tool that has an effect
+
+    async def tools(self, _abilities):
+        async def order(arguments):
+            if self._strikes("tool call lost"):
+                return ToolResult("unknown")
+            self.effects.append(arguments["prompt"])
+            return ToolResult("unknown" if self._strikes("tool result lost") else "done")
+
+        return [Tool("order", "", {}, lambda arguments: self.around("tool call", lambda: order(arguments)), True)]
 
 
 class _Proxy:
