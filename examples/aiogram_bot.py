@@ -2,8 +2,7 @@
 
 import os
 
-from aiogram import Bot, Dispatcher, F
-from aiogram.filters import MagicData
+from aiogram import Bot, Dispatcher, Router
 from aiogram.types import Message
 from openai import AsyncOpenAI
 
@@ -11,10 +10,11 @@ from reticent import Prompt, Reticent, conversation
 from reticent.aiogram import ReticentMiddleware
 
 llm, dispatcher, reticent = AsyncOpenAI(), Dispatcher(), Reticent(store="reticent-data", reports=True)
-ReticentMiddleware(reticent).install(dispatcher)
+answers = dispatcher.include_router(Router())
+ReticentMiddleware(reticent).install(dispatcher, gate=answers)
 
 
-@dispatcher.message(MagicData(F.prompt))  # only what Reticent has chosen to answer has a prompt
+@answers.message()  # it gets only what Reticent has chosen to answer
 async def answer(message: Message, prompt: Prompt) -> None:
     completion = await llm.chat.completions.create(model=os.environ["MODEL"], messages=conversation(prompt))
     if text := await reticent.vet(prompt, completion.choices[0].message.content):

@@ -1,14 +1,14 @@
 """Reticent decides when an LLM bot should speak in a group chat.
 
-These names, `reticent.aiogram.ReticentMiddleware` and `reticent.discord.ReticentCog` are the public API.
-All else may change between versions.
+These names, `reticent.connectors`, `reticent.aiogram.ReticentMiddleware` and `reticent.discord.ReticentCog`
+are the public API. All else may change between versions.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from reticent.api import Reticent
+    from reticent.api import Reticent, Sign
     from reticent.processors.context import conversation
     from reticent.schemas.errors import BadRecord, BadSettings, ReticentError
     from reticent.schemas.events import Author, Delete, Edit, Features, Message, SettingsChange
@@ -32,6 +32,7 @@ __all__ = [
     "Reticent",
     "ReticentError",
     "SettingsChange",
+    "Sign",
     "Writer",
     "conversation",
 ]

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from uuid import uuid4
 
 from msgspec.structs import replace
@@ -25,6 +25,15 @@ from reticent.streams.settings.file import SettingsFile, load_settings, with_per
 if TYPE_CHECKING:
     from reticent.processors.engine import Models
     from reticent.streams.api.in_process import Host
+
+
+class Sign(NamedTuple):
+    """An emoji to set on a message."""
+
+    source: str
+    chat: str
+    message: str
+    emoji: str
 
 
 class Reticent:
@@ -106,6 +115,13 @@ class Reticent:
         while decision := await host.next_later():
             yield decision
 
+    async def signs(self) -> AsyncIterator[Sign]:
+        """The emoji that no decision carries: for a caller whose wait has only turned out to be long."""
+        host = self._host
+        while response := await host.next_sign():
+            if time.time() < response.deadline:
+                yield Sign(response.source, response.chat, response.reply_to, response.text)
+
     def prompt(self, decision: Decision) -> Prompt:
         """What to ask the LLM for an `answer`, until that is reported. It lacks whatever has been erased since."""
         if prompt := self._host.prompts.get((decision.key, decision.message)):
@@ -126,7 +142,7 @@ class Reticent:
 
     def notice(self, decision: Decision) -> str | None:
         """A fixed text to send in reply, if there is one: the result of a command, or that a budget is spent."""
-        notice = self._host.notices.get((decision.key, decision.message))
+        notice = self._host.notices.get((decision.key, decision.reply_to))
         return (self._host.current(notice).text or None) if notice else None
 
     async def report(

@@ -13,6 +13,7 @@ from reticent.api import Reticent
 from reticent.schemas.events import Delete, Edit, Message, Status
 from reticent.schemas.outputs import Decision, Prompt
 from reticent.streams.connectors.discord.events import Account
+from reticent.streams.connectors.emoji import fully_qualified
 from reticent.streams.tasks import stop
 
 __all__ = ["ReticentCog"]
@@ -53,6 +54,7 @@ class ReticentCog(commands.Cog):
                 me = self._account.user
                 await self._reticent.identify(me.id, me.name, [me.display_name], source=self._account.source)
                 self._spawn(self._follow)
+                self._spawn(self._follow_signs)
 
     @commands.Cog.listener("on_message")
     async def _on_message(self, message: discord.Message) -> None:
@@ -82,6 +84,13 @@ class ReticentCog(commands.Cog):
         async for decision in self._reticent.later():
             self._spawn(self._act, decision)
 
+    async def _follow_signs(self) -> None:
+        async for sign in self._reticent.signs():
+            await _attempt(self._message(sign.chat, sign.message).add_reaction(fully_qualified(sign.emoji)))
+
+    def _message(self, chat: str, message: str) -> discord.PartialMessage:
+        return self._bot.get_partial_messageable(int(chat)).get_partial_message(int(message))
+
     def _spawn(self, job: Callable[..., Awaitable[None]], *arguments: Decision) -> None:
         async def logged() -> None:
             try:
@@ -94,25 +103,23 @@ class ReticentCog(commands.Cog):
         task.add_done_callback(self._tasks.discard)
 
     async def _act(self, decision: Decision) -> None:
-        channel = self._bot.get_partial_messageable(int(decision.chat))
         if decision.action == "answer":
-            return await self._speak(channel, decision)
-        message = channel.get_partial_message(int(decision.message))
-        with suppress(discord.HTTPException):  # the channel may forbid it, or the message may be gone
-            if decision.emoji:
-                await message.add_reaction(decision.emoji)
-            if notice := self._reticent.notice(decision):
-                await message.reply(notice[:2000], allowed_mentions=discord.AllowedMentions.none())
+            return await self._speak(decision)
+        message = self._message(decision.chat, decision.reply_to)
+        if decision.emoji:
+            await _attempt(message.add_reaction(fully_qualified(decision.emoji)))
+        if notice := self._reticent.notice(decision):
+            await _attempt(message.reply(notice[:2000], allowed_mentions=discord.AllowedMentions.none()))
         return None
 
-    async def _speak(self, channel: discord.PartialMessageable, decision: Decision) -> None:
+    async def _speak(self, decision: Decision) -> None:
         prompt = self._reticent.prompt(decision)
         if time.time() >= prompt.deadline:
             return await self._reticent.report(decision, status="expired")
         unsent: Status = "failed"
         reply = None
         try:
-            reply = await self._answer(channel.get_partial_message(int(prompt.reply_to)), prompt)
+            reply = await self._answer(self._message(decision.chat, prompt.reply_to), prompt)
             unsent = "declined"
         finally:
             if reply:
@@ -120,3 +127,9 @@ class ReticentCog(commands.Cog):
             else:
                 await self._reticent.report(decision, status=unsent)
         return None
+
+
+async def _attempt(call: Awaitable[object]) -> None:
+    """It is shielded, because a call that is cancelled during a global rate limit leaves discord.py locked for good."""
+    with suppress(discord.HTTPException):  # the channel may forbid it, or the message may be gone
+        await asyncio.shield(call)

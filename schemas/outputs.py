@@ -5,7 +5,17 @@ from hashlib import blake2b
 from msgspec import Struct, field
 
 from reticent.schemas.events import ActionKind, Erasure, Features, Snapshot, ToolUse
-from reticent.schemas.fields import ChatRecord, Id, ImageRef, Record, Timestamp, Version, chat_key, current_version
+from reticent.schemas.fields import (
+    EDIT_SUFFIX,
+    ChatRecord,
+    Id,
+    ImageRef,
+    Record,
+    Timestamp,
+    Version,
+    chat_key,
+    current_version,
+)
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.reminder import Reminder
 from reticent.schemas.settings import Language
@@ -38,6 +48,11 @@ class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def key(self) -> str:
         return chat_key(self.source, self.chat)
+
+    @property
+    def reply_to(self) -> str:
+        """The platform's id of the message to answer, or to set the emoji on."""
+        return self.target or self.message.removesuffix(EDIT_SUFFIX)
 
 
 class Request(ChatRecord, kw_only=True, frozen=True):

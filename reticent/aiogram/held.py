@@ -35,11 +35,12 @@ class Held:
         """Undo `reserve`."""
         self._updates.pop(_note(name), None)
 
-    async def save(self, name: Name, edited: Message | None = None) -> None:
-        """Make it durable, if it is still held."""
+    async def save(self, name: Name, edited: Message | None = None) -> Update | None:
+        """Make it durable and return it, if it is still held."""
         if update := self._updates.get(_note(name)):
             update = self._updates[_note(name)] = Update(update_id=update.update_id, message=edited or update.message)
             await self._log.note(_note(name), update.model_dump_json(by_alias=True, exclude_unset=True).encode())
+        return update
 
     async def take(self, name: Name) -> Update | None:
         update = self._updates.pop(_note(name), None)

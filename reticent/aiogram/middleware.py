@@ -3,27 +3,26 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
-from aiogram import Bot, Dispatcher
+from aiogram import Bot, Dispatcher, Router
 from aiogram.client.session.middlewares.base import NextRequestMiddlewareType
 from aiogram.dispatcher.event.bases import UNHANDLED
-from aiogram.exceptions import TelegramAPIError
 from aiogram.methods import TelegramMethod
-from aiogram.types import Message, ReactionTypeEmoji, Update
+from aiogram.types import Message, Update
+from cachetools import TTLCache
 
-from reticent.aiogram import speech
-from reticent.aiogram.held import Held
+from reticent.aiogram import gestures, speech
+from reticent.aiogram.gate import VISIT, Gate, Handler, Visit
+from reticent.aiogram.held import Held, Name
 from reticent.aiogram.reader import Reader, source_of, with_rights
 from reticent.api import Reticent
 from reticent.schemas import events
 from reticent.schemas.errors import ReticentError
+from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Decision
-from reticent.streams.tasks import stop
-
-Handler = Callable[[Any, dict[str, Any]], Awaitable[Any]]
+from reticent.streams.tasks import stop, together
 
 logger = logging.getLogger(__name__)
 
@@ -38,13 +37,19 @@ class ReticentMiddleware:
         self._reticent, self._passes = reticent, passes
         self._bots: dict[str, Bot] = {}
         self._context: dict[str, Any] = {}
+        self._edits: TTLCache[Name, Update] = TTLCache(10_000, 300)  # one that adds the bot's name is decided on
         self._starting = asyncio.Lock()
         self._follower: asyncio.Task[None] | None = None
         self._handlers: set[asyncio.Task[None]] = set()
 
-    def install(self, dispatcher: Dispatcher) -> None:
-        """Reticent then opens and closes with the dispatcher."""
-        self._dispatcher = dispatcher
+    def install(self, dispatcher: Dispatcher, gate: Router | None = None) -> None:
+        """Reticent then opens and closes with the dispatcher.
+
+        With a `gate`, only that router's handlers wait for an answer, and all others get every message once.
+        """
+        self._dispatcher, self._has_gate = dispatcher, gate is not None
+        if gate is not None:
+            dispatcher.message.middleware(Gate(gate))
         dispatcher.message.outer_middleware(self._on_message)
         dispatcher.edited_message.outer_middleware(self._on_edit)
         # aiogram asks Telegram only for the kinds of update that have a handler. This one never matches.
@@ -73,7 +78,6 @@ class ReticentMiddleware:
                 await self._reticent.open()
                 self._held, self._reader = Held(self._reticent._host.log), Reader(self._reticent._host.log)
                 await self._held.recover()
-                await self._reader.recover()
             for bot, me in zip(new, accounts, strict=True):
                 await self._reticent.identify(me.id, me.username or "", [me.first_name], source=source_of(bot))
                 if self._on_request not in list(bot.session.middleware):
@@ -82,31 +86,42 @@ class ReticentMiddleware:
             self._follower = self._follower or asyncio.create_task(self._follow())
 
     async def _on_message(self, handler: Handler, message: Any, data: dict[str, Any]) -> Any:
-        if due := data.pop("reticent_due", None):
+        due = data.pop("reticent_due", None)
+        data[VISIT] = visit = Visit(is_repeat=bool(due))
+        if due:
             if data.get("raw_state") is not None:  # a dialogue has begun since, and would take it for its own input
                 return await self._reticent.report(due, status="declined")
             return await self._answer(handler, message, data, due)
         data |= {"decision": None, "prompt": None}
         event = await self._read(data["bot"], message)
-        if event is None or data.get("raw_state") is not None or _is_attachment(event) or self._passes(message):
+        if event is None or data.get("raw_state") is not None or self._passes(message):
+            return await handler(message, data)
+        if _is_attachment(event) and not self._has_gate:
             return await handler(message, data)
         if event.text.startswith("/") and not event.forwarded:
             result = await handler(message, data)
             if result is not UNHANDLED:
                 return result
             event = await with_rights(event, message)  # the bot has no such command, but Reticent may
+            visit.is_repeat = True
         decision = await self._decide(event, data["event_update"])
         if decision and decision.action == "answer":
             return await self._answer(handler, message, data, decision)
-        if decision:
-            await self._gesture(message, decision)
-        return None
+        result = await handler(message, data) if self._has_gate and not visit.is_repeat else UNHANDLED
+        if decision and result is not UNHANDLED and not visit.has_reached_gate:  # one of the bot's own has taken it
+            await self._held.take((decision.key, decision.message))
+        elif decision:
+            await gestures.carry_out(self._reticent, decision, data["bot"], message)
+        return None if result is UNHANDLED else result
 
     async def _on_edit(self, handler: Handler, message: Any, data: dict[str, Any]) -> Any:
         if event := await self._read(data["bot"], message):
             edit = events.Edit(source=event.source, chat=event.chat, id=event.id, ts=event.ts, text=event.text)
+            as_call = event.key, event.id + EDIT_SUFFIX
+            self._edits[as_call] = Update(update_id=data["event_update"].update_id, message=message)
             await self._reticent.feed(edit)
-            await self._held.save((event.key, event.id), edited=message)
+            for name in ((event.key, event.id), as_call):
+                await self._held.save(name, edited=message)
         return await handler(message, data)
 
     async def _on_request(
@@ -149,36 +164,37 @@ class ReticentMiddleware:
                 return None
             return result
 
-    async def _gesture(self, message: Message, decision: Decision) -> None:
-        """What needs no handler. The chat may forbid the emoji, or the message may be gone."""
-        with suppress(TelegramAPIError):
-            if decision.emoji:
-                await message.react([ReactionTypeEmoji(emoji=decision.emoji)])
-            if notice := self._reticent.notice(decision):
-                await message.reply(notice, parse_mode=None)
-
     async def _follow(self) -> None:
+        await together([self._follow_decisions(), self._follow_signs()])
+
+    async def _follow_decisions(self) -> None:
         async for decision in self._reticent.later():
             handling = asyncio.create_task(self._conclude(decision))
             self._handlers.add(handling)
             handling.add_done_callback(self._handlers.discard)
 
+    async def _follow_signs(self) -> None:
+        async for sign in self._reticent.signs():
+            if bot := self._bots.get(sign.source):
+                await gestures.react(bot, sign.chat, sign.message, sign.emoji)
+
     async def _conclude(self, decision: Decision) -> None:
-        if decision.action == "pending":
-            return
+        name, bot = (decision.key, decision.message), self._bots.get(decision.source)
+        if edit := self._edits.pop(name, None):
+            self._held.reserve(name, edit)
         try:
-            update, bot = await self._held.take((decision.key, decision.message)), self._bots.get(decision.source)
+            update = await (self._held.save(name) if decision.action == "pending" else self._held.take(name))
             is_due = decision.action == "answer" and time.time() < self._reticent.prompt(decision).deadline
             if is_due and update and bot:
                 await self._dispatcher.feed_update(bot, update, **self._context, reticent_due=decision)
             elif decision.action == "answer":
                 await self._reticent.report(decision, status="expired")
             elif update and update.message and bot:
-                await self._gesture(update.message.as_(bot), decision)
+                await gestures.carry_out(self._reticent, decision, bot, update.message)
         except Exception:
             logger.exception("The handler of a message that fell due has failed")
 
 
 def _is_attachment(event: events.Message) -> bool:
-    """A voice message, file, contact or place in a private chat has no words to decide on, and is for the bot."""
+    """A voice message, file, contact or place in a private chat is left to the bot's own handlers."""
     return event.private and not (event.text or event.image)

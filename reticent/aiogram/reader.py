@@ -10,36 +10,28 @@ from msgspec.structs import replace
 
 from reticent.schemas import events
 from reticent.schemas.errors import BadRecord
-from reticent.streams.connectors.telegram.updates import to_events
+from reticent.streams.connectors.intake import LogNotes
+from reticent.streams.connectors.telegram.reader import UpdateReader
 from reticent.streams.log import Log
-
-_NOTES = "aiogram:alias:"
 
 logger = logging.getLogger(__name__)
 
 
 class Reader:
-    """It remembers the first id of each group that became a supergroup."""
-
     def __init__(self, log: Log) -> None:
-        self._log = log
-        self._aliases: dict[str, str] = {}
-
-    async def recover(self) -> None:
-        for note, first_id in (await self._log.notes(_NOTES)).items():
-            self._aliases[note.removeprefix(_NOTES)] = first_id.decode()
+        self._notes = LogNotes(log, "aiogram", namespace="")
+        self._readers: dict[str, UpdateReader] = {}
 
     async def read(self, bot: Bot, message: Message) -> events.Message | None:
         """None for a service message."""
         fields = message.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude_none=True)
+        if (source := source_of(bot)) not in self._readers:
+            self._readers[source] = UpdateReader(source, self._notes)
         try:
-            found = to_events({"message": fields}, source_of(bot), self._aliases)
+            found = await self._readers[source].read({"message": fields})
         except BadRecord as error:
             logger.warning("A message passes undecided: %s", error)
             return None
-        if message.migrate_to_chat_id or message.migrate_from_chat_id:
-            chat = str(message.migrate_to_chat_id or message.chat.id)
-            await self._log.note(_NOTES + chat, self._aliases[chat].encode())
         return next((event for event in found if isinstance(event, events.Message)), None)
 
 

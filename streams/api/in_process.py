@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from reticent.processors.engine import Models
 from reticent.processors.erasure import current
 from reticent.processors.erasure.work import Work, without_words
+from reticent.processors.reaction import WAITING_SIGN
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Erasure, Message
@@ -40,6 +41,7 @@ class Host:
         self.notices: dict[tuple[str, str], Response] = {}
         self._erasures = Erasures()
         self._later: deque[Decision] = deque(maxlen=KEPT)
+        self._signs: deque[Response] = deque(maxlen=KEPT)
         self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
         self._news = asyncio.Event()
         self._running: asyncio.Task[None] | None = None
@@ -77,14 +79,20 @@ class Host:
         return replace(work, deadline=work.ts) if work.erased else work
 
     async def next_later(self) -> Decision | None:
+        return await self._next(self._later)
+
+    async def next_sign(self) -> Response | None:
+        return await self._next(self._signs)
+
+    async def _next(self, queue: deque[T]) -> T | None:
         """None once it is closed."""
-        while not self._later:
+        while not queue:
             if self._running and self._running.cancelled():
                 return None
             self._require_running()
             self._news.clear()
             await self._news.wait()
-        return self._later.popleft()
+        return queue.popleft()
 
     def _require_running(self) -> asyncio.Task[None]:
         running = self._running
@@ -94,12 +102,17 @@ class Host:
 
     def _see(self, entries: Sequence[Entry]) -> None:
         decisions = [decode(value, Decision) for topic, _, value in entries if topic == "decisions"]
+        with_emoji = {(decision.key, decision.reply_to) for decision in decisions if decision.emoji}
         for topic, key, value in entries:
             if topic == "prompts":
                 prompt = decode(value, Prompt)
                 _keep(self.prompts, (key, prompt.message), prompt)
-            elif topic == "responses" and (response := decode(value, Response)).kind == "notice":
-                _keep(self.notices, (key, response.message), response)
+            elif topic == "responses":
+                response = decode(value, Response)
+                if response.kind == "notice":
+                    _keep(self.notices, (key, response.message), response)
+                elif response.text == WAITING_SIGN and (key, response.reply_to) not in with_emoji:
+                    self._signs.append(response)
             elif topic == "erasures":
                 self._erasures.add(decode(value, Erasure))
             elif topic == "receipts" and (receipt := decode(value, Receipt)).id in self._waiting:

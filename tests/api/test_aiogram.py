@@ -4,11 +4,12 @@ import asyncio
 from contextlib import asynccontextmanager
 
 import pytest
-from aiogram import Dispatcher, F
+from aiogram import Dispatcher, F, Router
 from aiogram.filters import Command, StateFilter
 
 from reticent import Reticent
 from reticent.aiogram import ReticentMiddleware
+from reticent.processors.pacing import timing
 from tests.support.fake_telegram import ADA, BO, GROUP, FakeTelegram
 from tests.support.polling import polling
 from tests.support.waiting import until
@@ -55,12 +56,32 @@ def existing_bot(handled):
     return dispatcher
 
 
+def moderating_bot(handled):
+    dispatcher = Dispatcher()
+    answers, last = dispatcher.include_router(Router()), dispatcher.include_router(Router())
+
+    @dispatcher.message(F.text.contains("casino") | F.document)
+    async def moderate(message):
+        handled.append(f"moderated {message.message_id}")
+
+    @answers.message()
+    async def answer(message, prompt):
+        handled.append(f"answered {message.message_id}")
+        await message.reply("An answer.")
+
+    @last.message(~F.text.startswith("/"))
+    async def count(message):
+        handled.append(f"counted {message.message_id}")
+
+    return dispatcher, answers
+
+
 @asynccontextmanager
-async def running(telegram, cooldown=0, store=None, deadline=180):
+async def running(telegram, cooldown=0, store=None, deadline=180, gated=False):
     settings = {"cooldown.seconds": cooldown, "pacing.deadline_seconds": deadline}
     handled, reticent = [], Reticent(settings, store=store, reports=True)
-    dispatcher = existing_bot(handled)
-    ReticentMiddleware(reticent, passes=lambda message: message.text == "Menu").install(dispatcher)
+    dispatcher, gate = moderating_bot(handled) if gated else (existing_bot(handled), None)
+    ReticentMiddleware(reticent, passes=lambda message: message.text == "Menu").install(dispatcher, gate)
     async with polling(dispatcher, telegram, database="db"):
 
         async def status(**expected):
@@ -172,3 +193,52 @@ async def test_a_command_that_the_bot_does_not_know_is_served_by_reticent(telegr
         telegram.say(QUESTION)
         await status(messages=3)
         assert handled == []
+
+
+async def test_with_a_gate_the_bots_other_handlers_get_each_message_once(telegram):
+    telegram.admins[GROUP].append(ADA)
+    async with running(telegram, cooldown=3, gated=True) as (handled, status):
+        with telegram.at_once():
+            telegram.say("best casino in town", user=BO)
+            telegram.say(document=telegram.document("a.pdf", "application/pdf", b"%PDF"))
+            telegram.say("lunch at noon", user=BO)
+            telegram.say(QUESTION)
+            telegram.say("@johnny_bot which casino pays the most?", user=ADA | {"id": 3})
+            telegram.say(ANOTHER, user=BO)
+        await until(lambda: len(telegram.sent) == 2)
+        await status(pending=(), answering=())
+        telegram.say("/mute 1h")
+        await until(lambda: "Muted" in telegram.sent[-1]["text"])
+    expected = {"answered": [4, 6], "counted": [3, 6], "moderated": [1, 2, 5]}
+    assert sorted(handled) == [f"{name} {number}" for name, numbers in expected.items() for number in numbers]
+
+
+@pytest.mark.parametrize("cooldown", [0, 2])
+async def test_an_edit_that_adds_the_bots_name_gets_its_message_answered(telegram, cooldown):
+    async with running(telegram, cooldown=cooldown) as (handled, status):
+        question = telegram.say("which port does Postgres use?", user=BO)
+        await status(messages=1)
+        telegram.say(QUESTION)
+        await until(lambda: telegram.sent)
+        telegram.edit(question, ANOTHER)
+        await until(lambda: len(telegram.sent) == 2)
+    assert (handled[1][0], telegram.sent[1]["reply_to"]) == (ANOTHER, question["message_id"])
+
+
+async def test_a_caller_who_must_wait_long_gets_a_sign(telegram):
+    async with running(telegram, cooldown=100):
+        telegram.say(QUESTION)
+        await until(lambda: telegram.sent)
+        waiting = telegram.say(ANOTHER, user=BO)
+        assert await until(lambda: telegram.reactions) == {(GROUP, waiting["message_id"]): "👀"}
+    assert len(telegram.called("setMessageReaction")) == 1
+
+
+async def test_a_caller_whose_wait_turns_out_to_be_long_gets_a_sign(telegram, monkeypatch):
+    monkeypatch.setattr(timing, "LONG_WAIT_SECONDS", 1)
+    async with running(telegram):
+        telegram.fail("sendMessage", "hang")
+        telegram.say(QUESTION)
+        await until(lambda: telegram.sent)
+        waiting = telegram.say(ANOTHER, user=BO)
+        assert await until(lambda: telegram.reactions) == {(GROUP, waiting["message_id"]): "👀"}

@@ -9,6 +9,7 @@ from discord.ext.commands import Bot
 
 from reticent import Reticent
 from reticent.discord import ReticentCog
+from reticent.processors.pacing import timing
 from tests.support.fake_discord import ADA, BO, CHANNEL, DIRECT, FakeDiscord
 from tests.support.polling import connected
 from tests.support.waiting import PATIENCE_SECONDS, until
@@ -110,3 +111,31 @@ async def test_nothing_is_answered_past_its_deadline(discord):
         discord.say(QUESTION)
         await status(messages=1, answering=())
     assert prompts == []
+
+
+async def test_an_edit_that_adds_the_bots_name_gets_its_message_answered(discord):
+    async with running(discord) as (_, status):
+        question = discord.say("which port does Postgres use?")["id"]
+        await status(messages=1)
+        discord.edit(question, ANOTHER)
+        [reply] = await until(lambda: discord.sent)
+    assert reply["reply_to"] == question
+
+
+async def test_an_edited_call_that_must_wait_long_gets_a_sign(discord):
+    async with running(discord, cooldown=100) as (_, status):
+        question = discord.say("which port does Postgres use?", user=BO)["id"]
+        discord.say(QUESTION)
+        await status(messages=3, answering=())
+        discord.edit(question, ANOTHER)
+        assert await until(lambda: discord.reactions) == {question: "👀"}
+
+
+async def test_a_caller_whose_wait_turns_out_to_be_long_gets_a_sign(discord, monkeypatch):
+    monkeypatch.setattr(timing, "LONG_WAIT_SECONDS", 1)
+    async with running(discord):
+        discord.fail("send", "hang")
+        discord.say(QUESTION)
+        await until(lambda: discord.sent)
+        waiting = discord.say(ANOTHER, user=BO)["id"]
+        assert await until(lambda: discord.reactions) == {waiting: "👀"}
