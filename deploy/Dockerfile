@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/reticent && /opt/reticent/bin/pip install --no-cache-dir -c requirements.lock ".[discord]"
+RUN python -m venv /opt/reticent && /opt/reticent/bin/pip install --no-cache-dir -c requirements.lock ".[discord,matrix]"
 
 FROM python:3.11-slim
 COPY --from=build /opt/reticent /opt/reticent

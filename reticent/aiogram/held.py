@@ -1,6 +1,7 @@
 """The updates whose messages may yet fall due, kept over a restart so that each can re-enter the handlers."""
 
 import time
+from typing import Any
 
 from aiogram.types import Message, Update
 
@@ -8,6 +9,9 @@ from reticent.streams.log import Log
 
 _NOTES = "aiogram:held:"
 _KEPT_SECONDS = 7 * 86_400  # a crash may leave a message behind, and its text must not stay for ever
+# Other people's words are not stored with a message, since erasure would not find them there.
+_PARENTS_WORDS = dict.fromkeys(("text", "caption", "entities", "caption_entities", "rich_message"), True)
+_QUOTED: dict[str, Any] = {"message": {"reply_to_message": _PARENTS_WORDS, "quote": True, "external_reply": True}}
 
 Name = tuple[str, str]  # the chat's key and the message's id
 
@@ -39,7 +43,8 @@ class Held:
         """Make it durable and return it, if it is still held."""
         if update := self._updates.get(_note(name)):
             update = self._updates[_note(name)] = Update(update_id=update.update_id, message=edited or update.message)
-            await self._log.note(_note(name), update.model_dump_json(by_alias=True, exclude_unset=True).encode())
+            stored = update.model_dump_json(by_alias=True, exclude_unset=True, exclude=_QUOTED)
+            await self._log.note(_note(name), stored.encode())
         return update
 
     async def take(self, name: Name) -> Update | None:

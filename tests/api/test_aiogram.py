@@ -10,6 +10,7 @@ from aiogram.filters import Command, StateFilter
 from reticent import Reticent
 from reticent.aiogram import ReticentMiddleware
 from reticent.processors.pacing import timing
+from reticent.streams.drivers.embedded import EmbeddedLog
 from tests.support.fake_telegram import ADA, BO, GROUP, FakeTelegram
 from tests.support.polling import polling
 from tests.support.waiting import until
@@ -130,13 +131,16 @@ async def test_a_due_task_enters_the_handler_with_its_edited_message_even_after_
     async with running(telegram, cooldown=300, store=tmp_path) as (handled, status):
         telegram.say(QUESTION)
         await until(lambda: telegram.sent)
-        waiting = telegram.say(ANOTHER, user=BO)
+        waiting = telegram.say(ANOTHER, user=BO, reply_to=1)
         await status(pending=(str(waiting["message_id"]),), answering=())
         telegram.edit(waiting, "@johnny_bot which port does Redis use?")
         await until(lambda: not telegram.updates)
         telegram.say("lunch at noon", user=BO)
         await status(messages=3)
         assert len(handled) == 1
+    held = b"".join((await (log := EmbeddedLog(tmp_path)).notes("aiogram:held:")).values())
+    await log.close()
+    assert b"Redis" in held and b"nginx" not in held
     async with running(telegram, store=tmp_path) as (handled, status):
         await until(lambda: len(telegram.sent) == 2)
         [(text, prompt, database)] = handled

@@ -126,6 +126,7 @@ class FakeDiscord(FakeServer):
             web.get("/files/{message}", self._file),
             web.get("/api/users/@me", self._signed_in(lambda: BOT)),
             web.get("/api/users/@me/guilds", self._signed_in(lambda: [{"id": GUILD}][: self.servers])),
+            web.get("/api/gateway/bot", self._signed_in(lambda: {"session_start_limit": self._sign_ins_left()})),
             web.get("/api/channels/{channel}", self._get_thread),
             web.get("/api/oauth2/applications/@me", self._signed_in(self._application)),
             web.post("/api/channels/{channel}/typing", self._typing),
@@ -141,6 +142,9 @@ class FakeDiscord(FakeServer):
             return _json(body()) if request.headers.get("Authorization") == f"Bot {self.token}" else _refusal(401)
 
         return answer
+
+    def _sign_ins_left(self):
+        return {"total": 1000, "remaining": 1000 - self.sign_ins}
 
     def _application(self):
         application = {"id": BOT["id"], "name": "Johnny", "description": "", "icon": None, "owner": ADA}

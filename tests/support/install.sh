@@ -4,7 +4,7 @@ set -euo pipefail
 
 missing=()
 for need in java:default-jre-headless mvn:maven promtool:prometheus chromium:chromium openssl:openssl \
-    systemd-analyze:systemd; do
+    systemd-analyze:systemd ngircd:ngircd; do
     command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
 done
 

@@ -33,9 +33,11 @@ from reticent.streams.connectors.web import Web, sign_in_refused
 from reticent.streams.tasks import together
 
 MAX_SERVERS = 2500  # on one shard
+SPARE_SIGN_INS = 10  # Discord resets the token of a bot that has used up its day's 1,000
 
 _NO_INTENT = "the bot cannot read Discord: turn on its Message Content intent in the developer portal"
 _TOO_MANY_SERVERS = f"the bot is in {MAX_SERVERS:,} Discord servers or more, and this connector runs only one shard"
+_NO_SIGN_INS = "the bot has nearly used up the day's Discord sign-ins: stop whatever keeps restarting it"
 _CLOSE_CODES = {4004: "Discord no longer accepts RETICENT_DISCORD_TOKEN", 4011: _TOO_MANY_SERVERS}
 
 
@@ -66,6 +68,8 @@ class DiscordConnector(Connector):
         """discord.py reconnects by itself after an outage, so this raises only when Discord refuses the bot."""
         if self._client.intake or not self._client.user:
             await self.open()
+        if await self._are_sign_ins_spent():
+            raise CannotConnect(_NO_SIGN_INS)
         self._client.intake = intake
         try:
             await together([self._client.connect(), Inbox(self._client, intake).run()])
@@ -136,12 +140,20 @@ class DiscordConnector(Connector):
             findings.append(Finding("failed", _NO_INTENT))
         if application.approximate_guild_count >= MAX_SERVERS:
             findings.append(Finding("failed", _TOO_MANY_SERVERS))
+        if await self._are_sign_ins_spent():
+            findings.append(Finding("failed", _NO_SIGN_INS))
         if not has_server:
             findings.append(Finding("warning", f"the bot is in no Discord server; invite it: {_invite(application)}"))
         return findings
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _are_sign_ins_spent(self) -> bool:
+        with suppress(PlatformError), mapped_errors():
+            gateway = await self._client.http.request(discord.http.Route("GET", "/gateway/bot"))
+            return bool(gateway["session_start_limit"]["remaining"] <= SPARE_SIGN_INS)
+        return False
 
     def _channel(self, chat: str) -> discord.PartialMessageable:
         if self._client.is_closed() or not self._client.user:

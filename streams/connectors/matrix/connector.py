@@ -50,10 +50,7 @@ class _Profile(Struct):
 class MatrixConnector(Connector):
     Settings = Matrix
     address_setting = "matrix.homeserver"
-    dry_run_warning = (
-        "it takes no new keys from Matrix, since that would delete them there, so it cannot read most encrypted "
-        "messages; with a password and no stored session, it has a device of its own until it ends"
-    )
+    dry_run_warning = "it cannot read most encrypted messages, since taking their keys would delete them on the server"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -1,6 +1,7 @@
 """Signs in with an access token, or with a password. Only a password can replace a token that has expired."""
 
 import asyncio
+import logging
 from contextlib import suppress
 
 from msgspec import Struct
@@ -8,6 +9,8 @@ from msgspec import Struct
 from reticent.schemas.codec import decode, encode
 from reticent.streams.connectors.base import PlatformError, Refused, Setup
 from reticent.streams.connectors.matrix.api import MatrixApi
+
+logger = logging.getLogger(__name__)
 
 
 class Account(Struct):
@@ -50,7 +53,8 @@ class Session:
                 return
             login = decode(await self._setup.notes.recall(self._note) or b"{}", _Login)
             if login.access_token in ("", expired):
-                # A read-only session takes a device of its own, since a login may end the device's other sessions.
+                if self._setup.read_only:  # a login on the bot's device might end that device's session
+                    logger.info("Signing in to Matrix adds a device to the bot's account, until this command ends")
                 login = await self._log_in("" if self._setup.read_only else login.device_id)
                 self._is_temporary = self._setup.read_only
                 await self._setup.notes.note(self._note, encode(login))

@@ -11,6 +11,7 @@ from msgspec import Struct
 from reticent.schemas.codec import dead_letter, decode, encode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import AnyChatEvent, Delete, Edit
+from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.base import Notes, Refused
 from reticent.streams.connectors.matrix.events import RoomEvent, content_of, to_message
@@ -65,7 +66,8 @@ class TimelineReader:
                 elif record := await self._convert(room, event):
                     records.append(record)
             except BadRecord as error:
-                records.append(dead_letter(bytes(raw), str(error), where=self._source))
+                key = chat_key(self._source, room)  # for erasure, since the event does not name its room
+                records.append(dead_letter(bytes(raw), str(error), key=key, where=self._source))
         return records
 
     async def read_waiting(self) -> Records:

@@ -138,3 +138,11 @@ async def test_the_check_sees_a_missing_intent_and_too_few_or_too_many_servers(g
     assert "Message Content" in intent.text and "oauth2/authorize?client_id=4242" in servers.text
     group.server.content_intent, group.server.servers = True, 2500
     assert ["shard" in finding.text for finding in await connector.check()] == [True]
+
+
+async def test_the_last_sign_ins_of_a_day_are_left_unused(group, connector, tmp_path):
+    group.server.sign_ins = 995
+    (listener := Listener(tmp_path)).start(connector)
+    assert [finding.text for finding in await connector.check()] == [await listener.problem()]
+    await listener.close()
+    assert group.server.sign_ins == 995

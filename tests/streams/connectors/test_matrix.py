@@ -59,7 +59,8 @@ async def test_pills_notices_bad_content_and_encryption(group, listener, caplog)
     group.bo.say(group.chat, "Johnny, build failed", msgtype="m.notice")
     pill, notice = await listener.wait_for(2, Message)
     assert pill.mentions == (group.bot.id,) and notice.forwarded and notice.author.is_bot
-    assert len(listener.dead_letters()) == 1 and "waits for its key" in caplog.text
+    assert [letter.key.endswith(group.chat) for letter in listener.dead_letters()] == [True]
+    assert "waits for its key" in caplog.text
 
 
 @pytest.mark.parametrize("version", ["10", "12"])
