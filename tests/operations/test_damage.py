@@ -1,12 +1,16 @@
-"""One damaged row of the embedded store stays its own chat's trouble."""
+"""One damaged row stays its own chat's trouble."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from reticent.schemas.errors import ReticentError
+from reticent.streams.maintenance.tables import stopped, tables
+from reticent.streams.settings.file import load_settings
 from tests.operations.test_data import DAY, execute, feed
+from tests.support.caller import Caller, deployed, serving
 from tests.support.chatter import chatter
 from tests.support.deployed import Deployed
 from tests.support.waiting import wait_until
@@ -95,3 +99,25 @@ def test_a_backup_of_a_corrupt_store_blames_the_store(offline, tmp_path):
     said = offline.command("backup", tmp_path / "backup.db", status=2).stderr
     assert "reticent.db is damaged" in said
     assert not list(tmp_path.glob("backup*"))
+
+
+def test_on_kafka_too_a_damaged_state_holds_only_its_chat(tmp_path, request):
+    async def damage():
+        async with stopped(load_settings(bot.config).deployment) as driver, tables(driver.log, "fold") as partitions:
+            [table] = [table for table in partitions if table.get(f"chat:{key}")]
+            await table.commit([], {f"chat:{key}": b"\xc1", f"wake:{key}": b"{"})
+
+    bot = deployed(tmp_path, request, driver="kafka")
+    with serving(bot) as api:
+        held, other = Caller(api), Caller(api)
+        held.say("Ada", "hello")
+    key = f"{held.source}\t{held.chat}"
+    asyncio.run(damage())
+    with serving(bot) as api:
+        other.api = api
+        refused = api.post("/v1/events", json=held.message("Ada", "Johnny, what is a socket?"))
+        assert other.say("Bo", "Johnny, what is a socket?")["action"] == "answer"
+    assert (refused.status_code, held.source in refused.text, "reticent rebuild" in refused.text) == (422, True, True)
+    bot.command("rebuild")
+    assert [each["action"] for each in bot.decisions() if each["source"] == held.source] == ["silent", "answer"]
+    bot.command("rebuild", "--check")
