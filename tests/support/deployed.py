@@ -54,8 +54,9 @@ class Process:
         return self._output.read_text()
 
     def wait_for(self, text):
-        wait_until(lambda: text in self.output or self.popen.poll() is not None, 120)
-        assert text in self.output, self.output
+        with suppress(AssertionError):  # the one below says how far the process came, and how busy the machine was
+            wait_until(lambda: text in self.output or self.popen.poll() is not None, 120)
+        assert text in self.output, f"at load {os.getloadavg()[0]:.0f}:\n{self.output}"
 
     def stop(self):
         """SIGTERM. Returns the exit status."""
