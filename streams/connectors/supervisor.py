@@ -15,11 +15,10 @@ from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
 from reticent.streams.monitoring.logs import redact
 
-# The first and the longest pause. Each failure in a row doubles it.
+# The first and the longest pause. It doubles until a connection has lasted longer than the pause before it.
 OUTAGE_PAUSES = 0.5, 30.0
 REFUSAL_PAUSES = 5.0, 600.0  # about 150 tries a day: Discord resets a token after 1,000 sign-ins
 MAX_ASKED_PAUSE_SECONDS = 60.0  # the bot is deaf meanwhile, and asking again costs the platform little
-STEADY_SECONDS = 10  # a connection that ends sooner counts as one more failure in the row
 
 logger = logging.getLogger(__name__)
 
@@ -86,10 +85,11 @@ class Supervisor:
         worked_seconds = 0 if self.problem else time.time() - self._since
         self.failed(error)
         if self.needs_owner:
+            # A refusal may follow each short success, so only a long one starts the pauses anew.
             last = self._refusal_pause if worked_seconds < REFUSAL_PAUSES[1] else 0
             pause = self._refusal_pause = _doubled(last, *REFUSAL_PAUSES)
         else:
-            last = self._outage_pause if worked_seconds < STEADY_SECONDS else 0
+            last = self._outage_pause if worked_seconds < self._outage_pause else 0
             pause = self._outage_pause = _doubled(last, *OUTAGE_PAUSES)
         if isinstance(error, PlatformError) and error.retry_after:
             pause = min(error.retry_after, MAX_ASKED_PAUSE_SECONDS)

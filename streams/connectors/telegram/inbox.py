@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -17,7 +18,7 @@ from reticent.schemas.events import Edit, Message
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.connectors.admins import Admins
-from reticent.streams.connectors.base import CannotConnect, Intake, MaybeSent, Refused
+from reticent.streams.connectors.base import CannotConnect, Intake, MaybeSent, NotSent, Refused
 from reticent.streams.connectors.telegram.api import BotApi
 from reticent.streams.connectors.telegram.reader import UpdateReader
 from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate
@@ -26,6 +27,7 @@ from reticent.streams.serving import read_body, serving
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 MAX_CONNECTIONS = 100  # the most that Telegram opens to a webhook
+TOKEN_CHECK_SECONDS = 60
 MAX_BATCH = 100  # the most updates that one poll returns
 PEEK_SECONDS = 1.0  # a poll that repeats its offset within half a second gets only one update
 
@@ -89,7 +91,10 @@ class Inbox:
             async with serving(app, settings.webhook_host, settings.webhook_port, max_connections=MAX_CONNECTIONS):
                 await self._set_webhook(settings.webhook_url, secret)
                 self._intake.connected()
-                await asyncio.Future()
+                while True:  # a revoked token would otherwise look like a quiet day
+                    await asyncio.sleep(TOKEN_CHECK_SECONDS)
+                    with suppress(NotSent, MaybeSent):
+                        await self._api.call("getMe", object)
         except OSError as error:
             raise CannotConnect(f"cannot listen on telegram.webhook_port: {error.strerror}") from None
 

@@ -87,6 +87,36 @@ async def test_keys_survive_a_restart_and_come_back_with_a_backup(group, tmp_pat
         ]
 
 
+async def test_after_a_restore_from_an_older_backup_a_lost_session_is_replaced(group, tmp_path):
+    async with listening(group, tmp_path / "first") as listener:
+        back_up(tmp_path / "first", tmp_path / "backup.db")
+        await (courier := Courier(tmp_path / "sent", listener.connector, group.chat)).start()
+        await courier.deliver(group.bo.say(group.chat, "how?"))  # it opens a session with Ada that the backup lacks
+        await courier.close()
+    restore(tmp_path / "second", tmp_path / "backup.db")
+    group.say("its key goes through the lost session")
+    sent = len([path for path in group.server.paths if "sendToDevice" in path])
+    async with listening(group, tmp_path / "second") as listener:
+        assert len([path for path in group.server.paths if "sendToDevice" in path]) > sent
+        group.ada.use_new_key(group.chat)
+        group.say("readable again")
+        await listener.until(lambda: "readable again" in [message.text for message in listener.events(Message)])
+
+
+async def test_malformed_encrypted_events_stop_nothing(group, listener):
+    [key] = [key for name, key in has_published_keys(group)[group.bot.device]["keys"].items() if "curve" in name]
+    olm = {"algorithm": "m.olm.v1.curve25519-aes-sha2", "sender_key": "x"}
+    for number, ciphertext in enumerate([{key: {"type": 0, "body": "!"}}, {key: {"type": 1, "body": "AAAA"}}, 5]):
+        messages = {group.bot.id: {group.bot.device: olm | {"ciphertext": ciphertext}}}
+        group.bo.call("PUT", "sendToDevice", "m.room.encrypted", f"{number}", messages=messages)
+    group.say("first")
+    [sound] = MatrixUser.events(group.ada, group.chat, "m.room.encrypted", group.ada)
+    MatrixUser.send(group.ada, group.chat, sound["content"] | {"ciphertext": "!"}, "m.room.encrypted")
+    MatrixUser.send(group.bo, group.chat, sound["content"], "m.room.encrypted")  # Ada's words, as if they were Bo's
+    group.say("last")
+    assert (await heard(listener, 2), len(listener.dead_letters())) == (["first", "last"], 1)
+
+
 async def test_a_message_is_read_when_its_key_comes_late_even_after_a_restart(group, tmp_path):
     async with listening(group, tmp_path) as listener:
         group.ada.held_keys = []

@@ -117,6 +117,7 @@ async def test_polling_a_bot_that_has_a_webhook_says_what_to_do(group, connector
 
 async def test_the_webhook_takes_only_telegrams_updates_and_confirms_only_stored_ones(group, monkeypatch, tmp_path):
     port = free_port()
+    monkeypatch.setattr(inbox, "TOKEN_CHECK_SECONDS", 0.1)
     group.settings |= {"telegram.webhook_url": "https://example.org/hook", "telegram.webhook_port": port}
     connector, listener = group.connector(), Listener(tmp_path)
     await connector.open()
@@ -138,6 +139,8 @@ async def test_the_webhook_takes_only_telegrams_updates_and_confirms_only_stored
     assert [await post(secret, json=update), await post(secret, data=b"{")] == [200, 200]
     assert [message.text for message in listener.events(Message)] == ["hello"]
     assert len(listener.dead_letters()) == 1 and not group.server.called("getUpdates")
+    group.server.token = "another"
+    assert "RETICENT_TELEGRAM_TOKEN" in await listener.problem()
     await listener.close()
     await connector.close()
 

@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from msgspec import Struct
 from nio.crypto import Olm, OlmAccount
 from nio.events import DummyEvent, OlmEvent, ToDeviceEvent
 
@@ -16,6 +17,10 @@ from reticent.streams.connectors.matrix.session import Account
 _OWN_DEVICE = "give the bot a device of its own with matrix.user and RETICENT_MATRIX_PASSWORD"
 
 logger = logging.getLogger(__name__)
+
+
+class _Counts(Struct):
+    one_time_key_counts: dict[str, int] = {}
 
 
 class Receiver:
@@ -43,7 +48,10 @@ class Receiver:
         has_new_keys = False
         for event in filter(None, map(_olm_event, events)):
             has_new_keys |= await self._take(event)
-        if not self._olm.account.shared or unused_keys < self._olm.account.max_one_time_keys // 2:
+        enough = self._olm.account.max_one_time_keys // 2
+        if unused_keys < enough:  # a sync may leave the count out, and an empty upload always gives it
+            unused_keys = (await self._upload({})).one_time_key_counts.get("signed_curve25519", 0)
+        if unused_keys < enough or not self._olm.account.shared:
             await self._publish(unused_keys)
         return has_new_keys
 
@@ -77,10 +85,13 @@ class Receiver:
         olm.mark_keys_as_published()
         await self._store.save_account(olm)
         try:
-            await self._api.call("POST", ("keys", "upload"), object, json=keys)
+            await self._upload(keys)
             olm.account.shared = True
         except Refused as error:  # after a restore, the server may know these keys' numbers already
             logger.warning("Matrix has refused the bot's encryption keys (%s)", error.reason)
+
+    async def _upload(self, keys: dict[str, Any]) -> _Counts:
+        return await self._api.call("POST", ("keys", "upload"), _Counts, json=keys)
 
 
 def _olm_event(event: Any) -> OlmEvent | None:
