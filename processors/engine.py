@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from reticent.processors.chat.configuration import NO_OVERLAY, Overlay, Profiles
 from reticent.processors.chat.step import Wanted
-from reticent.processors.fold import Input, fold
+from reticent.processors.fold import Input, event_of, fold
 from reticent.processors.meaning import MeaningModel
-from reticent.processors.reading import ReadMessage, read
+from reticent.processors.reading import read, read_transcript
 from reticent.processors.routing import AddressingModel, Router
 from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
@@ -24,6 +24,7 @@ from reticent.schemas.events import (
     Snapshot,
     Speech,
     Tick,
+    Transcript,
 )
 from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import ChatStatus, Output
@@ -116,13 +117,16 @@ class Engine:
         messages = [event for event in events if type(event) is Message]
         calls = [routers[key].spot(event) for key, event in zip(keys, events, strict=True) if type(event) is Message]
         readings = read(self.models.meaning, messages, calls)
-        batches = defaultdict(list)
+        batches: dict[str, list[Input]] = defaultdict(list)
         for key, event in zip(keys, events, strict=True):
-            batches[key].append(next(readings) if type(event) is Message else event)
+            if type(event) is Transcript:
+                batches[key].append(read_transcript(self.models.meaning, routers[key], event))
+            else:
+                batches[key].append(next(readings) if type(event) is Message else event)
         return batches
 
     def _fold_chat(self, key: str, batch: list[Input]) -> list[list[Output]]:
-        first = batch[0].message if isinstance(batch[0], ReadMessage) else batch[0]
+        first = event_of(batch[0])
         state = self.chats.get(key) or ChatState(source=first.source, chat=first.chat)
         try:
             self.chats[key], produced = fold(state, batch, self._profiles, self._wanted)

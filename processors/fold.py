@@ -8,16 +8,25 @@ from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Profiles
 from reticent.processors.chat.overrides import override
 from reticent.processors.chat.step import Step, Wanted
-from reticent.processors.handlers import deadlines, erasing, late_call, late_copies, outcomes, reminders, revisions
+from reticent.processors.handlers import (
+    deadlines,
+    erasing,
+    late_call,
+    late_copies,
+    outcomes,
+    reminders,
+    revisions,
+    transcripts,
+)
 from reticent.processors.handlers.message import on_message
 from reticent.processors.memory import facts, insights
-from reticent.processors.reading import ReadMessage
+from reticent.processors.reading import ReadMessage, ReadTranscript
 from reticent.processors.service.receipts import receipt, status
 from reticent.schemas import events
 from reticent.schemas.outputs import Output
 from reticent.schemas.state import ChatState
 
-Input = ReadMessage | events.AnyChatEvent
+Input = ReadMessage | ReadTranscript | events.AnyChatEvent
 
 
 def fold(
@@ -30,6 +39,9 @@ def fold(
         if isinstance(event, ReadMessage):
             _message(step, event)
             event = event.message
+        elif isinstance(event, ReadTranscript):
+            _transcript(step, event)
+            event = event.transcript
         else:
             _other(step, event)
         if event.receipt:
@@ -39,12 +51,24 @@ def fold(
     return step.state, produced
 
 
+def event_of(item: Input) -> events.AnyChatEvent:
+    if isinstance(item, ReadMessage):
+        return item.message
+    return item.transcript if isinstance(item, ReadTranscript) else item
+
+
 def _message(step: Step, read: ReadMessage) -> None:
     if history.admit(step.state, read.message):
         deadlines.advance_to(step, read.message)
         if screened := late_copies.screened(step, read):
             on_message(step, screened)
         _close(step)
+
+
+def _transcript(step: Step, read: ReadTranscript) -> None:
+    deadlines.advance_to(step, read.transcript)
+    transcripts.on_transcript(step, read)
+    _close(step)
 
 
 def _other(step: Step, event: events.AnyChatEvent) -> None:

@@ -17,7 +17,8 @@ _MAYBE_ASSENT = 0.3  # low, because a "yes" that gets an emoji leaves its author
 def is_enough(step: Step, arrival: Arrival) -> bool:
     task = arrival.task
     sure = arrival.meaning.low_value >= step.settings.reaction.confidence
-    return sure and not (task.distress or task.target or task.first.image or _answers_the_bot(step, arrival))
+    carries = task.first.image or task.first.attachment
+    return sure and not (task.distress or task.target or carries or _answers_the_bot(step, arrival))
 
 
 def is_low_value(step: Step, arrival: Arrival) -> Finding:

@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from reticent.processors.meaning import Meaning, MeaningModel
-from reticent.processors.routing import Call
-from reticent.schemas.events import Features, Message
+from reticent.processors.routing import Call, Router
+from reticent.schemas.events import Author, Features, Message, Transcript
 
 _LONG_CHARS = 60
 _SENTENCES = re.compile(r"[^.!?\n。！？]{4,}").findall
@@ -25,6 +25,18 @@ class ReadMessage(Struct, frozen=True, gc=False):
         """The caller's own, if it gave any."""
         read = self.meaning
         return self.message.features or Features(read.tone, read.conflict, read.uncertainty, read.support, read.risk)
+
+
+class ReadTranscript(Struct, frozen=True, gc=False):
+    transcript: Transcript
+    call: Call
+    meaning: Meaning
+
+
+def read_transcript(model: MeaningModel, router: Router, transcript: Transcript) -> ReadTranscript:
+    spoken = Message(chat=transcript.chat, ts=transcript.ts, id=transcript.id, author=Author(""), text=transcript.text)
+    [as_message] = read(model, [spoken], [router.spot(spoken)])
+    return ReadTranscript(transcript, as_message.call, as_message.meaning)
 
 
 def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[ReadMessage]:

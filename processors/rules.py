@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from reticent.processors import reaction
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn
-from reticent.processors.pacing import timing, turns, unasked
+from reticent.processors.pacing import timing, turns, unasked, voice_notes
 from reticent.processors.suppress import budgets, manners, restraint
 from reticent.schemas.outputs import Check
 from reticent.schemas.reasons import Action, Layer, Reason
@@ -40,6 +40,8 @@ def otherwise(step: Step, turn: Turn) -> Finding:
 # fmt: off
 RULES = (
     # 1. It is not for the bot.
+    Rule("routing",  Reason.TRANSCRIBING,   "pending",  "arrival", voice_notes.may_call_the_bot),
+    Rule("routing",  Reason.NOT_ADDRESSED,  "silent",   "waited",  routed(Reason.TRANSCRIBING)),
     Rule("pacing",   Reason.OPEN_QUESTION,  "pending",  "arrival", unasked.asks_the_room),
     Rule("routing",  Reason.NOT_ADDRESSED,  "silent",   "arrival", routed(Reason.NOT_ADDRESSED)),
     Rule("routing",  Reason.ABOUT_BOT,      "silent",   "arrival", routed(Reason.ABOUT_BOT)),

@@ -66,7 +66,7 @@ class Reticent:
         if self._opened:
             raise ReticentError("Reticent is open already")
         self._models, make_host = await asyncio.to_thread(_load, self._file.deployment.models.path)
-        self._opened = host = make_host(self._folder)
+        self._opened = host = make_host(self._folder, self._file.deployment)
         try:
             await configuration.start_with(host.log, self._file, self._models.version, {})
         except BaseException:

@@ -46,6 +46,14 @@ class Llm(Section, frozen=True):
     tokens_per_hour: Annotated[Count, about("The whole deployment's budget; 0 means no limit.")] = 0
 
 
+class Audio(Section, frozen=True):
+    model: Annotated[str, about("The model that transcribes voice notes, such as whisper-1. Empty turns that off.")] = (
+        ""
+    )
+    base_url: Annotated[str, about("Its server, if not the LLM's. The key is then RETICENT_AUDIO_API_KEY.")] = ""
+    timeout_seconds: Annotated[Seconds, about("How long one transcription may take.")] = 60
+
+
 class Aspects(Section, frozen=True):
     model: Annotated[str, about("The model that reads who thinks what. Empty means llm.model.")] = ""
     alpha: Annotated[Unit, about("Below this agreement, the main agent reflects.")] = 0.5
@@ -105,6 +113,12 @@ class Storage(Section, frozen=True):
     ] = 0
 
 
+class Archive(Section, frozen=True):
+    enabled: Annotated[bool, about("Without it, a prompt has only the last 24 lines, and no file is read.")] = True
+    max_megabytes: Annotated[Positive, about("Its size for one partition. Past it, the oldest messages go.")] = 512
+    backfill: Annotated[bool, about("Also take in the part of the log that is older than the archive itself.")] = False
+
+
 class Models(Section, frozen=True):
     path: Annotated[str, about("A folder of adapted weights from `reticent train`.")] = ""
 
@@ -128,6 +142,7 @@ class Logging(Section, frozen=True):
 
 class Deployment(Section, frozen=True):
     llm: Llm = Llm()
+    audio: Audio = Audio()
     aspects: Aspects = Aspects()
     connectors: Annotated[
         dict[str, dict[str, Any]], about("Connectors from other packages, each as a table [connectors.NAME].")
@@ -137,6 +152,7 @@ class Deployment(Section, frozen=True):
     matrix: Matrix = Matrix()
     kafka: Kafka = Kafka()
     storage: Storage = Storage()
+    archive: Archive = Archive()
     models: Models = Models()
     http: Http = Http()
     metrics: Metrics = Metrics()

@@ -22,7 +22,7 @@ from reticent.schemas.state import ChatState
 
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
-ActionKind = Literal["answer", "image", "reaction", "notice", "reminder"]
+ActionKind = Literal["answer", "image", "transcript", "reaction", "notice", "reminder"]
 Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run", "handed_over"]
 ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
 Polarity = Literal["positive", "negative", "neutral"]
@@ -44,6 +44,10 @@ class Attachment(Struct, frozen=True, omit_defaults=True, gc=False):
     media_type: OptionalId = ""
     size: Annotated[int, Meta(ge=0, le=2**53)] = 0  # in bytes; 0 when it is not known
     ref: FileRef | None = None  # None when there is nothing to fetch, as in an export
+
+    @property
+    def is_speech(self) -> bool:
+        return self.kind in ("voice", "audio")
 
 
 class ChatEvent(ChatRecord, kw_only=True, frozen=True):
@@ -83,6 +87,13 @@ class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):
     id: Id
     text: str
     assumed: bool = False  # as for a message, in case the edit makes it a call
+
+
+class Transcript(ChatEvent, tag="transcript", kw_only=True, frozen=True):
+    """What is said in a message's voice note. It is empty if that could not be had."""
+
+    id: Id  # the message's
+    text: str
 
 
 class Delete(ChatEvent, tag="delete", kw_only=True, frozen=True):
@@ -199,6 +210,7 @@ class Configuration(Record, tag="configuration", kw_only=True, frozen=True):
     ts: Timestamp = 0.0
     engine: str = ""  # the version of the code and weights that fold what follows
     speech: Speech = "assumed"
+    archived: bool = False  # the archive begins here; people who wrote earlier did not know of one
     settings: Overrides = {}
     sources: dict[str, Overrides] = {}  # who the bot is on each platform
     chats: dict[str, Overrides] = {}
@@ -207,6 +219,7 @@ class Configuration(Record, tag="configuration", kw_only=True, frozen=True):
 AnyChatEvent = (
     Message
     | Edit
+    | Transcript
     | Delete
     | SettingsChange
     | Tick

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.events import ActionKind, Erasure, Features, Snapshot, ToolUse
+from reticent.schemas.events import ActionKind, Attachment, Erasure, Features, Snapshot, ToolUse
 from reticent.schemas.fields import (
     EDIT_SUFFIX,
     ChatRecord,
@@ -16,10 +16,11 @@ from reticent.schemas.fields import (
     chat_key,
     current_version,
 )
+from reticent.schemas.material import Material, Scope
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.reminder import Reminder
 from reticent.schemas.settings import Language
-from reticent.schemas.state import Fact, Line, Markers, Mood, Referent
+from reticent.schemas.state import Line, Markers, Mood
 
 
 def action_id(key: str, message: str, kind: str, part: int = 0) -> str:
@@ -71,20 +72,6 @@ class Request(ChatRecord, kw_only=True, frozen=True):
     erased: bool = False  # a later one has taken its words, so nothing is called or sent
 
 
-class Material(Struct, frozen=True, omit_defaults=True, gc=False):
-    """What a prompt's text was written from, so that it can be written again without what has been erased since."""
-
-    asked: tuple[Line, ...]
-    parent: Line | None = None
-    background: tuple[Line, ...] = ()
-    facts: tuple[Fact, ...] = ()
-    referents: tuple[Referent, ...] = ()
-
-    @property
-    def lines(self) -> tuple[Line, ...]:
-        return (*self.asked, *filter(None, [self.parent]), *self.background)
-
-
 class Abilities(Struct, frozen=True, omit_defaults=True, gc=False):
     """What one reply may do besides speak."""
 
@@ -96,7 +83,7 @@ class Abilities(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
-    """Asks the LLM worker for an answer or, with the kind `image`, for a picture of `user`."""
+    """Asks the LLM worker for an answer, for an `image` of `user`, or for a `transcript` of its `voice_notes`."""
 
     author: Id
     system: str
@@ -109,6 +96,8 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     bot_names: tuple[str, ...] = ()  # so that it can take the bot's own label off a reply
     own_words: str = ""  # what the author wrote: a fact about them must rest on it. Empty when memory is off
     material: Material | None = None
+    scope: Scope | None = None
+    voice_notes: tuple[Attachment, ...] = ()
     abilities: Abilities = Abilities()
 
 

@@ -52,6 +52,7 @@ class Reason(StrEnum):
     ALBUM = "album", "pending", "pacing", "The rest of its album may still come."
     SHARE_WAIT = "share_wait", "pending", "suppress", "It waits for the bot's share of the talk to fall."
     OPEN_QUESTION = "open_question", "pending", "pacing", "It asks the room, and people get the first chance."
+    TRANSCRIBING = "transcribing", "pending", "routing", "It is a voice note, whose words will show whom it is for."
     WAITED = "waited", "answer", "pacing", "Its turn has come."
     UNANSWERED = "unanswered", "answer", "pacing", "Nobody in the room answered it."
     MERGED = "merged", "silent", "pacing", "It is answered together with the first message of its turn."

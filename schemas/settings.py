@@ -118,8 +118,20 @@ class Budget(Section, frozen=True):
 
 
 class Context(Section, frozen=True):
-    tokens: Annotated[Count, about("The budget for background messages in a prompt.")] = 1000
-    max_age_seconds: Annotated[Seconds, about("Older background is left out, unless the target replies to it.")] = 3600
+    tokens: Annotated[Count, about("The budget for all of the chat, its files and its links in one prompt.")] = 3000
+    max_age_seconds: Annotated[Seconds, about("How far back the archive and a prompt's background go.")] = 30 * 86_400
+
+
+class Links(Section, frozen=True):
+    enabled: Annotated[bool, about("Read the public pages that a question, or the message it replies to, links.")] = (
+        False
+    )
+
+
+class Voice(Section, frozen=True):
+    transcribe_all: Annotated[
+        bool, about("Transcribe every voice note in a group, so that a spoken call is heard. It needs audio.model.")
+    ] = False
 
 
 class Memory(Section, frozen=True):
@@ -188,6 +200,8 @@ class Settings(Section, frozen=True):
     unasked: Unasked = Unasked()
     budget: Budget = Budget()
     context: Context = Context()
+    links: Links = Links()
+    voice: Voice = Voice()
     memory: Memory = Memory()
     images: Images = Images()
     tools: Tools = Tools()

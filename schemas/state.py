@@ -15,6 +15,7 @@ from reticent.schemas.reminder import Reminder
 from reticent.schemas.talk import Talk
 
 RECENT_LINES = 24
+UNKNOWN_TIME = 0.0  # of a line that is known only from a quote
 RecentIds = Annotated[bytes, Meta(description="A list of id checksums, six bytes each, the oldest first.")]
 
 
@@ -67,6 +68,7 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     wording: int = 0  # a checksum of its words if it was for the bot, by which a repeat is recognised
     from_bot: bool = False  # another bot wrote it
     edited: bool = False
+    attachment: str = ""  # the kinds and names of what it carries besides an image
 
 
 class Task(Part, frozen=True, kw_only=True):
@@ -98,12 +100,13 @@ class Task(Part, frozen=True, kw_only=True):
 
     @property
     def is_unasked(self) -> bool:
-        return self.route is Reason.OPEN_QUESTION
+        """Nobody has called the bot, as far as is known."""
+        return self.route in (Reason.OPEN_QUESTION, Reason.TRANSCRIBING)
 
     @property
     def is_explicit(self) -> bool:
         """Its author called the bot, so the bot is not guessing."""
-        return self.route not in (Reason.FOLLOW_UP, Reason.OPEN_QUESTION)
+        return self.route not in (Reason.FOLLOW_UP, Reason.OPEN_QUESTION, Reason.TRANSCRIBING)
 
 
 class Leap(Part, frozen=True):

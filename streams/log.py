@@ -135,6 +135,11 @@ class Log(Protocol):
     async def ends(self, topic: Topic) -> dict[int, int]:
         """For each partition, an offset past which `read` gives only what is written from now on."""
 
+    async def history_starts(self) -> dict[int, int]:
+        """For each partition, the offset before which retention has replaced the events by snapshots."""
+
+    def partition_of(self, key: str) -> int: ...
+
     async def recall(self, name: str) -> bytes | None:
         """A small shared value: a connector's cursor, the pause switch, the history of the settings."""
 

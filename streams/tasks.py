@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Coroutine, Iterable
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
@@ -16,6 +18,17 @@ async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
         while isinstance(first, ExceptionGroup):
             first = first.exceptions[0]
         raise first from first.__cause__
+
+
+async def results(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """As `together`, with what each returned."""
+    returned: dict[int, T] = {}
+
+    async def keep(place: int, job: Coroutine[Any, Any, T]) -> None:
+        returned[place] = await job
+
+    await together(keep(*numbered) for numbered in enumerate(jobs))
+    return [returned[place] for place in sorted(returned)]
 
 
 async def stop(*tasks: asyncio.Future[Any]) -> None:

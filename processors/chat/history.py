@@ -8,14 +8,16 @@ from msgspec.structs import replace
 
 from reticent.processors.chat.clock import Redate, is_history
 from reticent.schemas import ids
-from reticent.schemas.events import Message
+from reticent.schemas.events import Attachment, Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Share
-from reticent.schemas.state import RECENT_LINES, ChatState, Line
+from reticent.schemas.state import RECENT_LINES, ChatState, Line, shared
 
 HORIZON = 256  # a message that comes again within this many is not decided again
 LINE_CHARS = 500
+TASK_CHARS = 4096
 NAME_CHARS = 64
+ATTACHMENT_CHARS = 100
 _OWN_IDS = 128
 _RECEIPT_IDS = 128
 _TIME, _IS_OWN = attrgetter("ts"), attrgetter("own")
@@ -92,6 +94,29 @@ def redate(state: ChatState, redated: Redate) -> None:
 
 def _keep(state: ChatState, lines: Iterable[Line]) -> None:
     state.history = replace(state.history, recent=tuple(sorted(lines, key=_TIME))[-RECENT_LINES:])
+
+
+def line_of(message: Message, ts: float, *, question: bool = False, wording: int = 0) -> Line:
+    return Line(
+        id=message.id,
+        ts=ts,
+        author=shared(message.author.id),
+        name=shared(message.author.name[:NAME_CHARS]),
+        text=message.text[:LINE_CHARS],
+        size=len(message.text),
+        reply_to=message.reply_to,
+        thread=message.thread,
+        image=message.image,
+        album=message.album,
+        question=question,
+        wording=wording,
+        from_bot=message.author.is_bot,
+        attachment=described(message.attachments) if message.attachments else "",
+    )
+
+
+def described(attachments: Iterable[Attachment]) -> str:
+    return ", ".join(f"{each.kind} {each.name}".strip() for each in attachments)[:ATTACHMENT_CHARS]
 
 
 def with_text(line: Line, text: str, limit: int = LINE_CHARS) -> Line:

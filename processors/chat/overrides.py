@@ -12,12 +12,16 @@ MAX_OVERRIDE_BYTES = 48 * 1024
 
 
 def override(step: Step, changes: Overrides) -> None:
-    """Apply all of the changes or, with BadSettings, none."""
-    state, changes = step.state, flatten(changes)
-    refuse_unknown({key: value for key, value in changes.items() if key not in state.overrides})
-    kept = {key: value for key, value in sorted((usable(state.overrides) | changes).items()) if value is not None}
+    step.state.overrides = merged(step.state.overrides, changes)
+    step.adopt(step.state)
+
+
+def merged(overrides: Overrides, changes: Overrides) -> Overrides:
+    """With all of the changes, or else it raises BadSettings."""
+    changes = flatten(changes)
+    refuse_unknown({key: value for key, value in changes.items() if key not in overrides})
+    kept = {key: value for key, value in sorted((usable(overrides) | changes).items()) if value is not None}
     behaviour(kept)  # checked alone too, since a `--set` above it could hide a bad value
     if len(orjson.dumps(kept)) > MAX_OVERRIDE_BYTES:
         raise BadSettings("a chat's settings may take 48 KiB at most")
-    state.overrides = kept
-    step.adopt(state)
+    return kept

@@ -1,19 +1,25 @@
 """Builds the prompt for one task."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
+from reticent.processors.chat.clock import HOUR
 from reticent.processors.context import selection, wording
+from reticent.processors.context.budget import Candidates, fit
 from reticent.processors.context.manner import state_block
-from reticent.processors.context.quoting import Speakers, quote, quote_unless_plain
+from reticent.processors.context.quoting import quote
+from reticent.processors.context.user_turn import user_turn, words_of
 from reticent.schemas.events import ActionKind
 from reticent.schemas.fields import chat_key
-from reticent.schemas.outputs import Material, Prompt, action_id
-from reticent.schemas.settings import Settings
+from reticent.schemas.material import Document, Material, Scope
+from reticent.schemas.outputs import Prompt, action_id
+from reticent.schemas.settings import Context, Settings
 from reticent.schemas.state import ChatState, Line, Mood, Task
 
 LAST_REPLIES = 3
+REFERENT_SECONDS = HOUR
 
 
 def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -> Prompt:
@@ -39,23 +45,31 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
         user="",
         images=() if task.wants_image else selection.images(state.history.recent, asked, chain),
         language=settings.bot.language,
+        timezone=settings.bot.timezone,
+        scope=scope_of(settings),
         may_decline=may_decline,
         last_replies=tuple(line.text for line in state.history.recent if line.own and line.text)[-LAST_REPLIES:],
-        own_words=_words(asked) if own_turn else "",
+        own_words=words_of(asked) if own_turn else "",
         bot_names=tuple(filter(None, (*settings.bot.names, settings.bot.username))),
     )
-    return with_material(prompt, Material(asked) if task.wants_image else _material(state, asked, chain, settings, now))
+    if task.wants_image:
+        return with_material(prompt, Material(asked))
+    return with_material(prompt, fit(_candidates(state, asked, chain, settings, now), prompt, settings.context.tokens))
 
 
 def with_material(prompt: Prompt, material: Material) -> Prompt:
     """The prompt, with its user turn written from this material and from nothing else."""
-    words = _words(material.asked)
-    user = words if prompt.kind == "image" else _user(material, prompt.ts)
+    words = words_of(material.asked)
+    user = user_turn(material, prompt.ts, prompt.timezone) if prompt.kind == "answer" else words
     return replace(prompt, material=material, user=user, own_words=prompt.own_words and words)
 
 
-def _words(asked: Sequence[Line]) -> str:
-    return " ".join(line.text for line in asked if line.text)
+def scope_of(settings: Settings) -> Scope:
+    """With memory off, the bot sees no further back than its state does: the last lines, by default for an hour."""
+    context, remembers = settings.context, settings.memory.enabled
+    is_default = context.max_age_seconds == Context().max_age_seconds
+    max_age_seconds = HOUR if is_default and not remembers else context.max_age_seconds
+    return Scope(context.tokens, max_age_seconds, searches=remembers, opens_links=settings.links.enabled)
 
 
 def _parent(state: ChatState, task: Task) -> Line | None:
@@ -70,7 +84,7 @@ def _system(state: ChatState, settings: Settings, distress: bool, may_decline: b
         wording.SAFETY if distress else "",
         settings.persona.text,
         f"In this chat you are called {quote(settings.bot.names[0])}." if settings.bot.names else "",
-        wording.RULES,
+        f"{wording.RULES} {wording.NO_PROMISES}",
         wording.REMEMBER if settings.memory.enabled else "",
         state_block(state.affect.mood or Mood(*settings.affect.S0), state.affect.markers),
         wording.MAY_DECLINE if may_decline else "",
@@ -78,40 +92,25 @@ def _system(state: ChatState, settings: Settings, distress: bool, may_decline: b
     return "\n\n".join(filter(None, sections))
 
 
-def _material(
+def _candidates(
     state: ChatState, asked: Sequence[Line], chain: Sequence[Line], settings: Settings, now: float
-) -> Material:
-    memory, context = settings.memory, settings.context
+) -> Candidates:
+    """What the chat's state can give. Gathering later starts from what is chosen here."""
+    recent, memory, since = state.history.recent, settings.memory, now - scope_of(settings).max_age_seconds
     facts = [fact for fact in state.memory.facts if memory.enabled and fact.user == asked[0].author]
-    return Material(
+    carriers = [line for line in (*asked, *chain[:1]) if line.attachment]
+    material = Material(
         asked=tuple(asked),
         parent=chain[0] if chain else None,
-        background=tuple(selection.background(state.history.recent, asked, chain, context, now)),
         facts=tuple(fact for fact in facts if now - fact.ts <= memory.max_age_seconds),
-        referents=tuple(
-            referent for referent in state.memory.referents if now - referent.ts <= context.max_age_seconds
-        ),
+        referents=tuple(each for each in state.memory.referents if each.ts >= max(since, now - REFERENT_SECONDS)),
+        documents=tuple(Document("attachment", line.attachment, note=wording.NOT_AT_HAND) for line in carriers),
     )
-
-
-def _user(material: Material, now: float) -> str:
-    asked, speakers = material.asked, Speakers(material.lines)
-    referents = [
-        f"- {quote(referent.mention)} meant {quote(referent.entity)}"
-        if referent.mention
-        else f'- the thing discussed last, so most likely the next "it": {quote(referent.entity)}'
-        for referent in material.referents
-    ]
-    sections = {
-        wording.BACKGROUND: [speakers.render(line) for line in material.background],
-        wording.REFERENTS: referents,
-        wording.FACTS: [f"- {quote(fact.text)} ({_age(now - fact.ts)})" for fact in material.facts],
-        wording.PARENT: [speakers.render(material.parent)] if material.parent else [],
-        f"{wording.TARGET} {speakers.label(asked[0])}:": [quote_unless_plain(_words(asked))],
-    }
-    return "\n\n".join("\n".join([heading, *lines]) for heading, lines in sections.items() if lines)
-
-
-def _age(seconds: float) -> str:
-    days = int(seconds // 86_400)
-    return "noted today" if days < 1 else "noted yesterday" if days == 1 else f"noted {days} days ago"
+    of_thread = selection.newest(recent, asked, since=0)
+    return Candidates(
+        material,
+        chain=[line for line in chain[1:] if line.own or selection.says_something(line)],
+        newest=[line for line in of_thread if line.ts >= since],
+        previous={line.id: earlier.id for line, earlier in pairwise(of_thread)},
+        order={line.id: place for place, line in enumerate(recent)},
+    )

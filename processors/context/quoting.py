@@ -1,15 +1,14 @@
-"""Puts people's words into a prompt so that they stay text."""
+"""Puts people's words into a prompt so that they stay text, and within a number of tokens."""
 
 import json
 import re
-from collections.abc import Iterable
 
-from reticent.schemas.state import Line
+from reticent.processors.context.wording import CUT
 
 # Line breaks that JSON leaves alone, and the first character of a chat template's control token: some servers
 # parse such a token even inside a message.
 _ACTIVE = re.compile(
-    r"[\x85\u2028\u2029]|<(?=[|｜]|/?(?:s|[be]os|SYS|think|tool_call|\w+_of_\w+)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
+    r"[\x85\u2028\u2029]|<(?=[|｜]|/?(?:s|[be]os|SYS|think|tool_\w+|\w+_of_\w+)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
 _PLAIN = re.compile(r"[\w@¿¡][\w @,.?!'’/()+%—，。？！、-]*")
 
@@ -29,23 +28,19 @@ def estimate_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 4 + 1
 
 
-class Speakers:
-    """Labels lines by user id: people who share a display name get a number, and only the bot is an unquoted You."""
+def tokens_of(text: str) -> int:
+    """What the text costs once it is quoted."""
+    return estimate_tokens(quote(text))
 
-    def __init__(self, lines: Iterable[Line]) -> None:
-        self._labels: dict[str, str] = {}
-        names: list[str] = []
-        for line in lines:
-            if not line.own and line.author not in self._labels:
-                name = line.name or "someone"
-                names.append(name)
-                self._labels[line.author] = quote(name) + (f" #{names.count(name)}" if names.count(name) > 1 else "")
 
-    def label(self, line: Line) -> str:
-        return self._labels[line.author] + (" (with an image)" if line.image else "")
-
-    def render(self, line: Line) -> str:
-        if not line.own:
-            return f"{self.label(line)}: {quote(line.text)}"
-        partner = f" (to {self._labels[line.author]})" if line.author in self._labels else ""
-        return f"You{partner}: {quote(line.text) if line.text else '(an answer whose text is not known)'}"
+def cut(text: str, tokens: int, least_chars: int = 0) -> str:
+    """The whole text if it fits; else its start and its end, with a mark between them."""
+    shown, kept = text, len(text)
+    while kept > least_chars:
+        cost = len(shown) // 4 if len(shown) > 8 * tokens + 8 else tokens_of(shown)  # a huge text is not measured
+        if cost <= tokens:
+            break
+        kept = max(least_chars, min(kept - 1, kept * tokens // cost))
+        mark = CUT.format(characters=len(text) - kept)
+        shown = text[: kept - kept // 2] + mark + text[len(text) - kept // 2 :]
+    return text if kept == least_chars and len(shown) >= len(text) else shown

@@ -1,13 +1,10 @@
-"""Chooses the background and the images that go with a task."""
+"""Chooses, of a chat's recent lines, those that go with a task, and its images."""
 
 from collections.abc import Sequence
 
-from reticent.processors.context.quoting import estimate_tokens
-from reticent.schemas.settings import Context
 from reticent.schemas.state import Line
 
 MAX_IMAGES = 4
-LINE_TOKENS = 8  # the name and punctuation around a line's text
 JUST_POSTED_SECONDS = 120
 
 
@@ -22,24 +19,20 @@ def reply_chain(recent: Sequence[Line], parent: Line | None) -> list[Line]:
     return chain
 
 
-def background(
-    recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line], limits: Context, now: float
-) -> list[Line]:
-    """In chat order, what fits the budget: first the reply chain, then the thread's fresh lines, newest first."""
-    start = now - limits.max_age_seconds
-    fresh = [line for line in reversed(recent) if line.thread == asked[0].thread and line.ts >= start]
-    shown_apart = {(line.id, line.own) for line in (*asked, *chain[:1])}
+def newest(recent: Sequence[Line], asked: Sequence[Line], since: float) -> list[Line]:
+    """The lines of the task's thread that say something, newest first."""
     asked_ids = {line.id for line in asked}
-    chosen: set[Line] = set()
-    room = limits.tokens
-    for line in (*chain[1:], *fresh):
+    return [
+        line
+        for line in reversed(recent)
+        if line.thread == asked[0].thread and line.ts >= since
         # An erased line says nothing, and neither does the answer that this prompt is for.
-        says_something = line.text or line.image or (line.own and line.reply_to not in asked_ids)
-        cost = estimate_tokens(line.text) + LINE_TOKENS
-        if cost <= room and says_something and line not in chosen and (line.id, line.own) not in shown_apart:
-            chosen.add(line)
-            room -= cost
-    return [line for line in recent if line in chosen]
+        if says_something(line) or (line.own and line.reply_to not in asked_ids)
+    ]
+
+
+def says_something(line: Line) -> bool:
+    return bool(line.text or line.image or line.attachment)
 
 
 def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line]) -> tuple[str, ...]:
@@ -50,7 +43,12 @@ def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line])
         return tuple(own[:MAX_IMAGES])
     if chain:
         return tuple(line.image for line in chain if line.image)[:1]
-    first = asked[0]
+    posted = just_posted(recent, asked[0])
+    return (posted.image,) if posted and posted.image else ()
+
+
+def just_posted(recent: Sequence[Line], first: Line) -> Line | None:
+    """The last message of the same author, if it is fresh and unanswered: people send a file, and then ask."""
     earlier = [
         line
         for line in recent
@@ -59,4 +57,4 @@ def images(recent: Sequence[Line], asked: Sequence[Line], chain: Sequence[Line])
         and 0 <= first.ts - line.ts <= JUST_POSTED_SECONDS
     ]
     answered = {line.reply_to for line in recent if line.own}
-    return tuple(line.image for line in earlier[-1:] if line.image and line.id not in answered)
+    return earlier[-1] if earlier and earlier[-1].id not in answered else None

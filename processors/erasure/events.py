@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
-from reticent.schemas.events import Author, Edit, Event, FactLearned, Insight, Message, Outcome, ReminderSet
+from reticent.schemas.events import Author, Edit, Event, FactLearned, Insight, Message, Outcome, ReminderSet, Transcript
 from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import action_id
 
@@ -17,7 +17,7 @@ _KEPT = "chat source id ts received_ts receipt reply_to reply_to_author thread p
 def ids_of(event: Event) -> tuple[str, ...]:
     """The ids by which an `Erasure` may name the event."""
     match event:
-        case Message() | Edit() | Insight():
+        case Message() | Edit() | Transcript() | Insight():
             return (event.id,)
         case Outcome():
             return (event.id, *event.sent)
@@ -49,7 +49,7 @@ def words_of(event: Event) -> str:
     match event:
         case Message():
             return " ".join([event.text, *event.links, *(attachment.name for attachment in event.attachments)])
-        case Edit() | Outcome() | FactLearned() | ReminderSet():
+        case Edit() | Transcript() | Outcome() | FactLearned() | ReminderSet():
             return event.text
         case Insight():
             return " ".join(f"{opinion.entity} {opinion.opinion}" for opinion in event.opinions)

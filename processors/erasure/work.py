@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from reticent.processors.context import with_material
 from reticent.schemas.events import Erasure
-from reticent.schemas.outputs import Material, Prompt, Request, Response, Shown
+from reticent.schemas.material import Material
+from reticent.schemas.outputs import Prompt, Request, Response, Shown
 from reticent.schemas.state import Line
 
 Work = TypeVar("Work", Prompt, Response)

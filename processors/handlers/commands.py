@@ -20,6 +20,7 @@ from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.presets import PRESETS
 from reticent.schemas.reasons import Reason
+from reticent.schemas.settings import Settings
 
 _COMMAND = re.compile(r"[\s,:]*/([a-z]+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _DURATION = re.compile(r"(\d{1,6}(?:[.,]\d{1,2})?)\s*([^\W\d]*)\.?")
@@ -30,11 +31,12 @@ _UNITS = {"": 60.0} | {
 }
 
 
-def is_command(step: Step, message: Message, words: str) -> bool:
+def command_name(settings: Settings, message: Message, words: str) -> str:
+    """Empty if the message is no command."""
     match = _COMMAND.fullmatch(words) if "/" in words else None
     name = match[1].lower() if match else ""
-    is_ours = name in _COMMANDS and (step.settings.reminders.enabled or name not in _FOR_REMINDERS)
-    return is_ours and not (message.author.is_bot or message.forwarded)
+    is_ours = name in _COMMANDS and (settings.reminders.enabled or name not in _FOR_REMINDERS)
+    return name if is_ours and not (message.author.is_bot or message.forwarded) else ""
 
 
 def serve(step: Step, arrival: Arrival) -> None:

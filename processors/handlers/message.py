@@ -1,17 +1,19 @@
 """One message's way, once it has been read: it is routed, heard, decided by the rules, and recorded."""
 
+from msgspec.structs import replace
+
 from reticent.processors import affect, rules, speech
 from reticent.processors.chat import clock, history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.handlers import commands, record
 from reticent.processors.memory import insights
-from reticent.processors.pacing import turns, unasked
+from reticent.processors.pacing import turns, unasked, voice_notes
 from reticent.processors.reading import ReadMessage
 from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import FOR_THE_BOT, Reason
-from reticent.schemas.state import Line, Task, shared
+from reticent.schemas.state import Line, Task
 
 # These are no part of the conversation, so they move no state and leave no line.
 _UNHEARD = frozenset({Reason.NOT_SERVED, Reason.STALE, Reason.OWN_MESSAGE, Reason.COMMAND})
@@ -50,11 +52,13 @@ def _route(step: Step, read: ReadMessage) -> tuple[Reason, float, Task | None]:
         return Reason.STALE, 0.0, None
     if profile.is_bot(message.author):
         return Reason.OWN_MESSAGE, 0.0, None
-    if commands.is_command(step, message, call.text):
+    if commands.command_name(step.settings, message, call.text):
         return Reason.COMMAND, 1.0, None
 
     router, recent = profile.router, state.history.recent
     route = router.route(state.routing, recent, message, call, step.now, _replies_to_bot(step, message))
+    if route.reason is Reason.FOLLOW_UP and voice_notes.is_untranscribed(message):  # no words to infer that from
+        route = replace(route, reason=Reason.NOT_ADDRESSED)
     if route.explicit:
         state.routing = router.heard(state.routing, message, route, step.now)
 
@@ -80,21 +84,12 @@ def _replies_to_bot(step: Step, message: Message) -> bool:
 
 def _line(step: Step, read: ReadMessage, route: Reason) -> Line:
     message, text = read.message, read.message.text
-    return Line(
-        id=message.id,
+    return history.line_of(
+        message,
         # A late message keeps the time at which it was sent, which puts it outside the windows.
         ts=message.ts if step.now - message.ts > step.settings.stale.seconds else step.now,
-        author=shared(message.author.id),
-        name=shared(message.author.name[: history.NAME_CHARS]),
-        text=text[: history.LINE_CHARS],
-        size=len(text),
-        reply_to=message.reply_to,
-        thread=message.thread,
-        image=message.image,
-        album=message.album,
         question=read.meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
         wording=restraint.wording(read.call.text) if route in FOR_THE_BOT else 0,
-        from_bot=message.author.is_bot,
     )
 
 

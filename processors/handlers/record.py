@@ -9,7 +9,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.context import build_prompt
-from reticent.processors.pacing import queue, timing, turns
+from reticent.processors.pacing import queue, timing, turns, voice_notes
 from reticent.processors.service import notices
 from reticent.processors.service.abilities import abilities_for
 from reticent.processors.suppress import budgets, manners, restraint
@@ -40,6 +40,8 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
         _answer(step, task)
     elif action == "reaction":
         reaction.react(step, arrival)
+    elif reason is Reason.TRANSCRIBING:
+        _enqueue(step, voice_notes.await_transcript(step, arrival))
     elif reason is Reason.OPEN_QUESTION:
         task = turns.owed(step, replace(task, route=reason), arrival.message, arrival.words, arrival.meaning)
         _enqueue(step, replace(task, ready=step.now + step.settings.unasked.wait_seconds, distress=False))
@@ -123,7 +125,7 @@ def _answer(step: Step, task: Task) -> None:
     state = step.state
     if step.is_live(task.imported) or step.wanted.prompts:
         prompt = build_prompt(state, task, step.settings, step.now)
-        prompt = replace(prompt, deadline=speech.deadline(step, task), timezone=step.settings.bot.timezone)
+        prompt = replace(prompt, deadline=speech.deadline(step, task))
         abilities = abilities_for(step, task)
         step.outputs.append(
             replace(prompt, abilities=abilities, for_caller=task.for_caller, erasures=state.erased.count)

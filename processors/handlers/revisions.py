@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.pacing import queue
-from reticent.processors.pacing.turns import TASK_CHARS
 from reticent.schemas.state import Line
 
 
@@ -17,7 +16,7 @@ def on_edit(step: Step, message: str, text: str) -> None:
     state = step.state
     history.rewrite_all(state, edited)
     for task in state.pacing.tasks:
-        room = max(0, TASK_CHARS - sum(len(part.text) for part in task.parts if part.id != message))
+        room = max(0, history.TASK_CHARS - sum(len(part.text) for part in task.parts if part.id != message))
         parts = tuple(edited(part, room) for part in task.parts)
         target, parent = task.target and edited(task.target), task.parent and edited(task.parent)
         queue.swap(state, task, replace(task, parts=parts, target=target, parent=parent))

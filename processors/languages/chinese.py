@@ -8,6 +8,7 @@ from reticent.processors.languages.language import (
     Language,
     Openers,
     Opinions,
+    Past,
     People,
     Words,
     either,
@@ -108,6 +109,18 @@ _NOTICES = {
     "/memory、/forget：查看或删除我记得的关于你的事\n/status、/mute 30m、/unmute、/preset：仅限管理员",
 }
 
+_PAST = Past(
+    catch_up="错过了?(?:什么|啥|哪些)|总结|概括|汇总|回顾|(?:聊|讨论|发生)了?些?(?:什么|啥)",
+    since="自从 从 自",
+    onward="以来 到现在 至今 开始 起",
+    days=("今天 今早 今日", "昨天 昨晚 昨日", "前天"),
+    weekdays=tuple(f"(?:周|星期|礼拜){day}" for day in ("一", "二", "三", "四", "五", "[六末]", "[日天]")),
+    units=("分钟", "个?小时", "天", "个?(?:周|星期|礼拜)(?![一二三四五六日天末])", "个?月"),
+    several="几 两 一 三 四",
+    before="最近 过去 上 这 本 前(?!天)",
+    after="以?前 以?内",
+)
+
 LANGUAGE = Language(
     code="zh",
     script=HAN,
@@ -118,4 +131,5 @@ LANGUAGE = Language(
     opinions=_OPINIONS,
     units="秒分小天",
     notices=_NOTICES,
+    past=_PAST,
 )

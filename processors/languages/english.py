@@ -8,6 +8,7 @@ from reticent.processors.languages.language import (
     Language,
     Openers,
     Opinions,
+    Past,
     People,
     Times,
     Words,
@@ -216,6 +217,20 @@ _TIMES = Times(
     | {"a": 1, "an": 1, "half_an": 0.5, "noon": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40},
 )
 
+_PAST = Past(
+    catch_up=r"catch (?:me|us) up|fill (?:me|us) in|up to speed|(?:i|we|i've|we've) miss(?:ed)?"
+    r"|recap|summar(?:y|i[sz]e)|sum (?:\w+ )?up|tl;? ?dr|digest"
+    r"|what(?:'s| is| has|) (?:happened|been (?:happening|going on)|new)"
+    r"|what (?:was|were|did|have) (?:\w+ ){0,2}(?:discuss|talk|decid)\w*",
+    since="since after from",
+    days=("today this_morning this_afternoon", "yesterday last_night overnight", "day_before_yesterday"),
+    weekdays=("monday", "tuesday", "wednesday", "thursday", "friday", "saturday weekend", "sunday"),
+    units=("min(?:ute)?s?", "h(?:ou)?rs? h", "days?", "weeks?", "months?"),
+    several="few couple_of several",
+    before="last past this previous",
+    after="ago back",
+)
+
 LANGUAGE = Language(
     code="en",
     script=LATIN,
@@ -227,4 +242,5 @@ LANGUAGE = Language(
     units="smhd",
     notices=_NOTICES,
     times=_TIMES,
+    past=_PAST,
 )

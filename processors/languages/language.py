@@ -133,6 +133,20 @@ class Times(NamedTuple):
     numbers: Mapping[str, float] = {}
 
 
+class Past(NamedTuple):
+    """The words in which a question names a stretch of the past. Those of every language are understood in any chat."""
+
+    catch_up: str = ""  # a pattern for asking what has happened: "what did I miss"
+    since: str = ""  # before a day
+    onward: str = ""  # the same, after it
+    days: tuple[str, ...] = ()  # today, yesterday and the day before
+    weekdays: tuple[str, ...] = ()  # from Monday
+    units: tuple[str, ...] = ()  # minute, hour, day, week and month
+    several: str = ""  # in place of a number
+    before: str = ""  # before an amount of time: "last"
+    after: str = ""  # after one: "ago"
+
+
 class Language(NamedTuple):
     code: str
     script: Script
@@ -144,3 +158,4 @@ class Language(NamedTuple):
     units: str  # the first letters of second, minute, hour and day, as in `/mute 2h`
     notices: Mapping[str, str]  # what the bot says without a model
     times: Times = Times()
+    past: Past = Past()

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from reticent.processors import reaction
 from reticent.processors.chat import history
+from reticent.processors.chat.history import TASK_CHARS
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn
 from reticent.processors.meaning import Meaning
@@ -13,9 +14,8 @@ from reticent.processors.pacing import timing
 from reticent.processors.routing.addressee import addressee, people_in
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
-from reticent.schemas.state import BareCall, ChatState, Line, Task
+from reticent.schemas.state import UNKNOWN_TIME, BareCall, ChatState, Line, Task
 
-TASK_CHARS = 4096
 MAX_PARTS = 10  # the most that an album holds
 QUESTION = 0.6
 _DISTRESS, _UNFINISHED, _IMAGE_REQUEST = 0.6, 0.7, 0.8
@@ -134,6 +134,9 @@ def _room(task: Task) -> int:
 
 def _is_bare(message: Message, words: str) -> bool:
     """The bot's name and nothing else. A lone "?" or "+" in reply to the bot is a task, not a bare name."""
+    # In a group, a clip with no words is a gesture, like a sticker.
+    if any(each.kind != "video" or message.private or message.text for each in message.attachments):
+        return False
     return not (message.image or _WORD_CHARACTER.search(words)) and (words != message.text or not words.strip())
 
 
@@ -153,18 +156,19 @@ def _types_in_pieces(step: Step, line: Line) -> bool:
 
 def _quoted_parent(step: Step, message: Message) -> Line | None:
     """The parent as the platform quotes it, for one that the chat no longer holds."""
-    if not (message.reply_to and (message.reply_to_text or message.reply_to_image)):
+    if not (message.reply_to and (message.reply_to_text or message.reply_to_image or message.reply_to_attachments)):
         return None
     author, text = message.reply_to_author or "", message.reply_to_text
     own = bool(author) and author == step.settings.bot.id
-    line = Line(message.reply_to, step.now, author, image=message.reply_to_image, own=own)
+    attachment = history.described(message.reply_to_attachments)
+    line = Line(message.reply_to, UNKNOWN_TIME, author, image=message.reply_to_image, own=own, attachment=attachment)
     return replace(history.with_text(line, text), question=text.rstrip().endswith(("?", "？")))
 
 
 def _pointed_at(state: ChatState, message: Message, parent: Line | None, words: str) -> Line | None:
     """The unanswered message that a bare name replies to, or its author's question just before."""
     if parent:
-        return parent if not parent.own and _is_open(state, parent) and parent.text else None
+        return parent if not parent.own and _is_open(state, parent) and (parent.text or parent.attachment) else None
     for line in reversed(state.history.recent):
         if line.own or line.id == message.id or (line.author, line.thread) != (message.author.id, message.thread):
             continue

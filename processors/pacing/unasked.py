@@ -49,6 +49,8 @@ def lacks_initiative(step: Step, turn: Turn) -> Finding | None:
 def takes_up(task: Task, message: Message, meaning: Meaning, addressed: bool) -> bool:
     """Whether the message shows that people have dealt with a waiting task which did not call the bot."""
     question = task.first
+    if task.route is Reason.TRANSCRIBING:
+        return False
     if task.is_explicit or task.distress or message.thread != question.thread or (addressed and not task.is_unasked):
         return False
     if message.author.id == question.author:

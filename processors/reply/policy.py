@@ -33,6 +33,7 @@ _PROMPT_PHRASES = [
     for text in (*wording.HEADINGS, *_INSTRUCTIONS, *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
 ] + [wording.GO_ON.casefold().rstrip(".")]
+_CHAT_LINE = re.compile(r'^".*": ".*"', re.MULTILINE)  # a row of the background, without its age
 _WRAPPING = " \n\"'«»*_`[]"
 _DIMENSION = "|".join([*Mood.__struct_fields__, any_word(lambda language: language.claims.dimensions)])
 _MARKER = "|".join(name.removeprefix("pseudo_") for name in Markers.__struct_fields__)
@@ -77,7 +78,7 @@ def judge(output: str, prompt: Prompt, *, is_cut: bool = False) -> Verdict:
 
 def _leaks(text: str, prompt: Prompt) -> bool:
     lowered = text.casefold()
-    chat_lines = [line for line in split_target(prompt)[0].split("\n") if line.startswith('"')]
+    chat_lines = _CHAT_LINE.findall(split_target(prompt)[0])
     return (
         any(phrase in lowered for phrase in _PROMPT_PHRASES)
         or any(line in text for line in chat_lines)

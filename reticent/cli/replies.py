@@ -21,7 +21,8 @@ def chat(
     from reticent.processors.engine import Engine
     from reticent.schemas.events import Configuration
     from reticent.schemas.overrides import behaviour
-    from reticent.streams.reply.gathering import Gatherer
+    from reticent.streams.archive import Archive
+    from reticent.streams.reply.gathering import open_gatherer
     from reticent.streams.reply.replier import open_replier
     from reticent.streams.settings.file import find_settings, parse_assignments
     from reticent.streams.settings.models import load_models
@@ -32,11 +33,15 @@ def chat(
         settings["bot.names"] = [name.strip()] if name.strip() else ["Johnny", "Джонни"]
     behaviour(settings)
     engine = Engine(load_models(file.deployment.models.path))
-    engine.fold([Configuration(speech="reported", settings=settings | {"access.chats": []})])
+    configuration = Configuration(speech="reported", settings=settings | {"access.chats": []})
+    archive = Archive(engine.models.addressing)
+    engine.fold([configuration])
+    archive.add([(0, configuration)])
+    reader = archive if file.deployment.archive.enabled else None
 
     async def play() -> None:
-        async with open_replier(file.deployment) as replier:
-            await TerminalChat(engine, replier, Gatherer(), private).run()
+        async with open_replier(file.deployment) as replier, open_gatherer(file.deployment, reader) as gatherer:
+            await TerminalChat(engine, replier, gatherer, archive, private).run()
 
     with batch_job():
         asyncio.run(play())
@@ -54,19 +59,20 @@ def preview(
     import asyncio
 
     from reticent.lab.inputs.log import Bench, batch_job
-    from reticent.lab.replies.preview import sample, write_replies
+    from reticent.lab.replies.preview import archive_for, sample, write_replies
     from reticent.lab.terminal import tell
-    from reticent.streams.reply.gathering import Gatherer
     from reticent.streams.settings.file import DEFAULT_FILE, load_settings
 
     config = config or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
     with batch_job():
         bench = Bench(files, store, bot, shadow=False)
-        replay = bench.replay(bench.setup(config, assignments), prompts=True)
+        setup, deployment = bench.setup(config, assignments), load_settings(config).deployment
+        replay = bench.replay(setup, prompts=True)
         prompts = sample(replay, bench.run(replay, streams=False), size)
         if not prompts:
             tell("this log holds nothing that the bot would answer, and no recent question")
-        all_written = not prompts or asyncio.run(write_replies(prompts, Gatherer(), load_settings(config).deployment))
+        archive = archive_for(prompts, bench.source, setup) if prompts and deployment.archive.enabled else None
+        all_written = not prompts or asyncio.run(write_replies(prompts, archive, deployment))
         bench.close()
         if not all_written:
             raise typer.Exit(1)

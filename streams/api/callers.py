@@ -4,11 +4,11 @@ from msgspec.structs import replace
 
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, BadSettings
-from reticent.schemas.events import Delete, Edit, Event, FactLearned, Message, Outcome, SettingsChange, Tick
+from reticent.schemas.events import Delete, Edit, Event, FactLearned, Message, Outcome, SettingsChange, Tick, Transcript
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.overrides import behaviour, flatten, refuse_unknown
 
-Posted = Message | Edit | Delete | SettingsChange | Outcome | FactLearned
+Posted = Message | Edit | Transcript | Delete | SettingsChange | Outcome | FactLearned
 
 _STAMP_BYTES = 128  # what `stamped` adds
 

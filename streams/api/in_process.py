@@ -15,15 +15,18 @@ from reticent.processors.erasure import current
 from reticent.processors.erasure.work import Work, without_words
 from reticent.processors.reaction import WAITING_SIGN
 from reticent.schemas.codec import decode
+from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Erasure, Message
 from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
+from reticent.streams.archive.follower import open_archives
 from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.drivers.memory import MemoryDriver
 from reticent.streams.erasures import KEEP_SECONDS, Erasures
 from reticent.streams.log import Entry, Partition, Stored, entry
+from reticent.streams.reply.gathering import Gatherer, open_gatherer
 from reticent.streams.stages.fold.stage import FoldStage
-from reticent.streams.tasks import stop
+from reticent.streams.tasks import stop, together
 
 T = TypeVar("T")
 
@@ -34,12 +37,15 @@ logger = logging.getLogger(__name__)
 
 
 class Host:
-    def __init__(self, folder: Path | None) -> None:
-        self._driver = EmbeddedDriver(folder) if folder else MemoryDriver()
+    def __init__(self, folder: Path | None, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._driver = EmbeddedDriver(folder) if folder else MemoryDriver(is_followed=deployment.archive.enabled)
+        self._gatherer = Gatherer()
         self.log = self._driver.log
         self.prompts: dict[tuple[str, str], Prompt] = {}  # by chat key and message, as are the notices
         self.notices: dict[tuple[str, str], Response] = {}
         self._erasures = Erasures()
+        self._ungathered: dict[tuple[str, str], None] = {}
         self._later: deque[Decision] = deque(maxlen=KEPT)
         self._signs: deque[Response] = deque(maxlen=KEPT)
         self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
@@ -47,9 +53,14 @@ class Host:
         self._running: asyncio.Task[None] | None = None
 
     def start(self, models: Models) -> None:
-        stages = self._driver.run({"fold": lambda partition: FoldStage(_Observed(partition, self._see), models)})
-        self._running = asyncio.create_task(stages)
+        self._running = asyncio.create_task(self._run(models))
         self._running.add_done_callback(lambda _: self._news.set())
+
+    async def _run(self, models: Models) -> None:
+        archives = open_archives(self._deployment, self.log, models.addressing)
+        async with open_gatherer(self._deployment, archives) as self._gatherer:
+            stages = self._driver.run({"fold": lambda partition: FoldStage(_Observed(partition, self._see), models)})
+            await together([stages, self._gatherer.prepare([0]), *([archives.run()] if archives else [])])
 
     async def close(self) -> None:
         try:
@@ -70,7 +81,15 @@ class Host:
             del self._waiting[event.receipt]
         if not answered.done():
             self._require_running()
-        return answered.result()
+        receipt = answered.result()
+        try:
+            for decision in receipt.decisions:
+                await self._gather(decision)
+        except asyncio.CancelledError:  # nobody gets the receipt, and its decision must not be lost
+            self._later += receipt.decisions
+            self._news.set()
+            raise
+        return receipt
 
     def current(self, work: Work) -> Work:
         """A prompt or notice without what has been erased since. One with nothing left is also past its deadline."""
@@ -92,7 +111,19 @@ class Host:
             self._require_running()
             self._news.clear()
             await self._news.wait()
-        return queue.popleft()
+        first = queue[0]
+        if isinstance(first, Decision):  # it stays in the queue meanwhile, as the wait may be cancelled
+            await self._gather(first)
+        return queue.popleft() if queue and queue[0] is first else await self._next(queue)
+
+    async def _gather(self, decision: Decision) -> None:
+        """Complete an answer's prompt before the program learns of it."""
+        name = decision.key, decision.message
+        if name in self._ungathered and (prompt := self.prompts.get(name)):
+            gathered = await self._gatherer.gather(self.current(prompt))
+            if self.prompts.get(name) is prompt:
+                self.prompts[name] = gathered.prompt
+                self._ungathered.pop(name, None)
 
     def _require_running(self) -> asyncio.Task[None]:
         running = self._running
@@ -107,6 +138,7 @@ class Host:
             if topic == "prompts":
                 prompt = decode(value, Prompt)
                 _keep(self.prompts, (key, prompt.message), prompt)
+                _keep(self._ungathered, (key, prompt.message), None)
             elif topic == "responses":
                 response = decode(value, Response)
                 if response.kind == "notice":

@@ -1,10 +1,13 @@
 """Chooses SQLite or Kafka, and imports only the one that is used."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from reticent.schemas.deployment import Deployment
 from reticent.streams.drivers.embedded import EmbeddedDriver, EmbeddedLog, retention
+from reticent.streams.drivers.embedded.driver import StoreInUse, lock_store
+from reticent.streams.drivers.embedded.store import remove_archive
 from reticent.streams.log import Driver, Log
 
 
@@ -29,7 +32,11 @@ async def open_driver(deployment: Deployment) -> Driver:
 async def prune(deployment: Deployment) -> None:
     """Replace the whole history by snapshots, beside any running driver."""
     if not deployment.kafka.brokers:
-        retention.prune(Path(deployment.storage.path), time.time())
+        retention.prune(folder := Path(deployment.storage.path), time.time())
+        with suppress(StoreInUse):  # a running bot sees to its archive itself
+            lock = lock_store(folder)
+            remove_archive(folder)
+            lock.release()
         return
     from reticent.streams.drivers.kafka import retention as on_kafka
     from reticent.streams.drivers.kafka.log import KafkaLog

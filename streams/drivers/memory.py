@@ -2,8 +2,8 @@
 
 import asyncio
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
 
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
@@ -12,21 +12,29 @@ from reticent.streams.tasks import together
 
 
 class MemoryLog:
-    """The `Log`, and its one `Partition` too. An event is kept until it is folded, and no other record at all."""
+    """The `Log`, and its one `Partition` too. An event is kept until it is folded, and no other record at all.
+
+    If it `is_followed`, an event is also kept until its one reader has read past it.
+    """
 
     number = 0
     count = 1
     lease_seconds = math.inf
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_followed: bool = False) -> None:
+        self._followed: deque[Stored] = deque(maxlen=None if is_followed else 0)
+        self._end = 0
         self._rows: dict[str, bytes] = {}
         self._notes: dict[str, bytes] = {}
-        self._offsets = count(1)
         self._unread: list[Stored] = []
         self._written = asyncio.Event()
 
     async def append(self, entries: Sequence[Entry]) -> None:
-        self._unread += [Stored(next(self._offsets), key, value) for topic, key, value in entries if topic == "events"]
+        events = [entry for entry in entries if entry.topic == "events"]
+        stored = [Stored(offset, key, value) for offset, (_, key, value) in enumerate(events, self._end + 1)]
+        self._unread += stored
+        self._followed += stored
+        self._end += len(stored)
         self._written.set()
 
     async def configure(self, configuration: Configuration) -> None:
@@ -40,10 +48,20 @@ class MemoryLog:
                 await stage.take(batch)
 
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
-        return iter(())
+        if topic != "events":
+            return iter(())
+        while self._followed and self._followed[0].offset <= (after or {}).get(0, 0):
+            self._followed.popleft()
+        return iter(list(self._followed))
 
     async def ends(self, topic: Topic) -> dict[int, int]:
+        return {0: self._end if topic == "events" else 0}
+
+    async def history_starts(self) -> dict[int, int]:
         return {0: 0}
+
+    def partition_of(self, key: str) -> int:
+        return 0
 
     async def recall(self, name: str) -> bytes | None:
         return self._notes.get(name)
@@ -78,8 +96,8 @@ class MemoryLog:
 
 
 class MemoryDriver:
-    def __init__(self) -> None:
-        self.log = MemoryLog()
+    def __init__(self, *, is_followed: bool = False) -> None:
+        self.log = MemoryLog(is_followed=is_followed)
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         stage = stages["fold"](self.log)

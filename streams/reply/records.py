@@ -16,7 +16,8 @@ def record_of(prompt: Prompt, reply: Reply, meter: Meter) -> Response | Outcome:
     if reply.fault:
         return outcome_of(prompt, meter, "failed", reply.fault)
     request = {name: getattr(prompt, name) for name in Request.__struct_fields__}
-    return Response(**request, text=reply.text, image=reply.image, shown=shown_in(prompt), **_usage(meter))
+    shown = shown_in(reply.gathered or prompt)
+    return Response(**request, text=reply.text, image=reply.image, shown=shown, **_usage(meter))
 
 
 def outcome_of(prompt: Prompt, meter: Meter, status: Status, reason: str = "") -> Outcome:

@@ -16,7 +16,7 @@ from reticent.streams.llm.client import LlmClient, open_client
 from reticent.streams.llm.drawing import draw_picture
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter, OverBudget
-from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.reply.gathering import Gathered, Gatherer
 from reticent.streams.reply.model_writer import ModelWriter
 from reticent.streams.reply.vetting import Reply, vet
 from reticent.streams.reply.writer import ReplyRequest, Writer, load_writer
@@ -32,15 +32,15 @@ class Replier:
         self, writer: Writer, settings: Llm, client: LlmClient | None = None, servers: Servers | None = None
     ) -> None:
         self._writer, self.settings, self.client, self.servers = writer, settings, client, servers or Servers()
-        self.takes_pictures = bool(settings.vision_model or settings.writer)
 
     async def reply(self, prompt: Prompt, gatherer: Gatherer, meter: Meter, guard: EffectGuard | None = None) -> Reply:
         """With no `guard`, no tool with effects is run."""
         tools = Toolbox(prompt, meter, await self.servers.tools(prompt.abilities), guard)
+        gathered = Gathered(prompt)
         try:
             if prompt.kind == "image":
                 return Reply(image=await draw_picture(self.client, prompt.user, meter))
-            gathered = await gatherer.gather(prompt)
+            gathered = await gatherer.gather(prompt, meter)
             reply = await self._write(ReplyRequest(gathered.prompt, tools, meter, gathered.pictures))
         except LlmFailed as failure:
             reply = Reply(fault=failure.reason)
@@ -49,8 +49,8 @@ class Replier:
         # What the tools have done is reported even when the writer has failed.
         if notes := tools.notes(has_reply=bool(reply.text)):
             text = "\n\n".join(filter(None, (reply.text, "\n".join(notes))))
-            return Reply(text, events=reply.events, reminders=tuple(tools.reminders.events))
-        return reply
+            reply = Reply(text, events=reply.events, reminders=tuple(tools.reminders.events))
+        return reply._replace(events=(*gathered.events, *reply.events), gathered=gathered.prompt)
 
     async def _write(self, request: ReplyRequest) -> Reply:
         """A reply that the policy refuses gets one more try, which sees the tools' results and can call no more."""

@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from reticent.processors.reply import judge
-from reticent.schemas.events import FactLearned, ReminderCancelled, ReminderSet
+from reticent.schemas.events import FactLearned, ReminderCancelled, ReminderSet, Transcript
 from reticent.schemas.outputs import Prompt
 
 
@@ -17,9 +17,10 @@ class Reply(NamedTuple):
 
     text: str = ""
     fault: str = ""  # `declined`, a fault of the reply policy, or the reason of a failed call
-    events: tuple[FactLearned, ...] = ()  # for the log, in the same commit as the response
+    events: tuple[FactLearned | Transcript, ...] = ()  # for the log, in the same commit as the response
     reminders: tuple[ReminderSet | ReminderCancelled, ...] = ()  # likewise
     image: bytes | None = None
+    gathered: Prompt | None = None  # the prompt as the writer saw it
 
 
 def vet(prompt: Prompt, output: str) -> Reply:

@@ -7,11 +7,13 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from reticent.streams.api.http.server import HttpApi
+from reticent.streams.archive.follower import Archives, open_archives
 from reticent.streams.connectors.registry import build_connectors, how_to_add_one
 from reticent.streams.drivers.factory import open_driver
 from reticent.streams.erasures import Erasures
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
+from reticent.streams.reply.gathering import open_gatherer
 from reticent.streams.reply.replier import open_replier
 from reticent.streams.service.platforms import Platforms
 from reticent.streams.settings import configuration, started
@@ -67,7 +69,8 @@ class Service:
     async def _work(self, driver: Driver, resources: AsyncExitStack) -> None:
         log, is_intake = driver.log, "intake" in self._roles
         await self._platforms.first_attempts()
-        stages = await self._stages(resources, Erasures(log))
+        archives = open_archives(self._deployment, log, self._models.addressing)
+        stages = await self._stages(resources, Erasures(log), archives)
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
             log, self._file, self._models.version, self._platforms.identities if is_intake else None
@@ -79,7 +82,11 @@ class Service:
         self._started = True
         jobs = [driver.run(stages), self._pause.follow(log), self._announce(driver)]
         if self._http:
-            jobs.append(self._http.serve(log))
+            jobs.append(
+                self._http.serve(log, await resources.enter_async_context(open_gatherer(self._deployment, archives)))
+            )
+        if archives:
+            jobs.append(archives.run())
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
 
     def _build_platforms(self, log: Log) -> Platforms:
@@ -87,16 +94,27 @@ class Service:
         connectors = build_connectors(self._deployment, log, read_only=self._dry_run) if is_needed else {}
         return Platforms(connectors, log, has_other_input=bool(self._deployment.http.port))
 
-    async def _stages(self, resources: AsyncExitStack, erasures: Erasures) -> dict[Role, StageFactory]:
+    async def _stages(
+        self, resources: AsyncExitStack, erasures: Erasures, archives: Archives | None
+    ) -> dict[Role, StageFactory]:
         pause, connectors, dry_run = self._pause, self._platforms.connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         calls_llm = {"llm", "insights"} & set(self._roles)
         replier = await resources.enter_async_context(open_replier(self._deployment)) if calls_llm else None
+        fetching = connectors if "llm" in self._roles and not dry_run else None
+        gatherer = await resources.enter_async_context(open_gatherer(self._deployment, archives, fetching))
         client = replier.client if replier else None
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),
             "llm": lambda partition: LlmStage(
-                partition, replier, pause, connectors, dry_run=dry_run, has_callers=has_callers, erasures=erasures
+                partition,
+                replier,
+                pause,
+                connectors,
+                dry_run=dry_run,
+                has_callers=has_callers,
+                erasures=erasures,
+                gatherer=gatherer,
             ),
             "delivery": lambda partition: DeliveryStage(
                 partition, connectors, pause, dry_run=dry_run, erasures=erasures, is_awaited=self._platforms.is_awaited

@@ -43,7 +43,7 @@ async def start_with(log: Log, file: SettingsFile, engine: str, sources: Mapping
     last = await current(log)
     if last and await log.recall(_WANTED) != await log.recall(_LOGGED):
         await _write_to_partitions(log)  # its writer was cut off
-    wanted = replace(last.configuration if last else Configuration(), engine=engine, speech="reported")
+    wanted = replace(last.configuration if last else Configuration(), engine=engine, speech="reported", archived=True)
     if last is None or sources is not None:
         wanted = replace(
             wanted, settings=file.settings, chats=file.chats, sources={**wanted.sources, **(sources or {})}

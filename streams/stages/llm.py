@@ -9,13 +9,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from reticent.schemas.events import ChatEvent, Outcome
+from reticent.schemas.events import ChatEvent, Outcome, Transcript
 from reticent.schemas.outputs import Prompt, Response
 from reticent.streams.connectors.base import Connector
 from reticent.streams.erasures import Erasures, Outdated
-from reticent.streams.llm.meter import Meter
+from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Entry, Partition, entry
-from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.reply.gathering import Gatherer, transcript_of
 from reticent.streams.reply.records import outcome_of, record_of
 from reticent.streams.reply.replier import Replier
 from reticent.streams.stages.budget import GuardedMeter, HourlyBudget
@@ -46,23 +46,26 @@ class LlmStage(ChatQueues[Prompt]):
         dry_run: bool = False,
         has_callers: bool = False,
         erasures: Erasures | None = None,
+        gatherer: Gatherer | None = None,
     ) -> None:
         super().__init__(partition, "prompts", Prompt, self._serve, _overflow)
         self._replier, self._pause, self._dry_run = replier, pause, dry_run
         self._connectors = {} if dry_run else connectors
         self._platforms, self._has_callers = connectors, has_callers
         self._erasures = erasures or Erasures()
-        self._gatherer = Gatherer(self._connectors, with_pictures=bool(replier and replier.takes_pictures))
+        self._gatherer = gatherer or Gatherer()
         limits = (replier.settings.calls_per_hour, replier.settings.tokens_per_hour) if replier else (0, 0)
         self._budget = HourlyBudget(partition, *limits)
 
     async def run(self) -> None:
-        await together([super().run(), self._drop_orphans()])
+        await together([super().run(), self._drop_orphans(), self._gatherer.prepare([self._partition.number])])
 
     async def _serve(self, prompt: Prompt) -> Result:
         if self._has_callers and self._replier is None and prompt.for_caller:
             return Result()
         meter = GuardedMeter(self._pause, self._budget, prompt.deadline)
+        if prompt.kind == "transcript":
+            return Result([_entry(await self._transcribe(prompt, meter))], self._budget.rows())
         ledger = LedgerGuard(self._partition, self._pause, prompt)
         meter.tools += ledger.earlier()  # the outcome reports them, even if no reply is written now
         try:
@@ -98,6 +101,15 @@ class LlmStage(ChatQueues[Prompt]):
                     if isinstance(record, Outcome) or not (await self._erasures.current(record)).erased:
                         return [*reply.events, *reply.reminders, record]
         return [outcome_of(prompt, meter, "declined", "erased")]
+
+    async def _transcribe(self, prompt: Prompt, meter: Meter) -> Transcript:
+        """The fold waits for it, so a failure gives an empty one."""
+        with suppress(TimeoutError, OverBudget):
+            async with asyncio.timeout(prompt.deadline - time.time()):
+                await self._pause.wait()
+                if not (await self._erasures.current(prompt)).erased:
+                    return await self._gatherer.transcribe(prompt, meter)
+        return transcript_of(prompt, prompt.message, "")
 
     async def _with_rights(self, prompt: Prompt) -> Prompt:
         """Intake looks up admins only for commands. A private chat has none, since anybody can open one."""

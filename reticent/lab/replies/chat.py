@@ -15,9 +15,10 @@ from reticent.lab.replies.display import show_reply, show_speech
 from reticent.lab.terminal import duration, paint, plain, show
 from reticent.processors.engine import Engine
 from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import AnyChatEvent, Author, Event, Message, Tick
+from reticent.schemas.events import AnyChatEvent, Author, Erasure, Event, FactLearned, Message, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
 from reticent.schemas.state import Mood
+from reticent.streams.archive import Archive
 from reticent.streams.llm.meter import Meter
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.records import outcome_of, record_of
@@ -40,7 +41,10 @@ _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
 class TerminalChat:
-    def __init__(self, engine: Engine, replier: Replier | None, gatherer: Gatherer, private: bool) -> None:
+    def __init__(
+        self, engine: Engine, replier: Replier | None, gatherer: Gatherer, archive: Archive, private: bool
+    ) -> None:
+        self._archive = archive
         self._engine, self._replier, self._gatherer, self._private = engine, replier, gatherer, private
         bot = engine.settings_of("", CHAT).bot
         self._bot_names = [name for name in (*bot.names, bot.username, bot.id) if name]
@@ -123,7 +127,9 @@ class TerminalChat:
     async def _fold(self, event: Event) -> None:
         events = deque([event])
         while events:
-            for output in self._engine.fold([events.popleft()]):
+            outputs = self._engine.fold([event := events.popleft()])
+            self._archive.add((0, each) for each in (event, *outputs) if each is event or isinstance(each, Erasure))
+            for output in outputs:
                 if isinstance(output, Decision):
                     self._show_decision(output)
                 elif isinstance(output, Prompt):
@@ -142,7 +148,13 @@ class TerminalChat:
         if isinstance(outcome, Response):
             self._last_reply = posted
             outcome = replace(outcome_of(prompt, meter, "delivered"), sent=(posted,), text=reply.text)
-        show([paint(plain(f"    remembers: {fact.text}"), "silent") for fact in reply.events])
+        show(
+            [
+                paint(plain(f"    remembers: {fact.text}"), "silent")
+                for fact in reply.events
+                if isinstance(fact, FactLearned)
+            ]
+        )
         events: list[AnyChatEvent] = [*reply.events, *reply.reminders, outcome]
         return [replace(event, **self._stamp()) for event in events]
 

@@ -27,8 +27,10 @@ from reticent.streams.api.http.topics import Pages, Receipts
 from reticent.streams.erasures import Erasures
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
+from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.vetting import vet
 from reticent.streams.serving import read_body, serving
+from reticent.streams.tasks import together
 
 Q = TypeVar("Q", bound=Struct)
 
@@ -47,10 +49,10 @@ class HttpApi:
         self._settings, self._admission = settings, Admission(settings)
         self._open_requests = 0
 
-    async def serve(self, log: Log) -> None:
+    async def serve(self, log: Log, gatherer: Gatherer | None = None) -> None:
         """Until cancelled."""
         self._erasures = Erasures(log)
-        self._receipts, self._pages = Receipts(log), Pages(log, self._erasures)
+        self._receipts, self._pages = Receipts(log), Pages(log, self._erasures, gatherer or Gatherer())
         app = web.Application(middlewares=[self._guard], client_max_size=MAX_BODY_BYTES)
         app.router.add_post("/v1/events", self._post_events)
         app.router.add_post("/v1/vet", self._vet)
@@ -67,7 +69,7 @@ class HttpApi:
             except OSError as error:
                 raise ReticentError(f"cannot serve http.port at {host}:{port}: {error.strerror}") from None
             logger.info("The HTTP API is at http://%s:%s/v1", host, port)
-            await self._receipts.follow()
+            await together([self._receipts.follow(), self._pages.prepare()])
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -11,10 +12,13 @@ from reticent.processors.erasure import current
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import ChatEvent
+from reticent.schemas.fields import source_of
 from reticent.schemas.outputs import Prompt, Receipt, Response
 from reticent.streams.api.http.bodies import Page
 from reticent.streams.erasures import Erasures
 from reticent.streams.log import Log, Stored, Topic, entry
+from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.tasks import results
 
 Offsets = dict[int, int]  # the last one read in each partition
 
@@ -111,12 +115,19 @@ class Receipts:
 class Pages:
     """The stream of later records. The caller's cursor is the only state."""
 
-    def __init__(self, log: Log, erasures: Erasures) -> None:
-        self._log, self._erasures = log, erasures
+    def __init__(self, log: Log, erasures: Erasures, gatherer: Gatherer) -> None:
+        self._log, self._erasures, self._gatherer = log, erasures, gatherer
+        self._has_readers = asyncio.Event()
         self._building = asyncio.Semaphore(PAGES_AT_ONCE)
+
+    async def prepare(self) -> None:
+        """A caller may read any chat's prompts. So from the first read on, this process follows every partition."""
+        await self._has_readers.wait()
+        await self._gatherer.prepare(await self._log.ends("events"))
 
     async def next(self, cursor: str, source: str | None, wait_seconds: float) -> Page:
         """The records after the cursor, as soon as there are any."""
+        self._has_readers.set()
         after = {topic: await self._log.ends(topic) for topic in STREAMED} if cursor == "now" else _offsets(cursor)
         deadline = asyncio.get_running_loop().time() + wait_seconds
         while True:
@@ -131,15 +142,24 @@ class Pages:
             return [[] for _ in STREAMED], False
         async with self._building:
             pages = [await read_new(self._log, topic, after[topic]) for topic in STREAMED]
+        decisions, prompts, responses = (
+            [stored for stored in page if source in (None, source_of(stored.key))] for page in pages
+        )
+        await self._erasures.catch_up()
+        prompts = await results(map(self._gathered, prompts))
         await self._erasures.catch_up()
         return [
-            [
-                Raw(value)
-                for stored in page
-                if source in (None, stored.key.rpartition("\t")[0]) and (value := self._current(topic, stored))
-            ]
-            for topic, page in zip(STREAMED, pages, strict=True)
+            [Raw(value) for stored in page if (value := self._current(topic, stored))]
+            for topic, page in zip(STREAMED, (decisions, prompts, responses), strict=True)
         ], any(pages)
+
+    async def _gathered(self, stored: Stored) -> Stored:
+        """A prompt past its deadline is only history, and stays as the fold wrote it."""
+        with suppress(BadRecord):
+            prompt = current(decode(stored.value, Prompt), self._erasures.of(stored.key))
+            if prompt.deadline > time.time():
+                return stored._replace(value=encode((await self._gatherer.gather(prompt)).prompt))
+        return stored
 
     def _current(self, topic: Topic, stored: Stored) -> bytes | None:
         """The record without what has been erased since, which a Kafka topic still holds. None if nothing is left."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import schema
 from reticent.streams.drivers.embedded.driver import lock_store
-from reticent.streams.drivers.embedded.store import FILE_NAME, MARKER_NAME, Store, StoreError, explained
+from reticent.streams.drivers.embedded.store import FILE_NAME, MARKER_NAME, Store, StoreError, explained, remove_archive
 from reticent.streams.stages.delivery.ledger import LOST_ROW
 
 
@@ -39,6 +39,7 @@ def restore(folder: Path, source: Path) -> Path | None:
             _copy(backup, incoming)
         _carry_ledger(folder / FILE_NAME, incoming)
         kept = _set_aside(folder)
+        remove_archive(folder)
         incoming.replace(folder / FILE_NAME)
         return kept
     finally:

@@ -12,6 +12,7 @@ from reticent.schemas.codec import encode
 from reticent.schemas.events import Configuration
 from reticent.streams.drivers.embedded.erasure import writing
 from reticent.streams.drivers.embedded.store import (
+    HISTORY_START,
     RECORD,
     VALUE,
     Store,
@@ -49,6 +50,12 @@ class EmbeddedLog:
     async def ends(self, topic: Topic) -> dict[int, int]:
         with explained(self.store.path):
             return {0: last_offset(self.store.reader, topic)}
+
+    async def history_starts(self) -> dict[int, int]:
+        return {0: self.store.query("SELECT coalesce(max(seq), 0) FROM positions WHERE role = ?", HISTORY_START)[0][0]}
+
+    def partition_of(self, key: str) -> int:
+        return 0
 
     async def recall(self, name: str) -> bytes | None:
         rows = self.store.query(f"SELECT {VALUE} FROM notes WHERE name = ?", name)

@@ -13,7 +13,15 @@ from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded.erasure import scrub
 from reticent.streams.drivers.embedded.erasure.index import SNAPSHOT
 from reticent.streams.drivers.embedded.schema import TOPICS
-from reticent.streams.drivers.embedded.store import VALUE, Store, explained, last_offset, position, transact
+from reticent.streams.drivers.embedded.store import (
+    HISTORY_START,
+    VALUE,
+    Store,
+    explained,
+    last_offset,
+    position,
+    transact,
+)
 from reticent.streams.log import INPUT_OF, snapshot_of
 from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
 
@@ -77,6 +85,7 @@ def _replace_history(db: sqlite3.Connection, ends: dict[str, int]) -> None:
         ends.pop("erasures", None)
     for name, end in (ends | dict.fromkeys(("snapshots", "event_terms"), ends["events"])).items():
         db.execute(f"DELETE FROM {name} WHERE seq < ?", [end])
+    db.execute("REPLACE INTO positions VALUES (?, ?)", [HISTORY_START, ends["events"]])
     # Each row came of an event of its own, so there are enough free offsets. They are filled from the end.
     rows = db.execute(f"SELECT key, {VALUE} FROM checkpoint_rows ORDER BY key = 'configuration', key DESC")
     events = ((ends["events"] - 1 - n, *_as_event(key, value)) for n, (key, value) in enumerate(rows))

@@ -17,6 +17,8 @@ T = TypeVar("T")
 
 FILE_NAME = "reticent.db"
 MARKER_NAME = "store.txt"  # shows that a store was made here, so that a deleted one is not replaced in silence
+ARCHIVE_FILE_NAME = "archive.db"
+HISTORY_START = "history"  # among the positions: the first event that retention has left
 BUSY_SECONDS = 60
 # SQLite lets a column hold any type. Read like this, a damaged value is just bytes that fail to decode.
 VALUE = "coalesce(CAST(value AS BLOB), x'')"
@@ -108,6 +110,12 @@ def refuse_if_lost(folder: Path) -> None:
     path = folder / FILE_NAME
     if (folder / MARKER_NAME).exists() and not (path.exists() and path.stat().st_size):
         raise StoreError(f"{path} is missing or empty, though a store was made there. {_WAY_BACK}")
+
+
+def remove_archive(folder: Path) -> None:
+    """It was built from events that the store no longer holds. The next run builds it again."""
+    for file in folder.glob(f"{ARCHIVE_FILE_NAME}*"):
+        file.unlink()
 
 
 def transact(db: sqlite3.Connection, change: Callable[[sqlite3.Connection], T]) -> T:

@@ -177,6 +177,10 @@ class Cluster:
     async def ends(self, topic: str) -> list[int]:
         return await self._ask(lambda: self._reader.ends(topic, self.settings.partitions), [topic])
 
+    async def starts(self, topic: str) -> list[int]:
+        spans = await self._ask(lambda: self._reader.spans(topic, self.settings.partitions), [topic])
+        return [span.start for span in spans]
+
     async def notes(self) -> dict[str, bytes]:
         return await self._ask(self._catch_up, [NOTES])
 

@@ -120,6 +120,12 @@ class KafkaLog:
     async def ends(self, topic: str) -> dict[int, int]:
         return {number: end - 1 for number, end in enumerate(await self.cluster.ends(topic))}
 
+    async def history_starts(self) -> dict[int, int]:
+        return dict(enumerate(await self.cluster.starts("events")))
+
+    def partition_of(self, key: str) -> int:
+        return partition_of(key, self.settings.partitions)
+
     def read(self, topic: Topic, after: Mapping[int, int] | None = None) -> Iterator[Stored]:
         """If `events` has grown, each partition ends with its chats' events from the partitions that were added."""
         after = after or {}

@@ -33,7 +33,11 @@ def test_the_prompt_asks_for_the_targets_question_alone():
     [prompt] = chat.prompts
     _, lead, _, target = (turn["content"] for turn in conversation(prompt))
     assert target == "Johnny, how do I list open ports?"
-    assert lead == f'{wording.BACKGROUND}\n"Bo": "does anyone know a good dentist?"\n\n{wording.TARGET} "Ada":'
+    assert lead.split("\n\n") == [
+        "It is Thursday, 2026-01-01 00:00 (UTC).",
+        f'{wording.BACKGROUND}\n"Bo": "does anyone know a good dentist?" (just now)',
+        f'{wording.TARGET} "Ada":',
+    ]
     assert (prompt.id, prompt.reply_to) == (action_id("c", asked.message, "answer"), asked.message)
     assert (prompt.author, prompt.deadline, prompt.may_decline) == ("ada", chat.now + 180, False)
 
@@ -55,7 +59,9 @@ def test_a_deferred_answer_sees_what_happened_while_it_waited():
     chat.finish()
     lead, target = split_target(chat.prompts[-1])
     assert target == "Johnny, when is the release?"
-    assert 'You (to "Cy"): (an answer whose text is not known)\n"Bo": "the release has moved to Friday"' in lead
+    assert (
+        'You (to "Cy"): (an answer whose text is not known) (just now)\n"Bo": "the release has moved to Friday"' in lead
+    )
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -89,11 +95,32 @@ def test_the_background_keeps_the_reply_chain_then_the_newest_of_the_thread_with
         *(line(number, f"fresh line {number} " + "pad " * 20) for number in range(4, 14)),
         line(14, "another topic", thread="other"),
     ]
-    prompt = prompt_for(line(15, "why?", "ada"), recent, parent=parent, chosen=Settings(context=Context(tokens=90)))
-    background = prompt.user.partition("\n\n")[0].splitlines()[1:]
-    assert [row[7:20] for row in background] == ["the root of t", "fresh line 12", "fresh line 13"]
-    assert sum(map(estimate_tokens, background)) <= 90
-    assert f'{wording.PARENT}\n"Bo": "the parent"' in prompt.user
+    limits = Context(tokens=100, max_age_seconds=3600)
+    prompt = prompt_for(line(15, "why?", "ada"), recent, parent=parent, chosen=Settings(context=limits))
+    background = prompt.user.split("\n\n")[1].splitlines()[1:]
+    assert [row[7:20] for row in background] == ["the root of t", wording.GAP[7:], "fresh line 12", "fresh line 13"]
+    assert sum(map(estimate_tokens, background)) <= 100
+    assert f'{wording.PARENT}\n"Bo": "the parent" (2 h ago)' in prompt.user
+
+
+def test_what_the_state_has_cut_or_cannot_read_is_marked():
+    chat = Chat(prompts=True)
+    paste = chat.say("Bo", "x" * 900, attachments=[{"name": "core.log"}])
+    chat.say("Ada", "Johnny, what went wrong?", reply_to=paste.message)
+    assert '"Bo" (with "file core.log"): "xxx' in (user := chat.prompts[0].user)
+    assert "[its last 400 characters are cut]" in user
+    assert '"file core.log" cannot be read' in user
+
+
+def test_the_date_and_each_lines_age_are_in_the_chats_zone():
+    chat = Chat({"bot.timezone": "america/new york"}, prompts=True)
+    for pause in (0, 3 * 86_400, 72_000, 14_000, 400):
+        chat.say("Bo", "noted", pause)
+    chat.say("Ada", "Johnny, how many days until March?")
+    situation, background, _ = chat.prompts[0].user.split("\n\n")
+    assert situation == "It is Sunday, 2026-01-04 19:00 (America/New_York, UTC-0500)."
+    ages = [row.removeprefix('"Bo": "noted" ') for row in background.splitlines()[1:]]
+    assert ages == ["(Wed, 4 days ago, 19:00)", "(yesterday, 19:00)", "(4 h ago)", "(6 min ago)", "(just now)"]
 
 
 def test_messages_that_reply_to_each_other_do_not_loop():

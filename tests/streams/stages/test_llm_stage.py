@@ -12,6 +12,7 @@ from reticent.processors.context.wording import MEMORY, NO_REPLY, UNSEEN_IMAGE
 from reticent.processors.reply import CORRECTIONS
 from reticent.schemas.deployment import Deployment, Llm
 from reticent.schemas.events import FactLearned
+from reticent.streams.reply.gathering import open_gatherer
 from reticent.streams.reply.replier import open_replier
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
@@ -43,7 +44,10 @@ class Worker(PromptTopic):
         self.llm.script += script
         llm = Llm(base_url=self.llm.base_url if has_llm else "", model="text", **settings)
         replier = await self._resources.enter_async_context(open_replier(Deployment(llm=llm)))
-        stage = LlmStage(self.partition(), replier, self.pause, {"": self.platform}, dry_run=dry_run)
+        connectors = {"": self.platform}
+        gathering = open_gatherer(Deployment(llm=llm), None, None if dry_run else connectors)
+        gatherer = await self._resources.enter_async_context(gathering)
+        stage = LlmStage(self.partition(), replier, self.pause, connectors, dry_run=dry_run, gatherer=gatherer)
         self.stage = await self._resources.enter_async_context(running(stage))
 
     async def give(self, *prompts):

@@ -20,7 +20,7 @@ from reticent.processors.erasure import (
     words_of,
 )
 from reticent.schemas.codec import decode_state, encode, encode_state
-from reticent.schemas.events import Author, Edit, Erasure, Event, Message, Snapshot
+from reticent.schemas.events import Author, Edit, Erasure, Event, Message, Snapshot, Transcript
 from reticent.schemas.state import ChatState
 from reticent.streams.drivers.embedded.erasure.index import (
     ID,
@@ -63,7 +63,7 @@ def erase(index: ChatIndex, erasure: Erasure) -> Erasure:
                 index.rewrite(seq, event, kept)
             if event and is_derived(event, index.bot) and not reached.keys().isdisjoint(_names(event, index.bot)):
                 found += ids_of(event)
-            elif isinstance(event, Message | Edit) and event.id in reached:
+            elif isinstance(event, Message | Edit | Transcript) and event.id in reached:
                 found += _repeating(index, words_of(event), after=seq, through=snapshot)
     return replace(erasure, messages=tuple(reached))
 
