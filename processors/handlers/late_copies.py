@@ -44,7 +44,7 @@ def erase_if_void(step: Step, event: Derived) -> bool:
     if state.memory.erased_ts is None or (isinstance(event, Outcome) and event.kind != "answer"):
         return False
     if isinstance(event, ReminderSet):  # it is promised, so somebody else's erasure must not cancel it
-        outdated = event.user in state.erased.users and facts.is_void(state, event.as_of or event.ts)
+        outdated = (event.as_of or event.ts) < state.erased.users.get(event.user, 0)
     elif not isinstance(event, Outcome):
         outdated = facts.is_void(state, event.as_of or event.ts)
     elif event.erasures is None:

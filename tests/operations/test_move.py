@@ -52,7 +52,7 @@ def test_from_embedded_to_kafka_to_more_partitions_nothing_is_lost_or_sent_twice
         assert "stop them all" in three.command("rebuild", status=2).stderr
         telegram.push(message=delivered)
         renumbered = telegram.say(QUESTION, chat=-1005000000000)
-        wait_until(lambda: len(three.events("outcome")) == 5, 120)
+        wait_until(lambda: sum(each.get("kind") != "reaction" for each in three.events("outcome")) == 5, 120)
         wait_until(lambda: 'reticent_lag_records{role="fold"} 0.0' in (fetch(f"{address}/metrics") or ""))
         assert wait_until(lambda: fetch(f"{address}/readyz")) == "ready\n"
     asked = (delivered, in_doubt, unwritten, pending, renumbered)

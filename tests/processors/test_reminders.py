@@ -89,6 +89,15 @@ def test_forget_and_a_deleted_request_remove_reminders_and_their_words(chat):
     assert [reminder.text.split()[-1] for reminder in sent(chat)] == ["cake", "tea"]
 
 
+def test_an_earlier_forget_and_somebody_elses_deletion_do_not_cancel_a_new_reminder(chat):
+    chat.say("Ada", "/forget")
+    asked = chat.say("Ada", "Johnny, can you remind me of the cake?")
+    chat.event("delete", 1, id=chat.say("Bo", "oops").message)
+    by_model(chat, message=asked.message, text="cake", as_of=asked.ts)
+    chat.wait(7200)
+    assert len(sent(chat)) == 1
+
+
 @pytest.mark.parametrize(("speech", "fields"), [("assumed", {}), ("reported", {"imported": True})])
 def test_history_sends_no_reminder(speech, fields):
     chat = Chat(speech=speech)

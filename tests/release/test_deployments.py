@@ -32,7 +32,7 @@ def test_it_goes_on_where_it_stood(driver, tmp_path, telegram, llm, monkeypatch,
         remembered = bot.say("@johnny_bot which kernel suits my laptop?", chat=-1)
         renamed = bot.say("Jo, what is a zombie process?", chat=-6)
         renumbered = bot.say("@johnny_bot what is a rebase?", chat=-1005000000000, user=BO)
-        wait_until(lambda: len(bot.events("outcome")) == 8)
+        wait_until(lambda: sum(each.get("kind") != "reaction" for each in bot.events("outcome")) == 8)
 
     expected = [bot.messages["under_way"], bot.messages["pending"], remembered, renamed, renumbered]
     assert sorted((reply["chat"], reply["reply_to"]) for reply in telegram.sent) == sorted(map(place, expected))
