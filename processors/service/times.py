@@ -36,12 +36,13 @@ def read_time(words: str, now: float, zone: str) -> tuple[float, str] | None:
     starts = [0, *[gap.end() for gap in re.finditer(" ", words)][-_MAX_TIME_WORDS:]]
     for start in starts:
         for form in _grammar().forms if start else (*_grammar().forms, *_grammar().opening_forms):
-            if found := form.fullmatch(words, start) if start else form.match(words):
+            found = form.match(words, start)
+            if found and not (start and words[found.end() :].strip(".!?")):
                 try:
                     due = ceil(_due(found, datetime.fromtimestamp(now, ZoneInfo(zone))))
                 except (ValueError, OverflowError, KeyError):  # such as 25:00, or the 31st of June
                     return None
-                rest = (words[:start] + words[found.end() :]).strip(" ,:;—")
+                rest = (words[:start] or words[found.end() :].lstrip(".!?")).strip(" ,:;—")
                 return (float(due), rest) if now < due <= now + MAX_AHEAD_SECONDS else None
     return None
 

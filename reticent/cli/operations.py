@@ -41,14 +41,19 @@ def doctor(config: Config = None) -> None:
 
 
 def unknown(config: Config = None, as_json: AsJson = False) -> None:
-    """List the sends that may or may not have reached their platform."""
+    """List the sends and tool calls that may or may not have happened."""
+    from reticent.schemas.events import Outcome
     from reticent.streams.stages.delivery.ledger import unknown_outcomes
+
+    def doubt(outcome: Outcome) -> str:
+        tools = [f"the tool {use.name}" for use in outcome.tools if use.status == "unknown"]
+        return ", ".join([outcome.reason, *tools] if outcome.status == "unknown" else tools)
 
     async def lines(log: Log) -> list[str]:
         return [
             encode(sent).decode()
             if as_json
-            else plain(f"{moment_of(sent.ts)}  {sent.key}  {sent.kind} to {sent.message}: {sent.reason}")
+            else plain(f"{moment_of(sent.ts)}  {sent.key}  {sent.kind} to {sent.message}: {doubt(sent)}")
             for sent in unknown_outcomes(log)
         ]
 

@@ -23,7 +23,7 @@ USUAL_CALLS = 4  # the main agent and one review
 MAX_CALLS = 16  # eight questions, each asked twice
 MALFORMED, CALL_LIMIT = "malformed", "call_limit"
 _REFUSED_OPTIONS = ("http_400", "http_422")
-_NO_ANSWER = ("empty", "max_tokens", "content_filter")
+_NO_ANSWER = ("empty", "max_tokens", "content_filter", "refusal")
 
 
 def windows_at_once(settings: Llm) -> int:
@@ -57,7 +57,7 @@ class Draft(NamedTuple):
     tokens: int
 
 
-class Reading(NamedTuple):
+class AspectResult(NamedTuple):
     path: Literal["accepted", "reflected", "merged"]
     reward: float  # of the last review
     drafts: tuple[Draft, ...]  # the main agent's, then the reflected and the merged one if it came to that
@@ -81,7 +81,7 @@ class AspectReader:
         self.model = settings.model or client.settings.model
         self._constrained = True
 
-    async def read(self, lines: Sequence[Line], meter: Meter) -> Reading:
+    async def read(self, lines: Sequence[Line], meter: Meter) -> AspectResult:
         """It raises `LlmFailed` when the server fails, or when the main agent's first answer cannot be read."""
         meter = _WindowMeter(meter)
 
@@ -98,7 +98,7 @@ class AspectReader:
         # 2 to 4. The narrow agents answer, and their agreement is the reward.
         review = await self._review(lines, first.quadruples, meter)
         if (score := reward(first.quadruples, review)) >= self._alpha:
-            return Reading("accepted", score, (first,))
+            return AspectResult("accepted", score, (first,))
 
         # 5. The main agent reflects. If it cannot be understood, its first result and that review stand.
         reflected = await self._ask(prompts.reflection(asked, extracted), Extraction, 2 * len(lines), meter)
@@ -108,8 +108,8 @@ class AspectReader:
         if reflected is not None:
             review = await self._review(lines, second.quadruples, meter)
         if (score := reward(second.quadruples, review)) >= self._alpha:
-            return Reading("reflected", score, (first, second))
-        return Reading("merged", score, (first, second, draft(merge(second.quadruples, review))))
+            return AspectResult("reflected", score, (first, second))
+        return AspectResult("merged", score, (first, second, draft(merge(second.quadruples, review))))
 
     async def _review(self, lines: Sequence[Line], result: Sequence[Quadruple], meter: Meter) -> Review:
         """An agent that cannot be understood confirms nothing. An empty result leaves nothing to ask about."""

@@ -23,11 +23,11 @@ logger = logging.getLogger(__name__)
 def insight_stages(
     client: LlmClient | None, settings: Aspects, pause: PauseSwitch, erasures: Erasures | None = None
 ) -> StageFactory:
-    """The stages of one process, which share a reader and take turns with it."""
+    """The stages of one process, which share one reader and a limit on the windows that it reads at once."""
     reader = AspectReader(client, settings) if client else None
-    turns = asyncio.Semaphore(windows_at_once(client.settings) if client else 1)
+    slots = asyncio.Semaphore(windows_at_once(client.settings) if client else 1)
     return lambda partition: InsightStage(
-        partition, reader, turns, pause, settings.calls_per_hour, erasures or Erasures()
+        partition, reader, slots, pause, settings.calls_per_hour, erasures or Erasures()
     )
 
 
@@ -36,20 +36,20 @@ class InsightStage(ChatQueues[Window]):
         self,
         partition: Partition,
         reader: AspectReader | None,
-        turns: asyncio.Semaphore,
+        slots: asyncio.Semaphore,
         pause: PauseSwitch,
         calls_per_hour: int,
         erasures: Erasures,
     ) -> None:
         super().__init__(partition, "windows", Window, self._serve, lambda window: self._skip(window, "overflow"))
-        self._reader, self._turns, self._pause, self._erasures = reader, turns, pause, erasures
+        self._reader, self._slots, self._pause, self._erasures = reader, slots, pause, erasures
         self._budget = HourlyBudget(partition, calls_per_hour)
 
     async def _serve(self, window: Window) -> Result:
         if self._reader is None:
             return self._skip(window, "no_llm")
         try:
-            async with self._turns:
+            async with self._slots:
                 await self._pause.wait()  # here too, or a paused window would hold the client's slots
                 meter = GuardedMeter(self._pause, self._budget, window.ts + KEEP_SECONDS)
                 meter.is_outdated = lambda: self._erasures.outdate(window)

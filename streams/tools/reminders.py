@@ -42,7 +42,10 @@ class ReminderTools:
 
     async def _add(self, arguments: dict[str, Any]) -> ToolResult:
         prompt, text = self._prompt, " ".join(str(arguments.get("text") or "").split())
-        due, rest = times.read_time(str(arguments.get("when")), prompt.ts, prompt.timezone) or (None, "")
+        when = str(arguments.get("when") or "")
+        due, rest = times.read_time(when or text, prompt.ts, prompt.timezone) or (None, "")
+        if not when:  # a small model leaves it out, and puts the time into the text
+            text, rest = rest, ""
         if due is None or rest:
             return ToolResult("failed", f"`when` must be within the next year. {_WHEN}")
         if len(text) > MAX_REMINDER_CHARS:

@@ -40,6 +40,7 @@ NOW = datetime(2026, 3, 27, 14, 0, tzinfo=ZoneInfo(ZONE)).timestamp()  # a Frida
         ("2026-04-01T07:00:00Z rent", "04-01 09:00", "rent"),
         ("2026-04-01T09:00 rent", "04-01 09:00", "rent"),
         ("me to call Bo tomorrow at 10", "03-28 10:00", "to call Bo"),
+        ("Take the cake out in 10 minutes.", "03-27 14:10", "Take the cake out"),
         ("day off\nin 2 weeks", "04-10 15:00", "day off"),
         ("мне через десять минут чай", "03-27 14:10", "чай"),
         ("через полчаса чай", "03-27 14:30", "чай"),

@@ -293,6 +293,12 @@ async def test_a_reminder_enters_the_log_with_its_confirmation_and_once_after_a_
     assert [status for _, status in uses(response)] == ["failed", "done", "failed"]
 
 
+async def test_a_time_that_a_small_model_puts_into_the_text_counts(worker):
+    await worker.start(call("set_reminder", text="Take the cake out in 10 minutes."), mcp={})
+    response, [reminder] = await worker.serve(Abilities(free_reminders=1)), worker.events
+    assert (reminder.text, reminder.due - response.ts) == ("Take the cake out", pytest.approx(600, abs=1))
+
+
 async def test_the_model_lists_and_cancels_the_askers_reminders(worker):
     held = (Reminder(id="r", number=3, user="ada", message="1", due=2e9, text="tea"),)
     await worker.start(
