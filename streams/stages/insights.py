@@ -25,9 +25,9 @@ def insight_stages(
 ) -> StageFactory:
     """The stages of one process, which share one reader and a limit on the windows that it reads at once."""
     reader = AspectReader(client, settings) if client else None
-    slots = asyncio.Semaphore(windows_at_once(client.settings) if client else 1)
+    at_once = asyncio.Semaphore(windows_at_once(client.settings) if client else 1)
     return lambda partition: InsightStage(
-        partition, reader, slots, pause, settings.calls_per_hour, erasures or Erasures()
+        partition, reader, at_once, pause, settings.calls_per_hour, erasures or Erasures()
     )
 
 
@@ -36,21 +36,21 @@ class InsightStage(ChatQueues[Window]):
         self,
         partition: Partition,
         reader: AspectReader | None,
-        slots: asyncio.Semaphore,
+        at_once: asyncio.Semaphore,
         pause: PauseSwitch,
         calls_per_hour: int,
         erasures: Erasures,
     ) -> None:
         super().__init__(partition, "windows", Window, self._serve, lambda window: self._skip(window, "overflow"))
-        self._reader, self._slots, self._pause, self._erasures = reader, slots, pause, erasures
+        self._reader, self._at_once, self._pause, self._erasures = reader, at_once, pause, erasures
         self._budget = HourlyBudget(partition, calls_per_hour)
 
     async def _serve(self, window: Window) -> Result:
         if self._reader is None:
             return self._skip(window, "no_llm")
         try:
-            async with self._slots:
-                await self._pause.wait()  # here too, or a paused window would hold the client's slots
+            async with self._at_once:
+                await self._pause.wait()  # here too, or a paused window would hold the client's at_once
                 meter = GuardedMeter(self._pause, self._budget, window.ts + KEEP_SECONDS)
                 meter.is_outdated = lambda: self._erasures.outdate(window)
                 reading = await self._reader.read(window.lines, meter)
