@@ -43,7 +43,7 @@ NOT_FEELINGS = (
     "They are not feelings: never mention them, and never present them as real feelings."
 )
 MAY_DECLINE = f"The target message may not be meant for you. If it is not, or you have nothing to add, write {NO_REPLY}"
-READ_HISTORY = "see the earlier messages of this chat that fit the question, as given to you"
+READ_HISTORY = "draw on this chat's older messages"
 READ_FILES = "read attached text files and PDFs"
 HEAR = "hear voice notes"
 SEE = "see images"

@@ -19,6 +19,7 @@ from reticent.streams.archive.posts import Post
 from reticent.streams.archive.projection import Projection
 from reticent.streams.archive.recall import Recalled, recall
 from reticent.streams.archive.tables import Tables
+from reticent.streams.drivers.embedded.erasure.scrub import rewrite_wait_seconds
 
 T = TypeVar("T")
 
@@ -149,6 +150,11 @@ class Archive:
     @property
     def needs_scrubbing(self) -> bool:
         return bool(self._tables.recall("unscrubbed"))
+
+    @property
+    def scrub_wait_seconds(self) -> float:
+        """The least time between two rewrites, as for the store."""
+        return rewrite_wait_seconds(self._db)
 
     def scrub(self, now: float, give_up: Callable[[], bool] = lambda: False) -> None:
         """Rewrite the index and the file, so that no byte of removed words is left in either."""

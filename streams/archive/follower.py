@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -29,11 +30,11 @@ from reticent.streams.tasks import stop
 T = TypeVar("T")
 
 POLL_SECONDS = 1.0
+TEMPORARY_POLL_SECONDS = 5.0  # on Kafka, each poll asks the brokers
 WAIT_SECONDS = 20.0  # for the archive to reach the end of the log; then a question is answered without it
 HOPELESS_LAG = 1_000_000  # events; that far behind, a question does not wait at all
 LINGER_SECONDS = 300.0  # a partition that was taken away often comes back
 LAST_UPKEEP_SECONDS = 2.0
-SCRUB_REST = 50  # times its own duration
 PAGE_EVENTS = 1000
 _PAST_THE_END = 2**62
 
@@ -105,7 +106,7 @@ class _Follower:
         self._position = -1
         self._waiting = 0
         self._next_scrub = 0.0
-        self._stop_by = float("inf")
+        self._stop_by = inf
         self.needed_at = time.monotonic()
         self._following = asyncio.create_task(self._follow())
 
@@ -122,7 +123,7 @@ class _Follower:
 
     async def close(self) -> None:
         """A file that stays gets a moment for the last erasures."""
-        self._stop_by, self._next_scrub = time.monotonic() + LAST_UPKEEP_SECONDS * self._is_kept, 0.0
+        self._stop_by = time.monotonic() + LAST_UPKEEP_SECONDS * self._is_kept
         await stop(self._following)
         if self._is_kept:
             await self._when_current(self._upkeep)
@@ -132,25 +133,29 @@ class _Follower:
     async def _follow(self) -> None:
         while True:
             await self._when_current(self._upkeep)
-            await asyncio.sleep(POLL_SECONDS)
+            await asyncio.sleep(POLL_SECONDS if self._is_kept else TEMPORARY_POLL_SECONDS)
 
-    async def _when_current(self, job: Callable[[Archive], T], most_lag: float = float("inf")) -> T | None:
+    async def _when_current(self, job: Callable[[Archive], T], most_lag: float = inf) -> T | None:
         """A failure of the archive or of the log's reader costs only this job."""
         try:
             ends, starts = await self._log.ends("events"), await self._log.history_starts()
             start, end = starts[self._number], ends[self._number]
             if self._archive and end - max(start, self._position) > most_lag:
-                raise TimeoutError
+                raise ReticentError("it is far behind the log")
             return await asyncio.wrap_future(self._thread.submit(self._work, job, range(start, end + 1), len(ends)))
-        except TimeoutError:
-            raise
-        except (ReticentError, sqlite3.Error, OSError) as error:
+        except Exception as error:
+            why = (
+                error if isinstance(error, ReticentError | OSError) else type(error).__name__
+            )  # others may quote a chat
             if time.monotonic() < self._stop_by:
-                logger.warning("The archive of partition %d cannot be used for now: %s", self._number, error)
+                logger.warning("The archive of partition %d cannot be used for now: %s", self._number, why)
             return None
 
     def _work(self, job: Callable[[Archive], T], held: range, partitions: int) -> T | None:
-        archive = self._archive = self._archive or self._open()
+        if not (archive := self._archive):
+            archive = self._archive = self._open()
+            if (archive.position or 0) >= held.stop:  # the store has been replaced by an older or an empty one
+                archive.clear()
         try:
             return job(archive) if self._catch_up(archive, held, partitions) else None
         except DAMAGE as error:
@@ -192,6 +197,7 @@ class _Follower:
 
     def _upkeep(self, archive: Archive) -> None:
         archive.expire(time.time(), self._max_bytes)
-        if archive.needs_scrubbing and (began := time.monotonic()) >= self._next_scrub:
+        is_last = self._stop_by < inf
+        if archive.needs_scrubbing and (is_last or time.monotonic() >= self._next_scrub):
             archive.scrub(time.time(), lambda: time.monotonic() > self._stop_by)
-            self._next_scrub = time.monotonic() + SCRUB_REST * (time.monotonic() - began)
+            self._next_scrub = time.monotonic() + archive.scrub_wait_seconds

@@ -1,5 +1,6 @@
 """Writes the log's events into the archive. The settings come from the log too, so a rebuild ends the same way."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -61,17 +62,21 @@ class Projection:
 
     def _archive(self, chat: Chat, event: _ARCHIVED, offset: int, now: float | None) -> None:
         profile, post = self._profile(chat), None
+        is_served = not profile.served or event.chat in profile.served
         match event:
-            case Message() if not self._obey(chat, event, profile):
+            case Message() if not self._obey(chat, event, profile) and is_served:
                 post = self._admit(chat, event, profile)
-            case Outcome():
+            case Outcome() if is_served:
                 post = self._reply(chat, event)
             case events.Edit() | events.Transcript():
                 self._revise(chat, event)
-            case events.Delete() | events.Erasure():
-                erasing.erase(chat, [event.id] if isinstance(event, events.Delete) else event.messages, event.ts)
-                self.has_removed_words = True
-        if post and (not profile.served or event.chat in profile.served):
+            case events.Delete():
+                self._erase(chat, [event.id], event.ts)
+            case events.Erasure():
+                if event.user and event.command:
+                    self._forget(chat, event.user, event.command, event.ts)
+                self._erase(chat, event.messages, event.ts)
+        if post:
             expires = min(post.line.ts, now or post.line.ts) + keep_seconds(profile.settings)
             if now is None or expires > now:
                 place = chat.add(post, offset, expires)
@@ -79,13 +84,21 @@ class Projection:
                     chat.remove(chat.before(place - MAX_MESSAGES + 1))
 
     def _obey(self, chat: Chat, message: Message, profile: Profile) -> bool:
-        """Whether it is a command. An older log has no erasure to follow a /forget, so that is carried out here."""
+        """Whether it is a command. A /forget acts at once: its erasure comes later or, in an old log, never."""
         name = "/" in message.text and command_name(profile.settings, message, profile.router.spot(message).text)
-        if name == "forget" and not chat.is_erased(message.id):
-            erasing.forget(chat, message.author.id, _time_of(message, profile.settings))
-            chat.note_erased([message.id], message.ts)  # delivered again, it must not erase what came after it
-            self.has_removed_words = True
+        if name == "forget":
+            self._forget(chat, message.author.id, message.id, _time_of(message, profile.settings))
         return bool(name)
+
+    def _forget(self, chat: Chat, user: str, command: str, ts: float) -> None:
+        """Once for each command: a second time, it would erase what the person has written since."""
+        if not chat.is_erased(command):
+            erasing.forget(chat, user, ts)
+            self._erase(chat, [command], ts)
+
+    def _erase(self, chat: Chat, ids: Sequence[str], ts: float) -> None:
+        erasing.erase(chat, ids, ts)
+        self.has_removed_words = True
 
     def _admit(self, chat: Chat, message: Message, profile: Profile) -> Post | None:
         ts, own = _time_of(message, profile.settings), profile.is_bot(message.author)

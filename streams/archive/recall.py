@@ -61,12 +61,14 @@ class _Recall:
         parent = self._parent(asked[0])
         thread, details = asked[0].line.thread, chat.details
         root = chat.find(thread) if thread not in [post.line.id for post in (*asked, parent) if post] else None
+        pointer = chat.find(self._prompt.message)  # not among the asked if it is a bare name, but it may quote
+        quoting = dict.fromkeys(post.quoted for post in (*asked, *([pointer.post] if pointer else [])))
         whole = replace(
             material,
             asked=tuple(map(self._shown, asked)),
             parent=parent and self._shown(parent),
             root=self._line(root) if root else None,
-            quote=" ".join(post.quoted.selection for post in asked if post.quoted).strip(),
+            quote=" ".join(quoted.selection for quoted in quoting if quoted).strip(),
             title=details.title,
             topic=details.topics.get(thread or "") or details.topics.get("", ""),
             background=(),

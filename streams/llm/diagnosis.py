@@ -1,6 +1,8 @@
 """What `doctor` and `init` ask of the LLM, and its advice when the answer is a failure."""
 
+import io
 import re
+import wave
 from collections.abc import AsyncIterator
 from typing import Literal
 
@@ -10,6 +12,7 @@ from msgspec.structs import replace
 from reticent.schemas.deployment import Llm
 from reticent.streams.llm.client import KEY_VARIABLE, LlmClient, LlmFailed, Meter
 from reticent.streams.llm.server import LlmServer
+from reticent.streams.llm.transcription import Transcriber
 
 Check = tuple[Literal["ok", "warning", "failed"], str]
 
@@ -71,6 +74,21 @@ async def check_models(settings: Llm) -> AsyncIterator[Check]:
                 yield "warning", f"llm.prices has no entry for {name}, so its calls count as free"
     finally:
         await client.close()
+
+
+async def check_audio(transcriber: Transcriber) -> Check:
+    """With a second of silence."""
+    with wave.open(silence := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes(bytes(32_000))
+    try:
+        await transcriber.transcribe(silence.getvalue(), "audio/wav", Meter())
+    except LlmFailed as failure:
+        said = f' "{failure.detail}"' if failure.detail else ""
+        return "failed", f"no transcript came ({failure.reason}{said}): check audio.model, its server and its key"
+    finally:
+        await transcriber.close()
+    return "ok", "the server transcribes"
 
 
 def _advice(failure: LlmFailed) -> str:

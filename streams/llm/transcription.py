@@ -43,7 +43,7 @@ class Transcriber:
         try:
             return (await self._server.retry(once, after_timeout=False)).strip()[:MAX_TRANSCRIPT_CHARS]
         except LlmFailed as failure:
-            logger.warning("A voice note is not transcribed: %s. Check the [audio] settings", failure.reason)
+            logger.warning("Speech is not transcribed: %s. `reticent doctor` checks the audio server", failure.reason)
             raise
 
     async def close(self) -> None:

@@ -15,7 +15,8 @@ from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.driver import is_running
 from reticent.streams.drivers.embedded.store import FILE_NAME, explained, refuse_if_lost
 from reticent.streams.drivers.memory import MemoryLog
-from reticent.streams.llm.diagnosis import check_models
+from reticent.streams.llm.diagnosis import check_audio, check_models
+from reticent.streams.llm.transcription import open_transcriber
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters
 from reticent.streams.reply.writer import load_writer
@@ -41,6 +42,7 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
         "kafka" if deployment.kafka.brokers else "store": (_kafka if deployment.kafka.brokers else _store)(file, notes),
         "platform": _platforms(deployment, notes),
         "llm": _llm(deployment),
+        "audio": _audio(file),
         "mcp": _mcp(deployment),
         "metrics": _metrics(deployment),
     }
@@ -71,6 +73,14 @@ async def _llm(deployment: Deployment) -> AsyncIterator[Finding]:
     if settings.base_url:
         async for verdict, text in check_models(settings):
             yield Finding(verdict, "llm", text)
+
+
+async def _audio(file: SettingsFile) -> AsyncIterator[Finding]:
+    if transcriber := open_transcriber(file.deployment):
+        verdict, text = await check_audio(transcriber)
+        yield Finding(verdict, "audio", text)
+    elif any(settings.get("voice.transcribe_all") for settings in (file.settings, *file.chats.values())):
+        yield Finding("failed", "audio", "voice.transcribe_all is on, but nothing can transcribe: set audio.model")
 
 
 async def _mcp(deployment: Deployment) -> AsyncIterator[Finding]:

@@ -22,12 +22,13 @@ def ollama():
 
 @pytest.fixture
 def ask(ollama, tmp_path):
-    def ask(model, question, settings=None):
+    def ask(model, question, settings=None, earlier=()):
         """The text that was posted, its outcome and the bot."""
         with FakeTelegram() as telegram:
             bot = Deployed(tmp_path, telegram, ollama, PATIENT | {"llm.model": model} | (settings or {}))
             with bot.running():
-                telegram.say(question)
+                for text in (*earlier, question):
+                    telegram.say(text)
                 [sent] = wait_until(lambda: telegram.sent, 800)
                 outcome = wait_until(lambda: bot.events("outcome"))[0]
         print(sent["text"], outcome)
@@ -62,6 +63,12 @@ def test_a_model_that_takes_no_tools_still_answers_and_is_priced(ask):
 def test_a_model_that_only_thinks_is_asked_again_without_thinking(ask):
     text, outcome, _ = ask("thinking", "Johnny, what is the capital of France?", {"reminders.enabled": False})
     assert ("Paris" in text, outcome["calls"]) == (True, 2)
+
+
+def test_the_model_answers_from_a_message_that_only_the_archive_holds(ask):
+    earlier = ["The door code of the hall is 4471.", *(f"remark {number}" for number in range(30))]
+    text, _, _ = ask("without-tools", "Johnny, what is the door code of the hall?", earlier=earlier)
+    assert "4471" in text
 
 
 def test_doctor_quotes_ollama_on_a_model_that_it_lacks(ollama, tmp_path):

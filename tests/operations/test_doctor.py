@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 from tests.support.deployed import Deployed
+from tests.support.fake_audio import FakeAudio
 from tests.support.fake_llm import Step
 from tests.support.ports import free_port
 
@@ -20,6 +21,16 @@ def test_a_sound_deployment_passes_and_nothing_is_posted_taken_or_created(bot, t
     assert "johnny_bot" in line(report, "ok", "platform")
     assert [method for method, _ in telegram.calls] == ["getMe", "getWebhookInfo"]
     assert not bot.store.exists()
+
+
+def test_the_audio_server_is_tried(bot):
+    bot.configure({"voice.transcribe_all": True})
+    assert "set audio.model" in line(bot.command("doctor", status=1), "failed", "audio")
+    with FakeAudio() as audio:
+        bot.configure({"audio.model": "whisper", "audio.base_url": f"{audio.url}/v1", "llm.attempts": 1})
+        assert line(bot.command("doctor"), "ok", "audio")
+        bot.configure({"audio.base_url": f"{audio.url}/elsewhere"})
+        assert "http_404" in line(bot.command("doctor", status=1), "failed", "audio")
 
 
 def test_each_fault_is_named_with_its_fix(bot, telegram, llm):

@@ -17,4 +17,4 @@ class FakeAudio(FakeServer):
         form = await request.post()
         self.requests.append((form["model"], form["file"].filename, request.headers["Authorization"]))
         audio = form["file"].file.read()
-        return web.json_response({"text": audio.decode()}, status=400 if audio == b"noise" else 200)
+        return web.json_response({"text": audio.decode(errors="replace")}, status=400 if audio == b"noise" else 200)

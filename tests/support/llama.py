@@ -38,12 +38,16 @@ def conda_program(name, package, folder):
     program = Path(shutil.which(name) or CACHE / folder / "bin" / name)
     with _locked(folder):
         if not program.exists():
-            installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-            if installer is None:
-                raise RuntimeError(f"the real-model tests need {name}, or micromamba to install it")
-            source = ["--override-channels", "-c", "conda-forge", f"{package}=*=cpu*"]
-            subprocess.run([installer, "create", "-q", "-y", "-p", CACHE / folder, *source], check=True)
+            conda_install(package, folder)
     return program
+
+
+def conda_install(package, folder):
+    installer = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if installer is None:
+        raise RuntimeError(f"the real-model tests need micromamba to install {package}")
+    source = ["--override-channels", "-c", "conda-forge", f"{package}=*=cpu*"]
+    subprocess.run([installer, "create", "-q", "-y", "-p", CACHE / folder, *source], check=True)
 
 
 def server_program():

@@ -40,6 +40,7 @@ class Store:
             if not create:
                 raise StoreError(f"there is no store in {folder}; `reticent run` or `reticent import` makes one")
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            remove_archive(folder)
             self.path.touch(mode=0o600)  # it holds what people wrote
         with explained(self.path):
             self._writer = self.connect()

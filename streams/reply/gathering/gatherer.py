@@ -131,14 +131,16 @@ class Gatherer:
         return tuple(picture for picture in fetched if isinstance(picture, tuple))
 
     def _abilities(self, prompt: Prompt, scope: Scope) -> str:
-        fetches = prompt.source in self._connectors
         abilities = {
             wording.READ_HISTORY: bool(self._archive) and scope.searches,
-            wording.READ_FILES: fetches and bool(self._archive),
-            wording.HEAR: fetches and bool(self._archive) and self._attachments.hears,
-            wording.SEE: fetches and self._with_pictures,
             wording.OPEN_LINKS: scope.opens_links,
         }
+        if prompt.source in self._connectors:  # otherwise a caller may show its model more than is known here
+            abilities |= {
+                wording.READ_FILES: bool(self._archive),
+                wording.HEAR: bool(self._archive) and self._attachments.hears,
+                wording.SEE: self._with_pictures,
+            }
         can, cannot = ([ability for ability, has in abilities.items() if has is wanted] for wanted in (True, False))
         sentences = {"You can": can, "You cannot": cannot}
         return " ".join(f"{start}: {'; '.join(listed)}." for start, listed in sentences.items() if listed)

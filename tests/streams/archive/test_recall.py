@@ -106,6 +106,13 @@ async def test_the_prompt_has_the_title_the_topic_the_root_the_quote_and_hidden_
     assert "another topic" not in prompt.user and "Makers" not in prompt.system
 
 
+async def test_a_bare_name_may_select_a_part_of_the_message_that_it_points_at():
+    chat = ArchivedChat()
+    parent = chat.say("Bo", "first, the cache. second, the queue")
+    prompt = await chat.ask("Ada", "@johnny_bot", reply_to=parent.message, quote="the queue")
+    assert (prompt.reply_to, prompt.material.quote) == (parent.message, "the queue")
+
+
 async def test_a_parent_that_only_the_platform_quotes_is_whole_too():
     chat = ArchivedChat()
     prompt = await chat.ask("Ada", "Johnny, why?", reply_to="old", reply_to_author="bo", reply_to_text=TRACEBACK)

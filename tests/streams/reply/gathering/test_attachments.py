@@ -31,7 +31,7 @@ async def test_a_pdf_that_is_replied_to_is_read_and_again_for_a_further_question
     file = chat.say("Bo", "", attachments=chat.platform.attach(pdf_of("The rent is 900."), name="lease.pdf"))
     prompt = await chat.ask("Ada", "Johnny, sum this up", reply_to=file.message)
     assert '- file "lease.pdf": "The rent is 900."' in prompt.user
-    assert "You can: see the earlier" in prompt.system and "You cannot: hear voice notes" in prompt.system
+    assert "You can: draw on this chat" in prompt.system and "You cannot: open links; hear voice notes" in prompt.system
     assert "The rent is 900." in (await chat.ask("Ada", "and from when?", reply_to=chat.events[-1].sent[0])).user
 
 
