@@ -2,7 +2,7 @@
 
     python -m benchmarks.recall DATA_FOLDER [--tuning | --cost]
 
-The folder is the one that `make train` takes. It needs `irc/train` and `telegram_ru/months.tar.xz`.
+The folder holds `irc/train` and `telegram_ru/months.tar.xz`, which docs/context.md describes.
 """
 
 import argparse
