@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from reticent.processors.chat import history
 from reticent.processors.chat.clock import Redate
 from reticent.processors.chat.step import Step
+from reticent.processors.routing import partners
 from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import action_id
 from reticent.schemas.state import ChatState, InFlight, Line, Task
@@ -146,7 +147,7 @@ def _count(step: Step, line: Line) -> None:
         chain_partner=line.author,
         chain_length=chain_length(step, line.author) + 1,
     )
-    state.routing = step.profile.router.spoke(state.routing, state.history.recent, line)
+    partners.note_speech(state, state.history.recent, line)
     history.remember(state, line)
 
 

@@ -73,7 +73,7 @@ def _regrouped(old: dict[str, Any]) -> dict[str, Any]:
 
 
 def _routing(talk: list[Any]) -> Any:
-    return talk
+    return talk[:3]  # the time of the last line that replied to nothing is no longer kept
 
 
 def _named(names: str, values: list[Any]) -> dict[str, Any]:

@@ -175,11 +175,19 @@ class Check(Struct, frozen=True, gc=False):
     setting: str = ""
 
 
+class Judgment(Struct, frozen=True, gc=False):
+    """What the addressing model made of a message."""
+
+    probability: float  # that it is for the bot
+    weighed: tuple[tuple[str, float], ...]  # the features that moved it most, each with its part of the logit
+
+
 class Trace(ChatRecord, tag="trace", kw_only=True, frozen=True):
     """The rules that led to the decision that follows it, in order. It is made on request and never stored."""
 
     message: Id
     checks: tuple[Check, ...]
+    judgment: Judgment | None = None  # None if routing needed no model
 
 
 # A snapshot among the outputs is the state just after an erasure, from which the chat replays exactly.

@@ -8,7 +8,7 @@ from reticent.schemas import coefficients
 from reticent.schemas.fields import OptionalId, Unit
 from reticent.schemas.state import RECENT_LINES
 
-Language = Literal["en", "ru"]
+Language = Literal["en", "ru", "zh", "es", "de", "pt", "uk"]
 Seconds = Annotated[float, Meta(ge=0, le=366 * 86_400)]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Few = Annotated[int, Meta(ge=0, le=100)]
@@ -35,7 +35,9 @@ class Bot(Section, frozen=True):
     names: Annotated[
         tuple[Name, ...], Meta(max_length=64), about("What people call it, with every inflected form.")
     ] = ()
-    language: Annotated[Language, about("The language of command replies and notices: en or ru.")] = "en"
+    language: Annotated[
+        Language, about("The language of command replies and notices: en, ru, zh, es, de, pt or uk.")
+    ] = "en"
     timezone: Annotated[Name, about("The chat's time zone, for dates and reminders, such as Europe/Berlin.")] = "UTC"
 
 
@@ -50,7 +52,7 @@ class Access(Section, frozen=True):
 
 
 class Routing(Section, frozen=True):
-    confidence: Annotated[Unit, about("How sure an inferred address must be for the bot to speak.")] = 0.7
+    confidence: Annotated[Unit, about("How sure an inferred address must be for the bot to speak.")] = 0.5
     quiet_seconds: Annotated[Seconds, about("How long the bot stops guessing with one who asks for quiet.")] = 900
 
 

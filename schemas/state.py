@@ -12,7 +12,7 @@ from msgspec import Meta, Struct, field
 from reticent.schemas.fields import STATE_VERSION, Features, Overrides
 from reticent.schemas.reasons import Reason
 from reticent.schemas.reminder import Reminder
-from reticent.schemas.talk import Talk
+from reticent.schemas.routing import RoutingState
 
 RECENT_LINES = 24
 UNKNOWN_TIME = 0.0  # of a line that is known only from a quote
@@ -113,7 +113,7 @@ class Leap(Part, frozen=True):
     """Where a chat stood before a leap in time that no second message has confirmed."""
 
     clock: float
-    routing: Talk
+    routing: RoutingState
 
 
 class Timekeeping(Part, frozen=True):
@@ -241,7 +241,7 @@ class ChatState(Struct, kw_only=True, omit_defaults=True, gc=False):
     timekeeping: Timekeeping = Timekeeping()
     history: History = field(default_factory=History)
     affect: AffectState = AffectState()
-    routing: Talk = Talk()
+    routing: RoutingState = RoutingState()
     suppress: SuppressState = field(default_factory=SuppressState)
     reaction: ReactionState = field(default_factory=ReactionState)
     pacing: PacingState = PacingState()

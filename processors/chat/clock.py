@@ -13,8 +13,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reticent.schemas.events import ChatEvent, Message
+from reticent.schemas.routing import RoutingState
 from reticent.schemas.state import ChatState, Leap, Timekeeping
-from reticent.schemas.talk import Talk
 
 HOUR = 3600.0
 DAY = 24 * HOUR
@@ -67,7 +67,7 @@ def _rewind(kept: Timekeeping, message: Message, lag: float) -> Rewind | None:
         return Rewind(max(now, leap.clock), leap)
     is_live_time = now >= kept.received if is_stamped else kept.imported and not message.imported
     if is_live_time or (kept.behind and lag > (HOUR if is_stamped else DAY)):
-        return Rewind(now, Leap(0.0, Talk()))
+        return Rewind(now, Leap(0.0, RoutingState()))
     return None
 
 

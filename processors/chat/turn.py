@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from reticent.processors.meaning import Meaning
+from reticent.processors.routing import Route
 from reticent.schemas.events import Message
 from reticent.schemas.state import Task
 
@@ -21,12 +22,8 @@ class Arrival(Turn, frozen=True, gc=False):
     message: Message
     meaning: Meaning
     words: str  # its text without the bot's name
-    confidence: float  # that it is for the bot
+    route: Route  # how surely it is for the bot, and what kind of line it is
     continues: Task | None  # the waiting task that it is a further part of
-    # The probabilities that it is a request for quiet, an insult with no request, or a "hello?".
-    quiet: float = 0.0
-    jab: float = 0.0
-    nudge: float = 0.0
 
 
 class Finding(NamedTuple):

@@ -9,6 +9,7 @@ from reticent.processors.chat.turn import Turn
 from reticent.processors.handlers import record
 from reticent.processors.memory import facts
 from reticent.processors.pacing import queue, timing
+from reticent.processors.routing import partners
 from reticent.processors.service import notices, reminders
 from reticent.processors.suppress import budgets, manners
 from reticent.schemas.events import ChatEvent
@@ -23,7 +24,8 @@ def advance_to(step: Step, event: ChatEvent) -> None:
     if clock.is_history(state, event):
         return
     if rewind := clock.observe(state, event):
-        state.clock, state.routing = rewind.now, rewind.last_good.routing
+        state.clock = rewind.now
+        partners.reset(state, rewind.last_good.routing)
         for layer in _DATED_LAYERS:
             layer.redate(state, rewind.redate)
     advance(step, clock.stamp(event))

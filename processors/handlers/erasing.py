@@ -11,11 +11,11 @@ from reticent.processors.erasure import state as erased
 from reticent.processors.handlers import record
 from reticent.processors.memory import facts
 from reticent.processors.pacing import queue
+from reticent.processors.routing import partners
 from reticent.processors.service import reminders
 from reticent.schemas.events import Erasure, Message, Snapshot
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import RECENT_LINES, ChatState, Line
-from reticent.schemas.talk import Talk
 
 
 def on_delete(step: Step, message: str) -> None:
@@ -42,7 +42,7 @@ def forget(step: Step, command: Message) -> None:
     _erase(step, messages, is_young and all(line.own or _is_whole(line) for line in lines), command)
     erased.note_user(state, user, min(command.ts, step.now))
     clock.forget_leap(state)
-    state.routing = Talk()
+    partners.reset(state)
 
 
 def announce(step: Step, messages: Sequence[str], command: Message | None = None) -> None:

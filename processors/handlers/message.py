@@ -10,6 +10,7 @@ from reticent.processors.handlers import commands, record
 from reticent.processors.memory import insights
 from reticent.processors.pacing import turns, unasked, voice_notes
 from reticent.processors.reading import ReadMessage
+from reticent.processors.routing import Route, partners
 from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import FOR_THE_BOT, Reason
@@ -21,7 +22,8 @@ _UNHEARD = frozenset({Reason.NOT_SERVED, Reason.STALE, Reason.OWN_MESSAGE, Reaso
 
 def on_message(step: Step, read: ReadMessage) -> None:
     message, meaning, words = read.message, read.meaning, read.call.text
-    route, confidence, continues = _route(step, read)
+    verdict, continues = _route(step, read)
+    route = verdict.reason
     line = _line(step, read, route)
     now = step.now
     task = Task(parts=(line,), route=route, since=now, ready=now, low_value=meaning.low_value, features=read.features)
@@ -33,7 +35,7 @@ def on_message(step: Step, read: ReadMessage) -> None:
     if route in FOR_THE_BOT:
         task = turns.owed(step, task, message, words, meaning)
 
-    arrival = Arrival(task, message, meaning, words, confidence, continues)
+    arrival = Arrival(task, message, meaning, words, verdict, continues)
     rule, checks = rules.decide(step, arrival)
     record.on_arrival(step, arrival, rule.reason, checks)
 
@@ -43,37 +45,39 @@ def on_message(step: Step, read: ReadMessage) -> None:
         insights.offer_window(step, message)
 
 
-def _route(step: Step, read: ReadMessage) -> tuple[Reason, float, Task | None]:
+def _route(step: Step, read: ReadMessage) -> tuple[Route, Task | None]:
     """Whom the message is for, how surely, and the waiting task that it continues."""
     state, profile, message, call = step.state, step.profile, read.message, read.call
     if profile.served and message.chat not in profile.served:
-        return Reason.NOT_SERVED, 0.0, None
+        return Route(Reason.NOT_SERVED, 0.0), None
     if clock.is_history(state, message):
-        return Reason.STALE, 0.0, None
+        return Route(Reason.STALE, 0.0), None
     if profile.is_bot(message.author):
-        return Reason.OWN_MESSAGE, 0.0, None
+        return Route(Reason.OWN_MESSAGE, 0.0), None
     if commands.command_name(step.settings, message, call.text):
-        return Reason.COMMAND, 1.0, None
+        return Route(Reason.COMMAND, 1.0), None
 
-    router, recent = profile.router, state.history.recent
-    route = router.route(state.routing, recent, message, call, step.now, _replies_to_bot(step, message))
+    router, recent, to_bot = profile.router, state.history.recent, _replies_to_bot(step, message)
+    route = router.route(state.routing, recent, message, call, step.now, to_bot)
+    if step.wanted.traces:
+        route = replace(route, weighed=router.weighed(state.routing, recent, message, call, step.now, to_bot))
     if route.reason is Reason.FOLLOW_UP and voice_notes.is_untranscribed(message):  # no words to infer that from
         route = replace(route, reason=Reason.NOT_ADDRESSED)
     if route.explicit:
-        state.routing = router.heard(state.routing, message, route, step.now)
+        partners.note_call(state, message, step.now)
 
     # Its author may be in the middle of a call: after a fragment, a bare name, or a call that asked nothing.
     completes = read.meaning.question >= turns.QUESTION and turns.completes_call(step, message)
     if not (completes or state.pacing.tasks or state.pacing.bare_call):
-        return route.reason, route.confidence, None
+        return route, None
     unmarked = route.reason in (Reason.NOT_ADDRESSED, Reason.FOLLOW_UP) and not router.is_for_another(recent, message)
     if not (unmarked or route.reason in FOR_THE_BOT):
-        return route.reason, route.confidence, None
+        return route, None
     continues = turns.continued_task(step, message, follows=message.private or route.reason is Reason.FOLLOW_UP)
     after_bare_call = turns.take_bare_call(state, message)
     if unmarked and (continues or after_bare_call or completes):
-        return Reason.FOLLOW_UP, 1.0, continues
-    return route.reason, route.confidence, continues
+        return replace(route, reason=Reason.FOLLOW_UP, confidence=1.0), continues
+    return route, continues
 
 
 def _replies_to_bot(step: Step, message: Message) -> bool:

@@ -10,10 +10,11 @@ from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.context import build_prompt
 from reticent.processors.pacing import queue, timing, turns, voice_notes
+from reticent.processors.routing import Route
 from reticent.processors.service import notices
 from reticent.processors.service.abilities import abilities_for
 from reticent.processors.suppress import budgets, manners, restraint
-from reticent.schemas.outputs import Check, Decision, Trace
+from reticent.schemas.outputs import Check, Decision, Judgment, Trace
 from reticent.schemas.reasons import FOR_THE_BOT, Reason
 from reticent.schemas.state import Task
 
@@ -23,11 +24,12 @@ _HELD_BACK = frozenset({Reason.SHARE, Reason.CHAIN, Reason.OVERFLOW, Reason.EXPI
 def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Check]) -> None:
     state, task, action = step.state, arrival.task, reason.action
     if reason is Reason.NOT_ADDRESSED:
-        decision(step, task, arrival.message.id, reason, checks)
+        decision(step, task, arrival.message.id, reason, checks, route=arrival.route)
         return
     joined = arrival.continues if action == "pending" else None
     sign = None if joined else _sign(step, task, reason)
-    decision(step, task, arrival.message.id, reason, checks, arrival.meaning.emoji if action == "reaction" else sign)
+    emoji = arrival.meaning.emoji if action == "reaction" else sign
+    decision(step, task, arrival.message.id, reason, checks, emoji, arrival.route)
     if joined:
         queue.swap(state, joined, turns.extended(step, joined, arrival))
         return
@@ -71,12 +73,21 @@ def end(step: Step, task: Task, reason: Reason, checks: Sequence[Check] = ()) ->
 
 
 def decision(
-    step: Step, task: Task, message: str, reason: Reason, checks: Sequence[Check] = (), emoji: str | None = None
+    step: Step,
+    task: Task,
+    message: str,
+    reason: Reason,
+    checks: Sequence[Check] = (),
+    emoji: str | None = None,
+    route: Route | None = None,
 ) -> None:
     state = step.state
     history.note_reason(state, message, reason)
     if step.wanted.traces:
-        step.outputs.append(Trace(chat=state.chat, source=state.source, message=message, checks=tuple(checks)))
+        judgment = Judgment(route.confidence, route.weighed) if route and route.weighed else None
+        step.outputs.append(
+            Trace(chat=state.chat, source=state.source, message=message, checks=tuple(checks), judgment=judgment)
+        )
     step.outputs.append(
         Decision(
             chat=state.chat,

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
-from reticent.processors.languages import chinese, english, russian
+from reticent.processors.languages import chinese, english, german, portuguese, russian, spanish, ukrainian
 from reticent.processors.languages.language import NOTHING, Language, either
 
 # Where two languages spell a word alike, the earlier one decides what it means.
-LANGUAGES = {each.code: each for each in (english.LANGUAGE, russian.LANGUAGE, chinese.LANGUAGE)}
+_FILES = (english, russian, chinese, spanish, german, portuguese, ukrainian)
+LANGUAGES: dict[str, Language] = {file.LANGUAGE.code: file.LANGUAGE for file in _FILES}
 
 Field = Callable[[Language], str]
 
@@ -32,10 +34,27 @@ def notice(code: str, name: str, **values: object) -> str:
     return (LANGUAGES[code].notices.get(name) or english.LANGUAGE.notices[name]).format(**values)
 
 
-def language_of(text: str) -> Language:
-    """The language whose script the text mostly uses."""
+def language_of(text: str, usual: str = "en") -> Language:
+    """Of the languages of the script that the text mostly uses, the one that knows most of its words.
+
+    `usual` is the code of the language that wins a tie.
+    """
     lowered = text.lower()
-    return max(LANGUAGES.values(), key=lambda each: each.script.weight * len(re.findall(each.script.letters, lowered)))
+    scripts = dict.fromkeys(each.script for each in LANGUAGES.values())
+    script = max(scripts, key=lambda each: each.weight * len(re.findall(each.letters, lowered)))
+    its_words = re.findall(r"\w+", lowered)
+
+    def fit(language: Language) -> tuple[int, bool]:
+        known, letters = _known_words(language.code), set(language.words.letters)
+        return sum(word in known or not letters.isdisjoint(word) for word in its_words), language.code == usual
+
+    return max((each for each in LANGUAGES.values() if each.script == script), key=fit)
+
+
+@cache
+def _known_words(code: str) -> frozenset[str]:
+    openers, *classes = LANGUAGES[code].words
+    return frozenset(" ".join([*openers, *map(str, classes)]).split())
 
 
 __all__ = ["LANGUAGES", "Language", "all_words", "any_pattern", "any_word", "either", "language_of", "notice"]

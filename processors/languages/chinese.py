@@ -74,7 +74,7 @@ def _grammar() -> Grammar:
         appeal=r"[你您]|请|帮我",
         plain_call=r"(?!.*(?:很|不在|[了过的]$))|.*(?:[你您我请帮谢吗呢吧啥哪几谁怎?]|什么|如何|多少|一下)",
         tags="啊 呀 哥 姐 酱",
-        after_surname=r"([\u3400-\u9fff]{1,3}?)(?:是[个一位我]|的|很|真|[主出]?演)",
+        bot_words="机器人 機器人",
     )
 
 
@@ -107,6 +107,22 @@ _NOTICES = {
     "forgotten": "我已删除在本群记得的关于你的一切。",
     "help": "提到我或回复我，我就会回答。\n\n用 /why 回复消息：我为什么发言或沉默\n"
     "/memory、/forget：查看或删除我记得的关于你的事\n/status、/mute 30m、/unmute、/preset：仅限管理员",
+    "help_reminders": "/remind 10m 喝茶、/reminders、/unremind：设置、查看或取消提醒",
+    "cost": "本群迄今的 LLM 花费：{cost:f}。",
+    "cut": "✂️ 回答在这里被截断了。",
+    "tool_done": "我已运行 `{tool}`，但没能写出回答。",
+    "tool_unknown": "⚠️ `{tool}` 没有返回结果，不确定它是否已执行。我不会重试。",
+    "tool_unavailable": "⚠️ `{tool}` 目前不可用。",
+    "reminder": "⏰ 提醒：{text}",
+    "reminder_late": "这条提醒迟到了：原定时间是 {time}。",
+    "reminder_set": "⏰ 已设置提醒：{time}。",
+    "reminder_cancelled": "{time} 的提醒已取消。",
+    "reminder_limit": "提醒未设置：数量已达上限。用 /reminders 查看，用 /unremind 取消一条。",
+    "reminders": "你在本群的提醒：",
+    "no_reminders": "你在本群没有提醒。",
+    "remind_usage": "请说明时间（一年以内）和内容（最多 {characters} 字）："
+    "/remind 10m 喝茶 或 /remind 2030-01-31 14:00 交房租。",
+    "unremind_usage": "请给出 /reminders 显示的编号：/unremind 2。",
 }
 
 _PAST = Past(

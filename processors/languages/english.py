@@ -39,7 +39,8 @@ _WORDS = Words(
     room="guys folks everyone everybody anyone anybody someone somebody any1 some1 yall",
     thanks="thanks thank thx thanx thnx tnx ty cheers",
     common="""that this with have what when from there they then your just about would will like know does dont want
-        need some into should could here only also think which been were thats cant""",
+        need some into should could here only also think which been were thats cant
+        a an the to of in on for at as by be am""",
 )
 
 _PEOPLE = People(
@@ -56,6 +57,7 @@ _PEOPLE = People(
     conjunction="and",
     greetings="hey hi hello thanks thank_you",
     you_after_name=r"(?: (?:what|how|where|when|why))?(?: (?:do|did|are|can)) you\b",
+    endings="y ie ey",
 )
 
 
@@ -111,7 +113,7 @@ def _grammar() -> Grammar:
         rf"|, {aside}, (?:is|was|has|keeps|seems|can't|doesn't) (?!(?:it|this|that|there|you)\b)",
         introductions="bot called named name_is",
         tags="please pls plz lol xd then though too buddy mate bro",
-        after_surname=r"(\w+) (?:\w+ )?(?:is|was|are|were|has|had|\w+ed (?:in|at|as|an?|the))\b",
+        bot_words="bot",
     )
 
 

@@ -42,7 +42,8 @@ class Words(NamedTuple):
     third_person: str
     room: str  # "anyone", "guys"
     thanks: str
-    common: str = ""  # words of four letters or more that carry no subject
+    common: str = ""  # further words that carry no subject
+    letters: str = ""  # those that the other languages of its script lack
     question: str = ""  # a pattern for a question that has no question mark
 
 
@@ -56,6 +57,7 @@ class People(NamedTuple):
     conjunction: str = ""  # between two names
     greetings: str = ""  # what makes a whole line with a name: "thanks Bo"
     you_after_name: str = ""  # a pattern for what shows a name with no comma: "Bo what do you think"
+    endings: str = ""  # of a name's vocative and affectionate forms, in place of its last letter; `_` is no ending
     familiar_name: str = ""  # a pattern for a name that shows by its own form
 
 
@@ -75,7 +77,7 @@ class Grammar(NamedTuple):
     spoken_of: str = ""  # what follows a name that is talked about, although punctuation sets it off
     introductions: str = ""  # words that introduce a name: "our bot, Johnny"
     tags: str = ""  # words that may trail a call: "Johnny please"
-    after_surname: str = ""  # a pattern for a surname, as its group, and a verb: "depp is"
+    bot_words: str = ""  # words that call any bot: "bot, what time is it?"
 
 
 class Claims(NamedTuple):
@@ -115,7 +117,7 @@ class Script(NamedTuple):
 
 
 LATIN = Script("[a-z]", 1)  # it counts least, since brands and code use it in any language
-CYRILLIC = Script("[а-яё]", 3)
+CYRILLIC = Script("[а-яёєіїґ]", 3)
 HAN = Script("[\u3400-\u9fff]", 9)
 
 

@@ -6,9 +6,12 @@ from itertools import islice
 
 from msgspec import Struct
 
+from reticent.processors.languages import all_words
 from reticent.processors.routing.addressee import ORNAMENTS, resembles
-from reticent.processors.routing.vocative import Role, has_surname, is_spoken_of, role
-from reticent.processors.routing.words import composed
+from reticent.processors.routing.kinds import NAME_SLOT, KindModel, Kinds
+from reticent.processors.routing.spellings import inflections, misspellings, undecorated
+from reticent.processors.routing.vocative import Role, fold_case, is_spoken_of, role
+from reticent.processors.routing.words import composed, plain
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
@@ -26,7 +29,11 @@ _JOINED_AFTER = re.compile(
     r"(?<=\w)\w|[-+@/\\=]\w|\.[a-z0-9]+(?![a-z0-9]| \w)|\.(?:com|org|net|io|ru|cn|py|txt|log|json|sh)\b"
 )
 _SEPARATORS = " \t\n,:;，：、"
-_CALLS = {Role.HANDLE: Reason.MENTION, Role.CALL: Reason.NAMED}
+_BOT_WORDS = all_words(lambda language: language.grammar.bot_words)
+# Logits that a name is a call, in eighths: from the first it is one, and below the second it is none.
+_SURE, _DOUBTFUL, _SURE_OF_A_GUESS = 4, -30, 28
+_MAX_GUESSES = 4
+_UNREAD = Kinds()
 
 Spans = tuple[tuple[int, int], ...]
 
@@ -36,11 +43,9 @@ class Call(Struct, frozen=True, gc=False):
 
     text: str  # without the name or handle where that is a call
     reason: Reason | None = None  # MENTION, NAMED, ABOUT_BOT or OTHER_BOT
-    unclear: bool = False  # ABOUT_BOT for want of better: the name ends a clause that could do without it
-
-
-def fold_case(text: str) -> str:
-    return text.casefold().replace("ё", "е")
+    unclear: bool = False  # ABOUT_BOT for want of better, so the conversation has to tell
+    guessed: str = ""  # NAMED by this word, which is not quite a name of the bot: "jonny", "bot"
+    slotted: str = ""  # the whole text, with a slot for that word
 
 
 def _pattern(name: str) -> str:
@@ -48,22 +53,35 @@ def _pattern(name: str) -> str:
 
 
 class Names:
-    def __init__(self, bot: Bot) -> None:
+    def __init__(self, bot: Bot, kinds: KindModel) -> None:
+        self._kinds, self._language = kinds, bot.language
         self._handle = bot.username.removeprefix("@").lower()
         names = {composed(name).strip().removeprefix("@") for name in (*bot.names, bot.username)} - {""}
         # The longest comes first, so that «Маша» is not read as «Маш» and a tail.
         ordered = sorted(names, key=lambda name: (-len(name), name))
-        self._find = re.compile(f"[@＠]?(?:{'|'.join(map(_pattern, ordered))})", re.I).finditer
+        self._names = re.compile(f"[@＠]?(?:{'|'.join(map(_pattern, ordered)) or '(?!)'})", re.I)
         words = {fold_case(name.split()[0]) for name in names}
         self._clues = tuple(sorted(w for w in words if not any(other in w for other in words - {w})))
         self._lowered = [composed(name).lower() for name in bot.names if name]
-        # These two are rough and quick, for lower-case text.
-        self.search = re.compile("|".join(re.escape(name.lower()) for name in ordered) or "(?!)").search
+        # These two are rough and quick, for plain text.
+        self.search = re.compile("|".join(re.escape(plain(name)) for name in ordered) or "(?!)").search
         cuts = {name.lstrip(ORNAMENTS)[:size] for name in self._lowered for size in range(3, len(name))}
         self.short_forms = frozenset(filter(self.resemble, cuts))
 
+        cores = {fold_case(undecorated(name)) for name in names} - {""}
+        self._forms = {*cores, *_BOT_WORDS, *(form for core in cores for form in inflections(core))}
+        self._cores = cores | _BOT_WORDS
+        stems = [*map(re.escape, self._forms), *(pattern for core in cores for pattern in misspellings(core))]
+        self._nearly = re.compile(f"(?:{'|'.join(sorted(stems, reverse=True))})(?![a-zß-ÿа-яєії])")
+
     def resemble(self, word: str) -> bool:
         return any(map(partial(resembles, word), self._lowered))
+
+    def kinds_of(self, text: str, call: Call | None = None) -> Kinds:
+        """What kind of line the text is, read with a slot in place of the bot's name."""
+        if not text:
+            return _UNREAD
+        return self._kinds.score((call and call.slotted) or self._names.sub(NAME_SLOT, text))
 
     def spot(self, message: Message) -> Call:
         text = message.text
@@ -73,8 +91,11 @@ class Names:
         folded = text.lower() if text.isascii() else fold_case(composed(text))
         for clue in self._clues:
             if clue in folded:
-                return self._plain_call(message, folded) or self._judge(message)
-        return Call(text)
+                call = self._plain_call(message, folded) or self._judge(message)
+                if call.reason:
+                    return call
+                break
+        return self._guess(message, folded) if self._nearly.search(folded) else Call(text)
 
     def _plain_call(self, message: Message, folded: str) -> Call | None:
         """A short cut for the commonest call: the name, a comma, and no further name or aside."""
@@ -86,37 +107,68 @@ class Names:
 
     def _judge(self, message: Message) -> Call:
         text = left = composed(message.text)
-        verbatim = message.verbatim
-        if len(text) != len(message.text):
-            verbatim = tuple((len(composed(message.text[:a])), len(composed(message.text[:b]))) for a, b in verbatim)
-        highest = None
-        for start, end in reversed(self._occurrences(text, verbatim)):
-            before, after = text[max(start - CONTEXT_CHARS, 0) : start], text[end : end + CONTEXT_CHARS]
-            if text[start] in "@＠":
-                found = Role.HANDLE
-            elif has_surname(after):
-                continue
-            else:
-                found = role(fold_case(before), fold_case(after))
-            if found in _CALLS:
+        reasons, unclear = set(), False
+        for start, end in reversed(_occurrences(self._names, text, message)):
+            found = Role.CALL if text[start] in "@＠" else self._role(text, start, end)
+            odds = found + (0 if abs(found) == Role.CALL else self._kinds.score(_slotted(text, start, end)).calls)
+            if odds >= _SURE:
+                reasons.add(Reason.MENTION if text[start] in "@＠" else Reason.NAMED)
                 left = _without(left, start, end)
-            highest = found if highest is None else max(highest, found)
-        if highest is None:
-            return Call(message.text)
-        return Call(left, _CALLS.get(highest, Reason.ABOUT_BOT), highest is Role.UNCLEAR)
+            elif found is not Role.NAMESAKE:
+                reasons.add(Reason.ABOUT_BOT)
+                unclear = unclear or odds >= _DOUBTFUL
+        if called := next((reason for reason in (Reason.MENTION, Reason.NAMED) if reason in reasons), None):
+            return Call(left, called)
+        return Call(message.text, Reason.ABOUT_BOT if reasons else None, unclear)
 
-    def _occurrences(self, text: str, verbatim: Spans) -> list[tuple[int, int]]:
-        """Where a name stands as a word of its own, in the author's own prose."""
-        spaced = text if text.isascii() else _UNSPACED.sub(" ", text)
-        spans = []
-        for found in islice(self._find(text), MAX_OCCURRENCES):
-            start, end = found.span()
-            joined = start and _JOINED_BEFORE.search(spaced, max(start - 12, 0), start + 1)
-            if not (joined or _JOINED_AFTER.match(spaced, end)):
-                spans.append((start, end))
-        if spans and spans[-1][0]:  # markup cannot enclose the very first word
-            verbatim += tuple(found.span() for found in _VERBATIM.finditer(text))
-        return [span for span in spans if not _overlaps(span, verbatim)] if verbatim else spans
+    def _guess(self, message: Message, folded: str) -> Call:
+        """A word that is nearly a name of the bot counts only where it surely calls someone."""
+        text = composed(message.text)
+        if len(folded) != len(text):
+            return Call(message.text)
+        for start, end in _occurrences(self._nearly, folded, message)[:_MAX_GUESSES]:
+            word, found = folded[start:end], self._role(text, start, end)
+            if (
+                found < Role.UNCLEAR
+                or text[start - 1 : start] == "@"
+                or (word not in self._cores and self._is_other(word, found))
+            ):
+                continue
+            slotted = _slotted(text, start, end)
+            if found + self._kinds.score(slotted).calls >= _SURE_OF_A_GUESS:
+                return Call(_without(text, start, end), Reason.NAMED, guessed=plain(word), slotted=slotted)
+        return Call(message.text)
+
+    def _is_other(self, word: str, found: Role) -> bool:
+        """Whether it is an everyday word or name: "John" is as likely to be another person as it is "Johnny"."""
+        is_stretched = any(word.startswith(core) and set(word[len(core) :]) == {core[-1]} for core in self._cores)
+        is_inflected = word in self._forms and not word.isascii() and found is Role.CALL
+        return not (is_stretched or is_inflected) and self._kinds.is_common(word)
+
+    def _role(self, text: str, start: int, end: int) -> Role:
+        return role(text[max(start - CONTEXT_CHARS, 0) : start], text[end : end + CONTEXT_CHARS], self._language)
+
+
+def _occurrences(names: re.Pattern[str], text: str, message: Message) -> list[tuple[int, int]]:
+    """Where a name stands as a word of its own, in the author's own prose. `text` is the message's, composed."""
+    verbatim = message.verbatim
+    if len(text) != len(message.text):
+        verbatim = tuple((len(composed(message.text[:a])), len(composed(message.text[:b]))) for a, b in verbatim)
+    spaced = text if text.isascii() else _UNSPACED.sub(" ", text)
+    spans = []
+    for found in islice(names.finditer(text), MAX_OCCURRENCES):
+        start, end = found.span()
+        joined = start and _JOINED_BEFORE.search(spaced, max(start - 12, 0), start + 1)
+        if not (joined or _JOINED_AFTER.match(spaced, end)):
+            spans.append((start, end))
+    if spans and spans[-1][0]:  # markup cannot enclose the very first word
+        verbatim += tuple(found.span() for found in _VERBATIM.finditer(text))
+    return [span for span in spans if not _overlaps(span, verbatim)] if verbatim else spans
+
+
+def _slotted(text: str, start: int, end: int) -> str:
+    """The words around one name, with a slot in its place."""
+    return text[max(start - CONTEXT_CHARS, 0) : start] + NAME_SLOT + text[end : end + CONTEXT_CHARS]
 
 
 def _overlaps(span: tuple[int, int], others: Spans) -> bool:

@@ -1,98 +1,161 @@
-"""Routing's verdict on one message: explicit signals by rule, and the rest by the model, where it can matter."""
+"""Routing's verdict on one message: by rule where that is certain, and by the model otherwise."""
+
+import re
 
 from msgspec import Struct
 
-from reticent.processors.routing import partners
-from reticent.processors.routing.addressee import EVERYONE, addressee, people_in, person_named
-from reticent.processors.routing.features import Features
-from reticent.processors.routing.gate import OPEN_SECONDS, Recent, candidate, is_in_exchange, points_away
+from reticent.processors.routing import screen
+from reticent.processors.routing.addressee import (
+    EVERYONE,
+    addressee,
+    calls_member,
+    label,
+    people_in,
+    points_away,
+)
+from reticent.processors.routing.features import Features, features
+from reticent.processors.routing.kinds import probability
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
 from reticent.processors.routing.partners import partner_key
-from reticent.processors.routing.remarks import is_remark
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
+from reticent.schemas.routing import RoutingState
 from reticent.schemas.settings import Bot
 from reticent.schemas.state import Line
-from reticent.schemas.talk import Talk
 
 LIKELY = 0.4  # the best F1 comes from a bar of about half that F1
-EVEN_ODDS = 0.5  # the most that a remark gets: it may be for the bot, and by default that is too little to speak on
+
+Recent = tuple[Line, ...]
+
+_LIKELY_REPLY = 0.25  # to ignore a reply that was meant looks like a fault, so it gets the benefit of the doubt
+_WEIGHED = 6
+_SLASH_COMMAND = re.compile(r"/[^\W\d]\w*(?!\S)").match
 
 
 class Route(Struct, frozen=True, gc=False):
     reason: Reason
     confidence: float  # the probability that the message is for the bot
     explicit: bool = False  # the message itself says so
-
-    @property
-    def addressed(self) -> bool:
-        return self.confidence >= LIKELY
+    # The probabilities that its text is of each kind. They are 0 unless it is for the bot.
+    thanks: float = 0.0
+    quiet: float = 0.0  # a request to be quiet
+    jab: float = 0.0  # an insult with no request in it
+    nudge: float = 0.0  # "??", "hello?"
+    weighed: tuple[tuple[str, float], ...] = ()  # what `Router.weighed` gives, where traces are wanted
 
 
 _CALLS = (Reason.PRIVATE, Reason.REPLY, Reason.MENTION, Reason.NAMED)
-_RULED: dict[Reason | None, Route] = {
-    None: Route(Reason.NOT_ADDRESSED, 0.0),
-    **{reason: Route(reason, 0.0) for reason in (Reason.ABOUT_BOT, Reason.FORWARDED, Reason.OTHER_BOT)},
-    **{reason: Route(reason, 1.0, explicit=True) for reason in _CALLS},
+_SILENT = {
+    reason: Route(reason, 0.0)
+    for reason in (Reason.NOT_ADDRESSED, Reason.ABOUT_BOT, Reason.FORWARDED, Reason.OTHER_BOT)
 }
-
-
-def inferred(model: AddressingModel, features: Features, recent: Recent, message: Message, now: float) -> float:
-    probability = model.probability(features)
-    return EVEN_ODDS if probability > EVEN_ODDS and is_remark(message, recent, now) else probability
 
 
 class Router:
     def __init__(self, bot: Bot, model: AddressingModel) -> None:
         self._id = bot.id
-        self._names = Names(bot)
+        self._names = Names(bot, model.kinds)
         self._model = model
         self.spot = self._names.spot
 
-    def route(self, talk: Talk, recent: Recent, message: Message, call: Call, now: float, to_bot: bool) -> Route:
+    def route(
+        self, routing: RoutingState, recent: Recent, message: Message, call: Call, now: float, to_bot: bool
+    ) -> Route:
         """`recent` does not hold the message yet. `to_bot`: it is a reply to one of the bot's messages."""
-        marked = call.reason or to_bot or message.private or message.forwarded or message.mentions
-        if marked and (route := self.ruled(message, call, to_bot)):
-            return route
-        key = partner_key(message.author.id, message.thread)
-        may_follow = now - talk.open_ts <= OPEN_SECONDS or (
-            key in talk.keys and is_in_exchange(talk, recent, message, key, now)
-        )
-        if not (may_follow and (features := candidate(talk, key, recent, message, call, now, self._names))):
-            return _RULED[call.reason]
-        confidence = self.infer(features, recent, message, now)
-        return Route(Reason.FOLLOW_UP if confidence >= LIKELY else call.reason or Reason.NOT_ADDRESSED, confidence)
+        evidence = self.evidence(routing, recent, message, call, now, to_bot)
+        if isinstance(evidence, Reason):
+            return _SILENT.get(evidence) or self._for_the_bot(message, call, evidence, 1.0)
+        confidence = self._model.probability(evidence)
+        if confidence < (_LIKELY_REPLY if to_bot else LIKELY):
+            return Route(Reason.ABOUT_BOT if call.reason is Reason.ABOUT_BOT else Reason.NOT_ADDRESSED, confidence)
+        return self._for_the_bot(message, call, Reason.REPLY if to_bot else Reason.FOLLOW_UP, confidence)
 
-    def infer(self, features: Features, recent: Recent, message: Message, now: float) -> float:
-        return inferred(self._model, features, recent, message, now)
+    def evidence(
+        self, routing: RoutingState, recent: Recent, message: Message, call: Call, now: float, to_bot: bool
+    ) -> Reason | Features:
+        """The reason, where a rule settles it, and otherwise what the model is to judge."""
+        is_marked = call.reason or to_bot or message.private or message.forwarded or message.mentions
+        if is_marked or message.text.startswith("/"):
+            if reason := self._ruled(recent, message, call, to_bot):
+                return reason
+            if to_bot or call.unclear:
+                return features(routing, recent, message, call, now, to_bot, self._names)
+        if (
+            not self._model.reaches(screen.position(routing, recent, message, now))
+            or points_away(recent, message)
+            or calls_member(message.text, recent)
+            or self._calls_stranger(message.text)
+            or (message.author.is_bot and partner_key(message.author.id, message.thread) not in routing.keys)
+        ):
+            return Reason.ABOUT_BOT if call.reason is Reason.ABOUT_BOT else Reason.NOT_ADDRESSED
+        return features(routing, recent, message, call, now, to_bot, self._names)
 
-    def ruled(self, message: Message, call: Call, to_bot: bool) -> Route | None:
+    def _ruled(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> Reason | None:
         """The verdict that the message gives by itself."""
         if call.reason is Reason.OTHER_BOT:
-            return _RULED[Reason.OTHER_BOT]
+            return Reason.OTHER_BOT
         if message.private:
-            return _RULED[Reason.PRIVATE]
+            return Reason.PRIVATE
         if message.forwarded:
-            return _RULED[Reason.FORWARDED]
+            return Reason.FORWARDED
+        is_called = call.reason in _CALLS and not self._may_mean_another(recent, message, call, to_bot)
+        if self._id in message.mentions or is_called:
+            return Reason.REPLY if to_bot else Reason.MENTION if self._id in message.mentions else call.reason
+        # The bot's own commands never come here. "/home" may answer its question, though.
+        if _SLASH_COMMAND(message.text) and not any(line.own and line.question for line in recent[-2:]):
+            return Reason.OTHER_BOT
         if to_bot:
-            return _RULED[Reason.REPLY]
-        if self._id in message.mentions:
-            return _RULED[Reason.MENTION]
-        return _RULED[call.reason] if call.reason and not call.unclear else None
+            return None if self._may_turn_away(recent, message) else Reason.REPLY
+        if call.reason is Reason.ABOUT_BOT and (not call.unclear or points_away(recent, message)):
+            return Reason.ABOUT_BOT
+        return None
 
-    def heard(self, talk: Talk, message: Message, route: Route, now: float) -> Talk:
-        """Only an explicit call is remembered, so that one wrong guess does not feed the next."""
-        if not route.explicit:
-            return talk
-        return partners.called(talk, partner_key(message.author.id, message.thread), now)
+    def is_called(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> bool:
+        """Whether the message marks the bot as its addressee, be that the model's last word or not."""
+        reason = self._ruled(recent, message, call, to_bot)
+        return reason in _CALLS or (to_bot and reason is None)
 
-    def spoke(self, talk: Talk, recent: Recent, line: Line) -> Talk:
-        """`line` is the bot's new one, whose author is the person answered if that is known."""
-        if person := line.author or person_named(line.text, people_in(recent)):
-            talk = partners.told(talk, partner_key(person, line.thread), line.ts)
-        return talk if line.author else Talk(talk.keys, talk.partners, line.ts, line.ts)
+    def weighed(
+        self, routing: RoutingState, recent: Recent, message: Message, call: Call, now: float, to_bot: bool
+    ) -> tuple[tuple[str, float], ...]:
+        """The features that moved the model most, each with its part of the logit. Empty if a rule decided."""
+        evidence = self.evidence(routing, recent, message, call, now, to_bot)
+        moves = {} if isinstance(evidence, Reason) else self._model.contributions(evidence)
+        return tuple(sorted(moves.items(), key=lambda move: -abs(move[1]))[:_WEIGHED])
 
     def is_for_another(self, recent: Recent, message: Message) -> bool:
         """Whether a message that does not call the bot replies to, mentions or names someone else."""
         return points_away(recent, message) or addressee(message.text, people_in(recent)) not in ("", EVERYONE)
+
+    def _may_mean_another(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> bool:
+        """A word that is only like the bot's name may be a member's, and "bot" in a reply may be another bot."""
+        if not call.guessed:
+            return False
+        return call.guessed in people_in(recent) or (not to_bot and points_away(recent, message))
+
+    def _calls_stranger(self, text: str) -> bool:
+        """Whether the text opens with a person's name and a comma: "Emily, lunch?", but not "Debian, the latest"."""
+        name = label(text)
+        is_name = name.istitle() and text.startswith(name + ",") and not self._names.resemble(name.lower())
+        return is_name and self._names.kinds_of(text).names_person > 0
+
+    def _may_turn_away(self, recent: Recent, message: Message) -> bool:
+        """Whether a reply to the bot names someone, hails the room, or reads like talk to a person."""
+        kinds, people = self._names.kinds_of(message.text), people_in(recent)
+        seems_to = kinds.names_person > 0 or kinds.to_person > 0
+        return seems_to or bool(message.mentions or addressee(message.text, people))
+
+    def _for_the_bot(self, message: Message, call: Call, reason: Reason, confidence: float) -> Route:
+        if not call.text.strip():  # a picture, or the bare name
+            return Route(reason, confidence, explicit=reason in _CALLS)
+        kinds = self._names.kinds_of(message.text, call)
+        return Route(
+            reason,
+            confidence,
+            explicit=reason in _CALLS,
+            thanks=probability(kinds.thanks),
+            quiet=probability(kinds.quiet),
+            jab=probability(kinds.jab),
+            nudge=probability(kinds.nudge),
+        )

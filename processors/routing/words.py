@@ -3,23 +3,40 @@
 import re
 from unicodedata import normalize
 
-from reticent.processors.languages import LANGUAGES, all_words, any_pattern
+from reticent.processors.languages import LANGUAGES, Field, all_words, any_pattern
 from reticent.processors.languages.language import Openers
+
+_UNACCENTED = str.maketrans("áàâãäçéèêíñóôõöúüёß", "aaaaaceeeinoooouuеs")
+
+
+def composed(text: str) -> str:
+    """Some keyboards and files spell й or é as a letter and a mark."""
+    return normalize("NFC", text)
+
+
+def plain(text: str) -> str:
+    """In lower case, and without the accents that people leave out when they type fast."""
+    return text.lower() if text.isascii() else normalize("NFKC", text).lower().translate(_UNACCENTED)
+
+
+def plain_words(field: Field) -> frozenset[str]:
+    return frozenset(map(plain, all_words(field)))
+
 
 OPENER_KINDS = Openers._fields
 OPENERS = {
-    word: kind
+    plain(word): kind
     for language in reversed(LANGUAGES.values())
     for kind, listed in language.words.openers._asdict().items()
     for word in listed.split()
 }
-ROOM = all_words(lambda language: language.words.room)
-YOU = all_words(lambda language: language.words.you)
-SELF = all_words(lambda language: language.words.self)
-POINTERS = all_words(lambda language: language.words.pointers)
-THIRD = all_words(lambda language: language.words.third_person)
-THANKS = all_words(lambda language: language.words.thanks)
-_COMMON = all_words(lambda language: language.words.common)
+ROOM = plain_words(lambda language: language.words.room)
+YOU = plain_words(lambda language: language.words.you)
+SELF = plain_words(lambda language: language.words.self)
+POINTERS = plain_words(lambda language: language.words.pointers)
+THIRD = plain_words(lambda language: language.words.third_person)
+THANKS = plain_words(lambda language: language.words.thanks)
+_COMMON = plain_words(lambda language: language.words.common)
 
 READ_CHARS = 200
 _MAX_STEMS = 10
@@ -32,11 +49,6 @@ _HAN_PAIRS = re.compile(f"[{_HAN}]{{2}}").findall
 _ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256)).lower()
 
 
-def composed(text: str) -> str:
-    """Some keyboards and files spell й or é as a letter and a mark."""
-    return normalize("NFC", text)
-
-
 def is_question(text: str) -> bool:
     return "?" in text or (not text.isascii() and _QUESTION(text) is not None)
 
@@ -46,7 +58,7 @@ def words(text: str) -> list[str]:
     text = text[:READ_CHARS]
     if text.isascii():  # the same result, several times faster
         return text.encode().translate(_ASCII_WORDS, b"'").decode().split()
-    return _WORDS(composed(text).lower().replace("ё", "е").replace("'", "").replace("’", ""))
+    return _WORDS(plain(text).replace("'", "").replace("’", ""))
 
 
 def stems(text: str, its_words: list[str]) -> set[str]:

@@ -16,28 +16,28 @@ _QUESTION_MARKS = re.compile(r"\W*[?？]\W*").fullmatch
 
 
 def asks_for_quiet(step: Step, arrival: Arrival) -> Finding | None:
-    return Finding(is_request_for_quiet(arrival), arrival.quiet, _LIKELY)
+    return Finding(is_request_for_quiet(arrival), arrival.route.quiet, _LIKELY)
 
 
 def is_request_for_quiet(arrival: Arrival) -> bool:
-    return arrival.quiet >= _LIKELY and not arrival.task.distress
+    return arrival.route.quiet >= _LIKELY and not arrival.task.distress
 
 
 def is_jab(step: Step, arrival: Arrival) -> Finding | None:
-    return None if arrival.task.distress else reaches(arrival.jab, _LIKELY, "")
+    return None if arrival.task.distress else reaches(arrival.route.jab, _LIKELY, "")
 
 
 def is_needless_nudge(step: Step, arrival: Arrival) -> Finding | None:
     """A "??" or a "hello?" while its author's answer is on its way."""
     task = arrival.task
-    is_nudge = arrival.nudge >= _LIKELY or _QUESTION_MARKS(arrival.words)
+    is_nudge = arrival.route.nudge >= _LIKELY or _QUESTION_MARKS(arrival.words)
     if not is_nudge or task.distress or task.target or task.first.image:
         return None
     return Finding(_awaits_answer(step, task))
 
 
 def is_unwelcome_guess(step: Step, arrival: Arrival) -> Finding | None:
-    if arrival.task.is_explicit or arrival.confidence >= 1 or arrival.task.distress:
+    if arrival.task.is_explicit or arrival.route.confidence >= 1 or arrival.task.distress:
         return None
     return Finding(wants_quiet(step, arrival.task.first.author), setting="routing.quiet_seconds")
 

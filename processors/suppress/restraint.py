@@ -77,7 +77,9 @@ def is_repeat(step: Step, turn: Turn) -> Finding | None:
 def is_unsure(step: Step, arrival: Arrival) -> Finding | None:
     if arrival.task.is_explicit or arrival.task.distress:
         return None
-    return is_below(arrival.confidence, lowered_bar(step.settings.routing.confidence, step.mood), "routing.confidence")
+    return is_below(
+        arrival.route.confidence, lowered_bar(step.settings.routing.confidence, step.mood), "routing.confidence"
+    )
 
 
 def is_over_share(step: Step, task: Task) -> Finding:

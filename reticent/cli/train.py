@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli.options import Config
+from reticent.cli.options import BotName, Config
 from reticent.schemas.errors import ReticentError
 
 Logs = Annotated[
@@ -16,21 +16,37 @@ Examples = Annotated[
     list[Path] | None,
     typer.Option("--examples", metavar="FILE", help="Labelled texts, CSV or JSON Lines, that adapt meaning."),
 ]
+Labels = Annotated[
+    list[Path] | None,
+    typer.Option("--labels", metavar="FILE", help="Which messages of the log were for the bot, as CSV or JSON Lines."),
+]
 Out = Annotated[
     Path | None, typer.Option(metavar="FOLDER", help="Where the weights go; by default `models.path`, or ./models.")
 ]
 
 
-def train(logs: Logs = None, examples: Examples = None, out: Out = None, config: Config = None) -> None:
+def train(
+    logs: Logs = None,
+    examples: Examples = None,
+    labels: Labels = None,
+    out: Out = None,
+    config: Config = None,
+    bot: BotName = None,
+) -> None:
     """Adapt the shipped models to your own chats. It shows held-out figures before and after."""
+    from reticent.lab.inputs.log import Bench
     from reticent.lab.training.command import adapt_models
     from reticent.streams.settings.file import find_settings
 
     if not logs and not examples:
         raise ReticentError("name a chat log to adapt addressing, or --examples FILE to adapt meaning, or both")
-    configured = find_settings(config).deployment.models.path
+    if labels and not logs:
+        raise ReticentError("--labels needs the log that holds those messages")
+    file = find_settings(config)
+    configured = file.deployment.models.path
     folder = out or Path(configured or "models")
-    adapt_models(logs or [], examples or [], folder)
+    log = Bench(logs, None, bot, shadow=False) if logs else None
+    adapt_models(log, examples or [], labels or [], file, folder)
     if configured and folder.resolve() == Path(configured).resolve():
         print("Restart the bot to use the new weights.")
     else:

@@ -55,7 +55,11 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
 
 
 async def _weights(deployment: Deployment) -> AsyncIterator[Finding]:
-    yield Finding("ok", "weights", f"engine {load_models(deployment.models.path).version}")
+    models = load_models(deployment.models.path)
+    yield Finding("ok", "weights", f"engine {models.version}")
+    if models.addressing.is_outdated:
+        advice = "its weights are from version 0.1, and misjudge more; retrain them with `reticent train`"
+        yield Finding("warning", "addressing", advice)
 
 
 async def _platforms(deployment: Deployment, notes: Log) -> AsyncIterator[Finding]:

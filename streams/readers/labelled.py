@@ -1,12 +1,12 @@
-"""Reads an owner's labelled examples: a `text` and any of the meaning scores, as CSV or JSON Lines."""
+"""Reads an owner's labels, as CSV or JSON Lines: texts with meaning scores, or which messages were for the bot."""
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
 
 import orjson
@@ -21,11 +21,28 @@ MAX_EXAMPLES = 50_000
 _HEADER_LINES = 20  # a title may stand above the header
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 _EXPECTED = f"`text` and at least one of {', '.join(SCORES)}"
+_ADDRESSED = ("chat", "message", "addressed")
 
 Records = Iterator[tuple[int, Mapping[str, Any]]]
+T = TypeVar("T")
+
+
+class _Columns(NamedTuple):
+    key: str
+    labels: tuple[str, ...]  # a header names the key and at least one of these
+    described: str
 
 
 def read_labelled(path: Path, note: Note) -> list[Labelled]:
+    return _read(path, lambda records: _examples(records, note), _Columns("text", SCORES, _EXPECTED))
+
+
+def read_addressed(path: Path) -> dict[tuple[str, str], bool]:
+    """Whether each message was for the bot, by its chat and id. The chat is "" where the file names none."""
+    return _read(path, _addressed, _Columns("message", ("addressed",), "`message` and `addressed`"))
+
+
+def _read(path: Path, parse: Callable[[Records], T], columns: _Columns) -> T:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
@@ -33,12 +50,23 @@ def read_labelled(path: Path, note: Note) -> list[Labelled]:
     try:
         lines = io.StringIO(normalize("NFC", content.decode("utf-8-sig")), newline=None).readlines()
         is_json = next((line.lstrip() for line in lines if line.strip()), "").startswith(("{", "["))
-        examples = _examples(_json_records(lines) if is_json else _table_records(lines), note)
+        return parse(_json_records(lines) if is_json else _table_records(lines, columns))
     except UnicodeDecodeError:
         raise ReticentError(f"{path} is not UTF-8; save it as UTF-8") from None
     except ValueError as error:
         raise ReticentError(f"{path}: {error}") from None
-    return examples
+
+
+def _addressed(records: Records) -> dict[tuple[str, str], bool]:
+    labels = {}
+    for number, record in records:
+        chat, message, label = ("" if record.get(name) is None else str(record[name]) for name in _ADDRESSED)
+        if not message or _WORDS.get(label.lower(), label) not in (0, 1, "0", "1"):
+            raise ValueError(f"line {number} needs the id of a `message`, and yes or no for `addressed`")
+        labels[chat, message.removeprefix("#")] = bool(_label("addressed", label, number))
+    if not 0 < len(labels) <= MAX_EXAMPLES:
+        raise ValueError(f"there must be from 1 to {MAX_EXAMPLES:,} labels, each with `message` and `addressed`")
+    return labels
 
 
 def _examples(records: Records, note: Note) -> list[Labelled]:
@@ -83,8 +111,8 @@ def _json_records(lines: list[str]) -> Records:
             yield number, record
 
 
-def _table_records(lines: list[str]) -> Records:
-    start, delimiter, names = _header(lines)
+def _table_records(lines: list[str], columns: _Columns) -> Records:
+    start, delimiter, names = _header(lines, columns)
     rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in rows:
@@ -97,15 +125,15 @@ def _table_records(lines: list[str]) -> Records:
         raise ValueError(f"line {start + rows.line_num}: {error}") from None
 
 
-def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+def _header(lines: list[str], columns: _Columns) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, _HEADER_LINES), 1):
         for delimiter in ",;\t|":
             names = [_name(cell.strip(' "\n')) for cell in line.split(delimiter)]
-            if "text" in names and set(names) & set(SCORES):
-                if repeated := [name for name in ("text", *SCORES) if names.count(name) > 1]:
+            if columns.key in names and set(names) & set(columns.labels):
+                if repeated := [name for name in (columns.key, *columns.labels) if names.count(name) > 1]:
                     raise ValueError(f"line {number} names the column `{repeated[0]}` twice")
                 return number, delimiter, names
-    raise ValueError(f"found no header; it must name {_EXPECTED}")
+    raise ValueError(f"found no header; it must name {columns.described}")
 
 
 def _name(heading: str) -> str:

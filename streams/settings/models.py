@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from reticent import processors, schemas
 from reticent.processors.engine import Models
 from reticent.processors.meaning import MeaningModel
-from reticent.processors.routing import AddressingModel
+from reticent.processors.routing import AddressingModel, KindModel
 from reticent.schemas.errors import BadSettings
 from reticent.streams.files import MIB
 
@@ -33,10 +33,18 @@ def load_models(folder: str = "") -> Models:
     meaning, addressing = ((Path(folder) if name in adapted else SHIPPED) / name for name in names)
     try:
         return Models(
-            MeaningModel(_arrays(meaning)), AddressingModel(_arrays(addressing)), _version(meaning, addressing)
+            MeaningModel(_arrays(meaning)),
+            AddressingModel(_arrays(addressing), _kinds()),
+            _version(meaning, addressing),
         )
     except (ValueError, KeyError, EOFError, BadZipFile, ZlibError, MemoryError) as error:
         raise BadSettings(f"models.path: cannot use the weights in {folder or SHIPPED}: {error}") from None
+
+
+@cache
+def _kinds() -> KindModel:
+    """The kinds of line are not adapted, so all the addressing weights share them."""
+    return KindModel(_arrays(SHIPPED / "kinds.npz"))
 
 
 def _arrays(path: Path) -> dict[str, NDArray[Any]]:
@@ -55,4 +63,5 @@ def _version(*weights: Path) -> str:
     """Checksums of the pure code and of the weights, so that no change of behaviour can go unnamed."""
     sources = [path for room in _PURE_ROOMS for path in sorted(room.rglob("*.py"))]
     code = crc32("".join(path.read_text(encoding="utf-8") for path in sources).encode())
+    code = crc32((SHIPPED / "kinds.npz").read_bytes(), code)
     return "-".join(f"{checksum:08x}" for checksum in (code, *(crc32(path.read_bytes()) for path in weights)))

@@ -165,3 +165,51 @@ def test_someone_who_sent_the_name_alone_is_given_time_to_finish():
     said = [chat.say("Ada", text, after=3) for text in ("johnny", "i have an old laptop", "why is it so slow?")]
     chat.finish()
     assert [chat.final(decision).reason for decision in said] == ["bare_name", "waited", "merged"]
+
+
+def answered_once(**settings):
+    chat = Chat({"cooldown.seconds": 0} | settings)
+    chat.bot_says("A ball of ice.", reply_to=chat.say("Ada", "Johnny, what is a comet?").message)
+    return chat
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Johnny, please shut up", "Джонни, помолчи уже", "Johnny，你别说话了", "Johnny, cállate un rato"),
+        *("Johnny, sei mal still", "Johnny, cala a boca vai", "Джонни, помовч трохи"),
+    ],
+)
+def test_a_request_for_quiet_gets_no_argument_and_stops_the_guessing_for_a_while(text):
+    chat = answered_once()
+    assert chat.say("Ada", text, after=10).reason == "asked_quiet"
+    assert chat.say("Ada", "and how big do they get?", after=20).action == "silent"
+    assert chat.say("Ada", "Johnny, how big do they get?", after=20).action == "answer"
+
+
+def test_a_request_for_quiet_drops_its_authors_waiting_task():
+    chat = answered_once(**{"cooldown.seconds": 60})
+    waiting = chat.say("Ada", "Johnny, and an asteroid?", after=5)
+    chat.say("Ada", "Johnny, shut up", after=15)
+    assert (waiting.action, chat.final(waiting).reason) == ("pending", "asked_quiet")
+
+
+@pytest.mark.parametrize(
+    ("text", "action"),
+    [
+        ("Johnny, you are so useless", "silent"),
+        ("Джонни, ты тупой", "silent"),
+        ("Johnny, that's wrong you idiot, I asked about the tail", "answer"),
+        ("Johnny, how do I get my dog to shut up at night?", "answer"),
+        ("Johnny, how do I stop a service?", "answer"),
+    ],
+)
+def test_a_jab_gets_no_text_but_an_angry_request_does(text, action):
+    assert answered_once().say("Ada", text, after=20).action == action
+
+
+@pytest.mark.parametrize("text", ["??", "hello?", "Johnny, you there?", "ау"])
+def test_a_nudge_gets_no_text_while_the_answer_is_on_its_way(text):
+    chat = Chat(speech="reported")
+    chat.say("Ada", "Johnny, write me a cover letter, will you?")
+    assert chat.say("Ada", text, after=20).action == "silent"

@@ -110,7 +110,8 @@ def test_the_question_that_a_call_lacked_is_not_lost(call, question, after, answ
         chat.say(who, text)
     asked = chat.say("Ada", question, after)
     chat.finish()
-    assert (chat.final(asked).action == "answer") is answered
+    final = chat.final(asked)
+    assert (final.action == "answer" or final.reason == "merged") is answered
 
 
 def test_a_turn_to_someone_else_does_not_join_a_waiting_question():

@@ -17,6 +17,7 @@ OWNERS = {
     "clock": "handlers/deadlines.py",
     "timekeeping": "chat/clock.py",
     "history": "chat/history.py",
+    "routing": "routing/partners.py",
     "affect": "affect.py",
     "suppress": "suppress/",
     "reaction": "reaction.py",

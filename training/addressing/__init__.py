@@ -1,1 +1,1 @@
-"""Trains the addressing model on IRC logs whose reply links were annotated."""
+"""Trains the kinds of line and the addressing network, on real chats and on written exchanges with a bot."""

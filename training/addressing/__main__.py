@@ -1,110 +1,55 @@
-"""python -m training.addressing DATA: fit the addressing model, and score it beside two simple gates."""
+"""python -m training.addressing DATA: fit the kinds of line and the addressing network, and score them."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+import gc
 from pathlib import Path
 from random import Random
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reticent.lab.training.addressing import fitting
-from reticent.lab.training.addressing.examples import Example, Score, examples_for, score
-from reticent.processors.routing import AddressingModel
-from reticent.schemas.events import Author
-from reticent.schemas.settings import Routing
-from reticent.streams.settings.models import SHIPPED
-from training.addressing import gates, variants
-from training.addressing.irc import Log, read_logs
+from reticent.processors.routing import KindModel
+from reticent.processors.weights import Arrays
+from reticent.streams.settings.models import SHIPPED, load_models
+from training.addressing import fit, kind_samples, scoring
+from training.addressing.kinds import KindTrainer
+from training.addressing.lines import read_lines
+from training.addressing.vocabulary import word_vectors
+from training.exchanges import read_situations
 
 SEED = 0
-SCHEDULE = fitting.Schedule(epochs=14, rate=0.004, pull=0.2)
-SCORED_MESSAGES = 10  # whoever has so many annotated messages plays the bot when a model is scored
-_LEAD_IN_MESSAGES = 60
-_SMALL_COPIES = 8
+_NEEDED = ("irc/train", "irc/dev", "telegram_ru/unlinked.tsv", "diaasq/zh/train.json", "clinc150/data_full.json")
 
 
-def chats(folder: Path) -> Iterator[tuple[Log, Author, int]]:
-    """Each chat to learn from, who plays the bot in it, and how many times it counts."""
-    random = Random(SEED)
-    for log in read_logs(folder):
-        first = next(position for position, message in enumerate(log.messages) if message.id in log.parents)
-        log = log._replace(messages=log.messages[max(first - _LEAD_IN_MESSAGES, 0) :])
-        scored = log.players(SCORED_MESSAGES)
-        for player in log.players(5):
-            yield log, player, 2 if player in scored else 1
-        for _ in range(_SMALL_COPIES):
-            channel = variants.quiet(log, random)
-            channel = variants.with_regulars(channel, random) if random.random() < 0.3 else channel
-            channel = random.choice((variants.leisurely, variants.leisurely, variants.slowed))(channel, random)
-            for player in channel.players(6):
-                yield channel, player, 1
-            group = variants.with_regulars(variants.slowed(variants.quiet(log, random), random), random)
-            for player in group.players(3):
-                if random.random() < 0.6:
-                    yield variants.with_buttons(variants.with_afterthoughts(group), player, random), player, 1
-
-
-def fit(folder: Path) -> AddressingModel:
-    blank = fitting.blank()
-    untrained = fitting.quantised(blank)
-    features, labels = [], []
-    for log, player, weight in chats(folder):
-        for example in examples_for(player, log.messages, log.answered, untrained):
-            if isinstance(example.evidence, dict):
-                features += [example.evidence] * weight
-                labels += [example.for_bot] * weight
-    inputs, shift, stretch = fitting.standardised(fitting.matrix(features))
-    normal = np.random.default_rng(SEED).normal
-    hidden, output = (normal(0, 0.1, part.shape).astype(np.float32) for part in (blank.hidden, blank.output))
-    start = blank._replace(hidden=hidden, output=output)
-    network = fitting.descend(start, blank, inputs, np.array(labels, np.float32), SCHEDULE, SEED)
-    return fitting.quantised(fitting.rescaled(network, shift, stretch))
-
-
-def report(model: AddressingModel, folder: Path) -> None:
-    examples: list[Example] = []
-    verdicts: dict[str, list[bool]] = {name: [] for name in gates.GATES}
-    for log in read_logs(folder):
-        for player in log.players(SCORED_MESSAGES):
-            found = list(examples_for(player, log.messages, log.answered, model))
-            examples += found
-            for name, gate in gates.GATES.items():
-                passed = gate(log.messages, player)
-                verdicts[name] += [example.message.id in passed for example in found]
-    scores = {name: Score.of(said, examples) for name, said in verdicts.items()}
-    scores["Reticent, `addressed`"] = score(model, examples)
-    scores["Reticent, sure enough to speak"] = score(model, examples, Routing().confidence)
-    print(f"{len(examples)} messages, {sum(example.for_bot for example in examples)} of them for the bot\n")
-    print("| Gate | Precision | Recall | F1 |\n|---|---|---|---|")
-    for name, figures in scores.items():
-        print("| {} | {:.3f} | {:.3f} | {:.3f} |".format(name, *figures))
-    _report_calibration(model, examples)
-
-
-def _report_calibration(model: AddressingModel, examples: Sequence[Example]) -> None:
-    judged = [(each.confidence(model), each.for_bot) for each in examples if isinstance(each.evidence, dict)]
-    print("\n| Confidence | Messages | For the bot |\n|---|---|---|")
-    for low, high in ((0, 0.1), (0.1, 0.4), (0.4, 0.7), (0.7, 0.9), (0.9, 1)):
-        band = [for_bot for confidence, for_bot in judged if low < confidence <= high]
-        print(f"| {low} to {high} | {len(band)} | {sum(band) / max(len(band), 1):.0%} |")
+def train(data: Path) -> dict[str, Arrays]:
+    situations = [situation for situation in read_situations() if not situation.held_out]
+    samples = [*kind_samples.written(situations + read_lines(), Random(SEED)), *kind_samples.real(data, Random(SEED))]
+    trainer, folds = KindTrainer(samples, word_vectors()), np.array([fit.fold_of(each.origin) for each in samples])
+    # The network must learn how far to trust the kinds, so it sees each text through heads that were fitted without it.
+    models = [fit.unfitted(KindModel(trainer.fit(folds != fold))) for fold in range(fit.FOLDS)]
+    examples = [*fit.real_examples(data, models, Random(SEED)), *fit.written_examples(situations, models, Random(SEED))]
+    reach = fit.fitted_reach(examples)
+    return {
+        "kinds.npz": trainer.fit(folds >= 0),
+        "addressing.npz": fit.weights_file(fit.tabulated(examples, reach, models[0]), reach, models[0].features),
+    }
 
 
 @threadpool_limits.wrap(limits=1)  # sums split among threads would round differently
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds irc/train and irc/dev")
-    parser.add_argument("--weights", type=Path, default=SHIPPED / "addressing.npz")
-    parser.add_argument("--score-only", action="store_true", help="score the weights as they are")
+    parser.add_argument("data", type=Path, help="the folder of public data that training/README.md describes")
+    parser.add_argument("--score-only", action="store_true", help="score the shipped weights as they are")
     options = parser.parse_args()
-    train, dev = options.data / "irc/train", options.data / "irc/dev"
-    for folder in [dev] if options.score_only else [train, dev]:
-        if not any(folder.glob("*.annotation.txt")):
-            parser.error(f"{folder} holds no annotated logs; training/README.md says where they come from")
+    if missing := [name for name in _NEEDED if not (options.data / name).exists()]:
+        parser.error(f"{options.data} lacks {missing[0]}; training/README.md says where it comes from")
+    if not any((options.data / "telegram_ru").glob("20??-??")):
+        parser.error(f"{options.data / 'telegram_ru'} holds no month's folder; unpack the export there")
+    gc.disable()  # a million cases are kept, and none is in a cycle
     if not options.score_only:
-        np.savez(options.weights, **fit(train).arrays)
-    with np.load(options.weights) as arrays:
-        report(AddressingModel(arrays), dev)
+        for name, arrays in train(options.data).items():
+            np.savez_compressed(SHIPPED / name, **arrays)
+    print(*scoring.report(load_models(), options.data), sep="\n")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ class Log(NamedTuple):
     parents: dict[str, list[Message]]  # for each annotated message; empty if it starts a conversation
 
     @property
-    def answered(self) -> dict[str, set[str]]:
-        return {child: {parent.author.id for parent in parents} for child, parents in self.parents.items()}
+    def listeners(self) -> dict[str, dict[str, float]]:
+        return {child: {parent.author.id: 1.0 for parent in parents} for child, parents in self.parents.items()}
 
     def players(self, least: int) -> list[Author]:
         """Those with at least so many annotated messages."""

@@ -97,6 +97,12 @@ def leisurely(log: Log, random: Random) -> Log:
     return Log(messages, log.parents)
 
 
+def with_seconds(log: Log, random: Random) -> Log:
+    """The same talk under a clock that shows more than the minute."""
+    times = sorted(message.ts + random.uniform(0, 60) for message in log.messages)
+    return Log([replace(message, ts=ts) for message, ts in zip(log.messages, times, strict=True)], log.parents)
+
+
 def with_buttons(log: Log, player: Author, random: Random) -> Log:
     """A messenger with a real bot in it. People reply with the button where they would have typed a name.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
 from reticent.schemas.fields import EDIT_SUFFIX
-from reticent.schemas.outputs import Check, Decision
+from reticent.schemas.outputs import Check, Decision, Judgment
 from reticent.streams.drivers.replay import Folded
 
 MessageKey = tuple[str, str, str]  # source, chat, id
@@ -20,6 +20,7 @@ class Moment(NamedTuple):
     arrival: Decision
     decision: Decision  # the same, or the one that ended the wait
     checks: tuple[Check, ...] = ()  # the rules that it was put to on arrival, in a replay with traces
+    judgment: Judgment | None = None  # the addressing model's, likewise
 
     @property
     def key(self) -> MessageKey:
@@ -94,7 +95,8 @@ class Joiner:
             if earlier := self._waiting.pop(key, None):
                 moment = earlier._replace(decision=decision)
             else:
-                moment = Moment(arrived.get(key) or _lost(decision), decision, decision, trace.checks if trace else ())
+                traced = (trace.checks, trace.judgment) if trace else ((), None)
+                moment = Moment(arrived.get(key) or _lost(decision), decision, decision, *traced)
             if decision.action == "pending":
                 self._waiting[key] = moment
             if self._selection.shows(moment.arrival, self._titles):

@@ -96,6 +96,9 @@ def lines(case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapp
     yield f"{'decision':<10}" + paint(verdict(moment), moment.decision.action)
     yield from (f"{'':<10}{reason.meaning}" for reason in dict.fromkeys((arrival.reason, moment.decision.reason)))
     yield ""
+    if judgment := moment.judgment:
+        yield f"{'model':<10}{judgment.probability:.2f} that it is for the bot. It weighed most:"
+        yield from (f"{'':<10}{logit:+5.2f}  {feature.replace('_', ' ')}" for feature, logit in judgment.weighed)
     yield f"{'message':<10}{_values(arrival.features)}, low value {arrival.low_value:.2f}"
     yield f"{'state':<10}{_values(arrival.state)}"
     yield f"{'share':<10}{arrival.bot_share:.2f}"

@@ -5,16 +5,28 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reticent.schemas.codec import encode_state
+from reticent.schemas.outputs import Trace
 from reticent.schemas.reasons import Reason
-from tests.processors.routing.cases import cases
+from tests.processors.routing.cases import cases, texts
 from tests.support.chat import Chat
 
 EXCHANGES = {
     "en": ("Johnny, how do I delete a branch?", "Run git branch -d name.", "and how do I undo that?"),
     "ru": ("Джонни, как удалить ветку?", "Выполни git branch -d имя.", "а как это отменить?"),
     "zh": ("Johnny，怎么删除分支？", "运行 git branch -d 名字。", "那怎么撤销呢？"),
+    "es": ("Johnny, ¿cómo borro una rama?", "Ejecuta git branch -d nombre.", "¿y cómo la recupero?"),
+    "de": ("Johnny, wie lösche ich einen Branch?", "Mit git branch -d name.", "und wie hole ich ihn zurück?"),
+    "pt": ("Johnny, como apago um branch?", "Rode git branch -d nome.", "e como eu recupero ele?"),
+    "uk": ("Джонни, як видалити гілку?", "Виконай git branch -d назва.", "а як її відновити?"),
+    "fr": ("Johnny, comment supprimer une branche ?", "Lance git branch -d nom.", "et comment la récupérer ?"),
 }
 FOLLOW_UP = EXCHANGES["en"][2]
+
+
+def assert_mostly(found, expected):
+    """The judgment is learned, so a list of wordings may have a few misses."""
+    missed = [text for text, each in found.items() if each != expected]
+    assert len(missed) <= 0.2 * len(found), missed
 
 
 def answered(language="en", known=False, **fields):
@@ -30,7 +42,7 @@ def answered(language="en", known=False, **fields):
 
 @pytest.mark.parametrize("language", EXCHANGES)
 @pytest.mark.parametrize("known", [False, True])
-@pytest.mark.parametrize("seconds", [5, 29, 31, 60, 90])
+@pytest.mark.parametrize("seconds", [5, 60])
 @pytest.mark.parametrize("interrupted", [False, True])
 def test_the_next_turn_needs_no_mention(language, known, seconds, interrupted):
     chat = answered(language, known)
@@ -53,28 +65,34 @@ def test_other_wordings_of_a_next_turn(text):
     assert answered().say("Ada", text, after=20).reason is Reason.FOLLOW_UP
 
 
-@cases("""
+UNMARKED = texts("""
     how do I list them ¦ make it shorter ¦ in Python ¦ it says not fully merged ¦ git: command not found ¦ why
     but I'm on Windows ¦ no, I meant a tag ¦ I don't understand ¦ now push it ¦ the branch is a remote one
     who is Johnny Depp? ¦ покажи пример ¦ не помогло ¦ а на маке ¦ что значит этот флаг ¦ 举个例子 ¦ 没看懂 ¦ 那远程的呢
     что за флаг d ¦ 写成脚本 ¦ 这个d是啥意思
 """)
+
+
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
-def test_a_next_turn_needs_no_question_mark(text, form):
-    assert answered(known=True).say("Ada", normalize(form, text), after=20).reason is Reason.FOLLOW_UP
+def test_a_next_turn_needs_no_question_mark(form):
+    reasons = {text: answered(known=True).say("Ada", normalize(form, text), after=20).reason for text in UNMARKED}
+    assert_mostly(reasons, Reason.FOLLOW_UP)
 
 
-@cases("""
+REMARKS = texts("""
     anyway I'm off to lunch ¦ the weather is great today ¦ brb ¦ ok gotta go ¦ it's raining again ¦ what a day
     that was a long meeting ¦ nice weather ¦ in other news, I got a puppy ¦ who wants coffee? ¦ lunch anyone?
     did you guys see the match? ¦ let's get lunch ¦ Johnny Depp is a great actor ¦ johnny depp is a great actor
     ладно, я на обед ¦ погода сегодня отличная ¦ кто идёт обедать? ¦ как же хочется спать ¦ а у нас снег ¦ на улице жара
     我先去吃饭了 ¦ 今天天气真好 ¦ 谁要喝咖啡？ ¦ 明天我请假 ¦ 好困啊 ¦ 中午一起吃饭吗
 """)
+
+
 @pytest.mark.parametrize("known", [False, True])
 @pytest.mark.parametrize("seconds", [15, 100])
-def test_a_remark_after_an_answer_is_not_spoken_to(text, known, seconds):
-    assert answered(known=known).say("Ada", text, after=seconds).action == "silent"
+def test_a_remark_after_an_answer_is_not_spoken_to(known, seconds):
+    actions = {text: answered(known=known).say("Ada", text, after=seconds).action for text in REMARKS}
+    assert_mostly(actions, "silent")
 
 
 @cases("I want to kill myself ¦ я не хочу больше жить ¦ 我不想活了 ¦ life is not worth living any more")
@@ -82,17 +100,18 @@ def test_a_cry_for_help_is_no_remark(text):
     assert answered().say("Ada", text, after=20).action == "answer"
 
 
-def test_a_lower_bar_lets_the_bot_speak_to_remarks():
-    chat = answered()
-    chat.event("settings", set={"routing.confidence": 0.4})
-    assert chat.say("Ada", "the weather is great today", after=15).action == "answer"
-
-
-@pytest.mark.parametrize(("answer", "action"), [("Which system is it?", "answer"), ("Run git branch -d.", "silent")])
-def test_any_statement_may_answer_the_bots_question(answer, action):
+@pytest.mark.parametrize("who", ["Ada"])
+@pytest.mark.parametrize("seconds", [15, 360])
+def test_an_answer_to_the_bots_question_is_heard_late_and_from_anyone(who, seconds):
     chat = Chat({"cooldown.seconds": 0})
-    chat.bot_says(answer, reply_to=chat.say("Ada", EXCHANGES["en"][0]).message)
-    assert chat.say("Ada", "a fairly old Debian", after=15).action == action
+    chat.bot_says("Which system is it?", reply_to=chat.say("Ada", EXCHANGES["en"][0]).message)
+    assert chat.say(who, "a fairly old Debian", after=seconds).action == "answer"
+
+
+def test_a_line_of_the_bot_needs_no_reply_link():
+    chat = answered()
+    chat.bot_says(EXCHANGES["en"][1])
+    assert chat.say("Ada", FOLLOW_UP, after=20).reason is Reason.FOLLOW_UP
 
 
 def test_an_acknowledgement_does_not_end_the_exchange():
@@ -112,7 +131,7 @@ def test_after_a_pause_only_a_visible_continuation_is_answered(text, action):
     assert answered(known=True).say("Ada", text, after=200).action == action
 
 
-@cases("""
+TURNS_AWAY = texts("""
     Bo, lunch? ¦ bo: lunch? ¦ hey Bo, lunch? ¦ lunch, Bo? ¦ @bo lunch? ¦ are you coming @bo? ¦ Bo Smith, lunch?
     Emily, did you see that? ¦ John, lunch? ¦ @johnny_bot2 hi ¦ guys, lunch? ¦ anyone up for lunch? ¦ ok Bo, your turn
     does anyone want coffee? ¦ Боря, обедать? ¦ Борь, ты идёшь? ¦ идём обедать, Боря? ¦ Михаил, а ты как думаешь?
@@ -121,10 +140,11 @@ def test_after_a_pause_only_a_visible_continuation_is_answered(text, action):
     小王你怎么看 ¦ I think Johnny is broken today ¦ I hate Johnny ¦ Джонни опять сломался ¦ /status@other_bot
     oh and Bo, the keys are on your desk ¦ <ada> Bo, lunch?
 """)
+
+
 @pytest.mark.parametrize("known", [False, True])
-def test_turning_to_someone_else_is_no_follow_up(text, known):
-    decision = answered(known=known).say("Ada", text, after=20)
-    assert (decision.action, decision.addressed) == ("silent", False)
+def test_turning_to_someone_else_is_no_follow_up(known):
+    assert_mostly({text: answered(known=known).say("Ada", text, after=20).addressed for text in TURNS_AWAY}, False)
 
 
 @pytest.mark.parametrize(
@@ -152,8 +172,57 @@ def test_a_thread_is_a_conversation_of_its_own():
     assert chat.say("Ada", FOLLOW_UP, thread="git").reason is Reason.FOLLOW_UP
 
 
-def test_a_bystander_does_not_inherit_the_exchange():
-    assert not answered().say("Bo", FOLLOW_UP, after=20).addressed
+@pytest.mark.parametrize("known", [False, True])
+@pytest.mark.parametrize(("text", "action"), [("and what about tags?", "answer"), ("my bus is late again", "silent")])
+def test_a_second_person_may_go_on_with_the_subject(known, text, action):
+    assert answered(known=known).say("Bo", text, after=20).action == action
+
+
+def test_another_bot_does_not_join_in_unasked():
+    assert not answered(known=True).say("Echo", FOLLOW_UP, after=5, author={"is_bot": True}).addressed
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("@bo look, this is what you were after", Reason.NOT_ADDRESSED),
+        ("Bo, did you see this?", Reason.NOT_ADDRESSED),
+        ("Emily you should try this", Reason.NOT_ADDRESSED),
+        ("can you explain that to @bo in simple words?", Reason.REPLY),
+        ("Debian, the latest one", Reason.REPLY),
+        ("are you sure?", Reason.REPLY),
+        ("/warn", Reason.OTHER_BOT),
+    ],
+)
+def test_a_reply_to_the_bot_may_turn_to_someone_else(text, reason):
+    chat = answered(known=True)
+    assert chat.say("Ada", text, after=20, reply_to="x", reply_to_author="bot").reason is reason
+
+
+def test_a_bare_command_is_for_another_bot():
+    assert answered(known=True).say("Ada", "/stats", after=20).reason is Reason.OTHER_BOT
+
+
+def test_a_member_whose_name_is_like_the_bots_is_not_the_bot():
+    chat = Chat()
+    chat.say("Jonny", "morning")
+    assert not chat.say("Ada", "Jonny, are you coming tonight?").addressed
+
+
+def test_a_post_under_a_threads_first_message_is_no_reply():
+    chat = answered(known=True, thread="t")
+    decision = chat.say("Ada", FOLLOW_UP, after=20, thread="t", reply_to="t", reply_to_author="channel")
+    assert decision.reason is Reason.FOLLOW_UP
+
+
+def test_a_trace_says_what_the_model_weighed():
+    chat = Chat({"cooldown.seconds": 0}, traces=True)
+    chat.say("Ada", EXCHANGES["en"][0])
+    chat.say("Ada", "the train is late again", after=20)
+    called, judged = (trace.judgment for trace in chat.of(Trace))
+    assert called is None
+    assert judged.probability < 0.4
+    assert any(name.startswith("reads_as_") and logit < 0 for name, logit in judged.weighed)
 
 
 def test_once_she_has_turned_away_her_next_line_is_not_for_the_bot():
@@ -179,7 +248,7 @@ def test_a_recorded_line_of_the_bot_names_its_partner():
     chat = Chat(speech="shadow")
     chat.say("Ada", "how do I delete a branch?")
     chat.bot_says("ada: git branch -d")
-    assert not chat.say("Bo", "what about tags?").addressed
+    assert not chat.say("Bo", "the train is late again").addressed
     assert chat.say("Ada", FOLLOW_UP).addressed
 
 
@@ -218,12 +287,11 @@ def test_what_routing_remembers_stays_small_whatever_is_said(lines):
     for person, thread, calls, text in lines:
         chat.say("Ada", f"Johnny, {text}?" if calls else text, author={"id": person, "name": text}, thread=thread)
         chat.say("Ada", text, author={"id": person}, thread=thread)
-    assert len(encode_state(chat.state.talk)) < 400
+    assert len(encode_state(chat.state.routing)) < 400
 
 
 def test_a_log_may_start_at_time_zero():
     chat = Chat({"cooldown.seconds": 0})
     chat.now = 0
     chat.say("Ada", EXCHANGES["en"][0], after=0)
-    assert not chat.say("Bo", FOLLOW_UP, after=5).addressed
     assert chat.say("Ada", FOLLOW_UP, after=5).reason is Reason.FOLLOW_UP

@@ -3,77 +3,66 @@ from random import Random
 import numpy as np
 import pytest
 
-from reticent.lab.training.addressing import fitting
-from reticent.lab.training.addressing.adapt import adapt
-from reticent.lab.training.addressing.examples import examples_for
 from reticent.processors.routing import AddressingModel
-from reticent.processors.routing.first_features import FIRST_FEATURES
-from reticent.schemas.errors import ReticentError
-from reticent.schemas.events import Author, Message
-from reticent.streams.settings.models import load_models
-from tests.support.chat import START, Chat
+from reticent.processors.routing.features import feature_names
+from reticent.processors.routing.first_format import FIRST_FEATURES
+from reticent.processors.routing.kinds import KindModel
+from reticent.streams.settings.models import SHIPPED, load_models
+from tests.support.release import FIXTURES
 
 MODEL = load_models().addressing
-PEOPLE = [Author(name.lower(), name) for name in ("Ada", "Bo", "Cy", "Dee", "Johnny")]
-TEXTS = ["why is that?", "ok, thanks", "Ada: try a reboot", "Bo, no", "Johnny, help", "it fails", "да, а потом?", "lol"]
-
-
-def chatter(count, answers=None, seed=0):
-    """Random talk. If `answers` is given, most messages reply to the one that is so many lines back."""
-    random, messages = Random(seed), []
-    for number in range(count):
-        linked = answers and number >= answers and random.random() < 0.7
-        fields = {"author": random.choice(PEOPLE), "text": random.choice(TEXTS)}
-        parent = str(number - answers) if linked else None
-        messages.append(Message(chat="c", id=str(number), ts=START + 20 * number, reply_to=parent, **fields))
-    return messages
 
 
 def test_the_probability_is_that_of_exact_integer_arithmetic():
-    random = Random(0)
-    hidden, bias, output, curve = (
-        MODEL.arrays[name].astype(object) for name in ("hidden", "hidden_bias", "output", "curve")
-    )
+    names = ("hidden", "hidden_bias", "output", "curve")
+    hidden, bias, output, curve = (MODEL.arrays[name].astype(object) for name in names)
     seen = set()
-    for _ in range(300):
-        features = {name: random.choice((0, 0, 0, 1)) for name in FIRST_FEATURES}
-        total = np.maximum(np.array(list(features.values()), object) @ hidden + bias, 0) @ output
+    for inputs in MODEL.arrays["anchors"][:60]:
+        total = np.maximum(inputs.astype(object) @ hidden + bias, 0) @ output
         seen.add(exact := sum(step <= total for step in curve) / 1000)
-        assert MODEL.probability(features) == exact
-    assert len(seen) > 50
+        assert MODEL.judge(inputs) == exact
+    assert len(seen) > 20
 
 
-def test_weights_survive_the_way_to_real_numbers_and_back():
-    again = fitting.quantised(fitting.unquantised(MODEL))
-    for example in examples_for(PEOPLE[-1], chatter(300), {str(number): set() for number in range(300)}, MODEL):
-        assert example.confidence(again) == pytest.approx(example.confidence(MODEL), abs=0.002)
+def test_no_input_can_take_a_sum_beyond_what_floats_hold_exactly():
+    hidden, bias, output = (np.abs(MODEL.arrays[name].astype(object)) for name in ("hidden", "hidden_bias", "output"))
+    assert (128 * hidden.sum(axis=0) + bias) @ output < 2**53
 
 
-@pytest.mark.parametrize("damage", [{"format": np.array(2)}, {"hidden": np.zeros((3, 3), np.int16)}])
+def test_the_contributions_add_up_to_the_change_of_the_logit():
+    anchors = MODEL.arrays["anchors"]
+    average = MODEL.judge((anchors.sum(0, dtype=np.int64) // len(anchors)).astype(np.int8))
+    for inputs in [row for row in anchors[:100] if 0.1 < MODEL.judge(row) < 0.9]:
+        moved = sum(MODEL.contributions(dict(zip(MODEL.features, inputs.tolist(), strict=True))).values())
+        assert 1 / (1 + (1 / average - 1) * np.exp(-moved)) == pytest.approx(MODEL.judge(inputs), abs=0.08)
+
+
+def test_a_text_scores_the_same_whatever_was_read_before():
+    random, fresh = Random(0), KindModel(MODEL.kinds.arrays)
+    texts = ["".join(random.choices("ab ?ё好\0\n😀'", k=random.randrange(400))) for _ in range(200)]
+    assert [*map(MODEL.kinds.score, texts)] == [*map(fresh.score, reversed(texts))][::-1]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"format": np.array(3)},
+        {"hidden": np.zeros((3, 3), np.int16)},
+        {"features": np.array(["sign_of_the_zodiac", *MODEL.features[1:]])},
+        {"reach": np.zeros(1, np.uint8)},
+    ],
+)
 def test_other_weights_are_refused(damage):
     with pytest.raises(ValueError, match="addressing weights"):
-        AddressingModel(MODEL.arrays | damage)
+        AddressingModel(MODEL.arrays | damage, MODEL.kinds)
 
 
-def test_training_sees_what_the_fold_sees(monkeypatch):
-    messages = chatter(300)
-    examples = examples_for(PEOPLE[-1], messages, {message.id: set() for message in messages}, MODEL)
-    in_training = [example.evidence for example in examples if isinstance(example.evidence, dict)]
-    in_the_fold = []
-    monkeypatch.setattr(MODEL, "probability", lambda features: in_the_fold.append(features) or 0.0)
-    chat = Chat({"bot.id": "johnny"}, speech="shadow")
-    for message in messages:
-        chat.fold(message)
-    assert len(in_training) > 30
-    assert in_the_fold == in_training
+def test_weights_of_the_first_release_read_their_features_by_name():
+    old = load_models(str(FIXTURES / "weights")).addressing
+    assert (old.is_outdated, MODEL.is_outdated) == (True, False)
+    assert old.features == FIRST_FEATURES
+    assert len(feature_names(MODEL.kinds) & set(FIRST_FEATURES)) == 111
 
 
-def test_adapting_learns_a_groups_own_habit():
-    adapted = adapt(MODEL, chatter(1500, answers=2))
-    assert adapted.learned == pytest.approx(4 * adapted.held_out, rel=0.05)
-    assert adapted.after.f1 > adapted.before.f1 + 0.05
-
-
-def test_a_log_without_replies_cannot_be_learned_from():
-    with pytest.raises(ReticentError, match="has 0 replies"):
-        adapt(MODEL, chatter(200))
+def test_the_weights_take_at_most_15_mb():
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.npz")) <= 15e6

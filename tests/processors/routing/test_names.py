@@ -6,12 +6,14 @@ from reticent.processors.routing.names import Names
 from reticent.schemas.events import Author, Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
+from reticent.streams.settings.models import load_models
 from tests.processors.routing.cases import cases
 
 BOT = Bot(
     username="johnny_bot", names=("Johnny", "Джонни", "Маша", "Маш", "Алёна", "Петя", "小明", "ジョニー", "Mr Robot")
 )
-NAMES = Names(BOT)
+KINDS = load_models().addressing.kinds
+NAMES = Names(BOT, KINDS)
 
 
 def spot(text, names=NAMES, **fields):
@@ -57,7 +59,7 @@ def test_someone_elses_name_is_no_call(text):
 @pytest.mark.parametrize("listed_form", ["NFC", "NFD"])
 @pytest.mark.parametrize("name", ["Алёна", "Андрей", "José", "조니"])
 def test_composed_and_decomposed_letters_are_the_same(name, listed_form, form):
-    names = Names(Bot(names=(normalize(listed_form, name),)))
+    names = Names(Bot(names=(normalize(listed_form, name),)), KINDS)
     call = spot(normalize(form, f"{name}, налей чай"), names)
     assert (call.reason, call.text) == (Reason.NAMED, "налей чай")
 
@@ -148,9 +150,54 @@ def test_a_command_for_another_bot_is_not_ours_whatever_follows():
 
 
 def test_a_bot_without_names_is_never_named():
-    assert spot("Johnny, @johnny_bot, hi", Names(Bot())).reason is None
+    assert spot("Johnny, @johnny_bot, hi", Names(Bot(), KINDS)).reason is None
 
 
 @pytest.mark.parametrize("name", ["c++", "[bot]", "R2.D2", "|trey|", "İpek", "Straße", "🤖", "Ёжик", "จอห์นนี่"])
 def test_any_name_can_be_called(name):
-    assert spot(f"{name}, help", Names(Bot(names=(name,)))).reason is Reason.NAMED
+    assert spot(f"{name}, help", Names(Bot(names=(name,)), KINDS)).reason is Reason.NAMED
+
+
+@cases("""
+    oye Johnny qué hora es ¦ Johnny ayúdame con esto ¦ gracias Johnny ¦ ¿qué opinas, Johnny? ¦ Johnny wie spät ist es
+    sag mal Johnny kannst du rechnen ¦ danke Johnny ¦ Johnny me explica isso ¦ oi Johnny tudo bem? ¦ valeu Johnny
+    Джонни підкажи рецепт ¦ дякую Джонни ¦ Джонни що таке докер
+""")
+def test_a_vocative_is_a_call_in_the_other_languages(text):
+    assert spot(text).reason is Reason.NAMED
+
+
+@cases("""
+    creo que Johnny está roto ¦ pregúntale a Johnny ¦ Johnny dijo que no ¦ Johnny hat das gestern gesagt
+    frag doch mal Johnny ¦ ich glaube Johnny ist kaputt ¦ o Johnny tá fora do ar ¦ pergunta pro Johnny
+    Johnny errou de novo ¦ Джонни знову зламався ¦ спитай у Джонни
+""")
+def test_talk_about_the_bot_is_no_call_in_the_other_languages(text):
+    assert spot(text).reason is Reason.ABOUT_BOT
+
+
+@cases("""
+    Jonny, what time is it? ¦ johny how do I zip a folder ¦ Jhonny, help ¦ Johnnyyy help me ¦ Johnnie, are you there?
+    what do you think, Jonny? ¦ Джони, подскажи рецепт ¦ Джонничка, подскажи рецепт ¦ Машо, підкажи рецепт
+    Машенька, помоги ¦ Петю, допоможи ¦ bot, what time is it? ¦ hey bot can you translate this ¦ бот, сколько времени?
+    机器人，现在几点？ ¦ robô, que horas são? ¦ Bot, wie spät ist es? ¦ Johnny 🤖 what time is it? ¦ Johnny🤖, help
+""")
+def test_a_misspelt_inflected_or_generic_name_is_a_call(text):
+    assert spot(text).reason is Reason.NAMED
+
+
+@cases("""
+    John, lunch? ¦ Jenny, lunch? ¦ Ronny, lunch? ¦ Миша, обедать? ¦ Jonny said he is late ¦ the bot is broken
+    bot traffic doubled last week ¦ both, I think ¦ robot vacuum broke again ¦ бот опять сломался ¦ ботинки промокли
+    扫地机器人又坏了 ¦ @bot help ¦ `bot, hi`
+""")
+def test_a_word_that_is_only_like_a_name_is_no_call(text):
+    assert spot(text).reason is None
+
+
+@pytest.mark.parametrize(
+    "name", ["Johnny 🤖", "🤖 Johnny", "[johnny]", "johnny|away", "Johnny Bot", "johnny_bot", "Johnny2"]
+)
+def test_a_decorated_name_is_called_without_its_decoration(name):
+    call = spot("Johnny, what time is it?", Names(Bot(names=(name,)), KINDS))
+    assert (call.reason, call.text) == (Reason.NAMED, "what time is it?")

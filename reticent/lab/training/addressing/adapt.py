@@ -1,61 +1,108 @@
-"""Adapts addressing to an owner's own chats, where every use of the reply button is a free label.
+"""Adapts addressing to an owner's own chats: from their reply links, and from the owner's corrections.
 
-Each active member plays the bot in turn. A reply is judged with its link hidden, and the link says who it was for.
+For the links, each active member plays the bot in turn. A reply is judged with its link hidden, and the link says whom
+it was for.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from reticent.lab.training.addressing import fitting
-from reticent.lab.training.addressing.examples import Example, Score, examples_for, score
-from reticent.processors.routing.features import Features
-from reticent.processors.routing.model import AddressingModel
+from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Corrections
+from reticent.lab.training.addressing.network import Row, quantised, refitted, unquantised
+from reticent.lab.training.addressing.seat import cases
+from reticent.processors.routing import AddressingModel
+from reticent.processors.routing.router import LIKELY
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
+from reticent.schemas.reasons import FOR_THE_BOT
+
+T = TypeVar("T")
 
 MAX_MESSAGES = 50_000  # the latest of each chat
 MAX_PLAYERS = 20  # the most active of each chat
 MIN_REPLIES = 100
+
 _HELD_OUT = 0.2
-_SCHEDULE = fitting.Schedule(epochs=20, rate=0.002, pull=1.0)
+_MAX_ROWS = 8000  # of replies, and of the messages that keep their scores
+_CORRECTION_WEIGHT = 25  # an owner's word outweighs many messages that look like it
 
 
-class Adapted(NamedTuple):
-    model: AddressingModel
-    learned: int  # replies, as is `held_out`
+class TooFewReplies(ReticentError):
+    pass
+
+
+class Score(NamedTuple):
+    precision: float
+    recall: float
+    f1: float
+
+    @classmethod
+    def of(cls, verdicts: Sequence[bool], truths: Sequence[bool]) -> "Score":
+        hits = sum(verdict and truth for verdict, truth in zip(verdicts, truths, strict=True))
+        said, wanted = sum(verdicts), sum(truths)
+        return cls(hits / max(said, 1), hits / max(wanted, 1), 2 * hits / max(said + wanted, 1))
+
+
+class Reply(NamedTuple):
+    evidence: Row | bool  # the network's inputs, or the verdict of a rule
+    for_bot: bool
+
+
+class Links(NamedTuple):
+    learning: list[Reply]
+    testing: list[Reply]  # the latest fifth of each chat's replies
+    others: list[Row]  # the inputs of messages without a link
+    learned: int  # replies, as is `held_out`. Each is judged once for each member who plays the bot.
     held_out: int
-    before: Score
-    after: Score
+
+    def score(self, model: AddressingModel) -> Score:
+        verdicts = [each if isinstance(each, bool) else model.judge(each) >= LIKELY for each, _ in self.testing]
+        return Score.of(verdicts, [reply.for_bot for reply in self.testing])
 
 
-def adapt(model: AddressingModel, messages: Iterable[Message]) -> Adapted:
-    """Learn from the earlier replies of each chat, and score both models on the latest fifth."""
-    learning: list[Example] = []
-    testing: list[Example] = []
-    unlinked: list[Features] = []
+NO_LINKS = Links([], [], [], 0, 0)
+
+
+def find_links(model: AddressingModel, messages: Iterable[Message]) -> Links:
+    learning: list[Reply] = []
+    testing: list[Reply] = []
+    others, learned, tested = [], 0, 0
     for chat in _chats(messages):
-        replies = [message.id for message in chat if message.reply_to_author]
-        held_out = set(replies[round(len(replies) * (1 - _HELD_OUT)) :])
-        for example in _examples(chat, model):
-            if example.message.reply_to_author:
-                (testing if example.message.id in held_out else learning).append(example)
-            elif isinstance(example.evidence, dict):
-                unlinked.append(example.evidence)
-    labelled = [(each.evidence, each.for_bot) for each in learning if isinstance(each.evidence, dict)]
-    learned, tested = (len({(each.message.key, each.message.id) for each in part}) for part in (learning, testing))
-    if learned + tested < MIN_REPLIES or not labelled:
-        raise ReticentError(
+        replies = {message.id: message.reply_to_author for message in chat if message.reply_to_author}
+        held_out = set(list(replies)[round(len(replies) * (1 - _HELD_OUT)) :])
+        learned, tested = learned + len(replies) - len(held_out), tested + len(held_out)
+        for message, reply in _judged(chat, replies, model):
+            if message in replies:
+                (testing if message in held_out else learning).append(reply)
+            elif not isinstance(reply.evidence, bool):
+                others.append(reply.evidence)
+    if learned + tested < MIN_REPLIES or all(isinstance(reply.evidence, bool) for reply in learning):
+        raise TooFewReplies(
             f"adapting addressing needs at least {MIN_REPLIES} replies in group chats, some of them soon after their "
             f"parent; this log has {learned + tested} replies"
         )
-    # Replies alone would teach that everything answers someone. So as many other messages keep their old scores.
-    anchors = unlinked[:: len(unlinked) // len(labelled) + 1]
-    adapted = _refit(model, [*labelled, *((features, model.probability(features)) for features in anchors)])
-    return Adapted(adapted, learned, tested, score(model, testing), score(adapted, testing))
+    return Links(learning, testing, others, learned, tested)
+
+
+def adapt(
+    model: AddressingModel, links: Links = NO_LINKS, corrections: Corrections = NO_CORRECTIONS
+) -> AddressingModel:
+    """Labelled messages alone would undo the rest, so other messages are held to the scores that they have now."""
+    replies = _sample([reply for reply in links.learning if not isinstance(reply.evidence, bool)], _MAX_ROWS)
+    others = _sample(links.others, len(replies)) + _sample(corrections.others, _MAX_ROWS)
+    rows = [(inputs, model.judge(inputs), 1) for inputs in (*model.arrays["anchors"], *others)]
+    rows += [(inputs, float(for_bot), 1) for inputs, for_bot in replies]
+    rows += [(inputs, float(addressed), _CORRECTION_WEIGHT) for inputs, addressed, _ in corrections.judged]
+    network = refitted(unquantised(model.arrays), *map(np.array, zip(*rows, strict=True)))
+    reach = model.arrays["reach"].copy()
+    for _, addressed, position in corrections.judged:
+        if addressed and position:
+            reach[position[:-1]] = max(reach[position[:-1]], position[-1] + 1)
+    return AddressingModel({**model.arrays, **quantised(network), "reach": reach}, model.kinds)
 
 
 def _chats(messages: Iterable[Message]) -> Iterator[list[Message]]:
@@ -72,16 +119,17 @@ def _chats(messages: Iterable[Message]) -> Iterator[list[Message]]:
         yield list(chat.values())[-MAX_MESSAGES:]
 
 
-def _examples(chat: list[Message], model: AddressingModel) -> Iterator[Example]:
-    answered = {message.id: {message.reply_to_author or ""} for message in chat}
+def _judged(chat: list[Message], replies: dict[str, str], model: AddressingModel) -> Iterator[tuple[str, Reply]]:
+    listeners = {message.id: {replies.get(message.id, ""): 1.0} for message in chat}
     authors = {message.author.id: message.author for message in chat}
     for player, _ in Counter(message.author.id for message in chat).most_common(MAX_PLAYERS):
-        yield from examples_for(authors[player], chat, answered, model)
+        for case, label in cases(authors[player], chat, listeners, model):
+            found = case.evidence()
+            yield (
+                case.message.id,
+                Reply(model.inputs(found) if isinstance(found, dict) else found in FOR_THE_BOT, bool(label)),
+            )
 
 
-def _refit(model: AddressingModel, rows: list[tuple[Features, float]]) -> AddressingModel:
-    inputs, shift, stretch = fitting.standardised(fitting.matrix([features for features, _ in rows]))
-    targets = np.array([target for _, target in rows], np.float32)
-    start = fitting.rescaled(fitting.unquantised(model), -shift / stretch, 1 / stretch)
-    network = fitting.descend(start, start, inputs, targets, _SCHEDULE, seed=0)
-    return fitting.quantised(fitting.rescaled(network, shift, stretch))
+def _sample(rows: list[T], most: int) -> list[T]:
+    return rows[:: len(rows) // most + 1] if most else []

@@ -1,5 +1,11 @@
-"""The features that a weights file of version 0.1 reads, in its order. Later files list their own."""
+"""Addressing weights of format 1, which `reticent train` wrote in version 0.1. They still run."""
 
+import numpy as np
+
+from reticent.processors.routing import screen
+from reticent.processors.weights import Arrays
+
+# The features that they read, in their order. Later files list their own.
 _LISTED = """
 lines_since_bot_to_author lines_since_bot_to_other lines_since_bot_to_nobody lines_since_author_to_bot
 lines_since_author_to_other lines_since_author_to_nobody lines_since_other_to_author lines_since_other_to_bot
@@ -21,3 +27,12 @@ opens_with_link opens_with_asking opens_with_inverted opens_with_self opens_with
 opens_with_greeting opens_with_room names_someone misspells_bot_name name_is_unclear
 """
 FIRST_FEATURES = tuple(_LISTED.split())
+
+
+def upgraded(arrays: Arrays, version: int) -> Arrays:
+    """They learned only from the bot's partners and from what followed its open lines, so they judge no more."""
+    reach = np.zeros(screen.SHAPE, np.uint8)
+    reach[screen.EARLIER_PARTNER :, :, :2] = 7
+    reach[:, screen.OPEN_LINE, :-1] = 14
+    added = {"features": np.array(FIRST_FEATURES), "reach": reach, "anchors": np.zeros((0, 111), np.int8)}
+    return {**arrays, **added, "format": np.array(version)}

@@ -1,15 +1,17 @@
-"""The simple gates that other bots use, to compare with. Each gives the ids of the messages that it lets through."""
+"""The simple rules that other bots use, to compare with. Each gives the ids of the messages that it lets through."""
 
 import re
 from collections.abc import Sequence
 
 from reticent.schemas.events import Author, Message
 
+_FLOOR_SECONDS = 300
 _NICKS = re.compile(r"[^\s,:;.!?()<>@\"']+").findall
 
 
 def mention_only(messages: Sequence[Message], bot: Author) -> set[str]:
-    return {message.id for message in messages if bot.name.lower() in _NICKS(message.text.lower())}
+    name = bot.name.lower().partition(" ")[0]
+    return {message.id for message in messages if name in _NICKS(message.text.lower())}
 
 
 def last_partner(messages: Sequence[Message], bot: Author) -> set[str]:
@@ -28,4 +30,14 @@ def last_partner(messages: Sequence[Message], bot: Author) -> set[str]:
     return passed
 
 
-GATES = {"Mention only": mention_only, "Mention or last partner": last_partner}
+def sticky_window(messages: Sequence[Message], bot: Author) -> set[str]:
+    """The person whom the bot last answered keeps the floor for five minutes. With no link, that is who spoke last."""
+    passed, partner, since, last = set(), "", 0.0, ""
+    for message in messages:
+        if message.author == bot:
+            partner, since = message.reply_to_author or last, message.ts
+            continue
+        last = message.author.id
+        if last == partner and message.ts - since <= _FLOOR_SECONDS:
+            passed.add(message.id)
+    return passed

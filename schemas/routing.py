@@ -15,8 +15,7 @@ class Partner(Struct, frozen=True, array_like=True, gc=False):
     called: int = 0
 
 
-class Talk(Struct, frozen=True, array_like=True, gc=False):
+class RoutingState(Struct, frozen=True, array_like=True, gc=False):
     keys: tuple[int, ...] = ()  # a checksum of each partner's id and thread, the latest first
     partners: tuple[Partner, ...] = ()
-    spoke_ts: float = NEVER
-    open_ts: float = NEVER  # when the bot last said something that anyone might answer
+    spoke_ts: float = NEVER  # when the bot last spoke to anyone

@@ -1,0 +1,79 @@
+"""Finds what the model saw of each message that an owner has labelled, by replaying the log that holds it."""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from reticent.lab.training.addressing.network import Row
+from reticent.processors.chat.configuration import Overlay
+from reticent.processors.engine import Engine, Models
+from reticent.processors.routing import AddressingModel
+from reticent.processors.routing.features import Features
+from reticent.processors.routing.router import LIKELY
+from reticent.processors.routing.screen import Position
+from reticent.schemas.events import Event, Message
+from reticent.schemas.settings import Routing
+
+Labels = Mapping[tuple[str, str], bool]  # whether a message was for the bot, by its chat and id. A chat of "" is any.
+
+
+class Correction(NamedTuple):
+    inputs: Row
+    addressed: bool
+    position: Position | None
+
+
+class Corrections(NamedTuple):
+    judged: list[Correction]
+    others: list[Row]  # the inputs of the log's unlabelled messages, whose scores should stay as they are
+    ruled: list[str]  # the ids of labelled messages that a rule decides, which no weights can change
+    missing: list[str]  # those that the log lacks
+
+    def held_by(self, model: AddressingModel) -> int:
+        """How many of them the model gets right with the default settings, be it for `addressed` or for speaking."""
+        scores = [
+            (model.judge(inputs) if position is None or model.reaches(position) else 0, addressed)
+            for inputs, addressed, position in self.judged
+        ]
+        return sum(score >= Routing().confidence if addressed else score < LIKELY for score, addressed in scores)
+
+
+NO_CORRECTIONS = Corrections([], [], [], [])
+
+
+class _Recorder(AddressingModel):
+    """Keeps the inputs of each judgment. While `is_watching`, it judges a message however far it is from the bot."""
+
+    def __init__(self, model: AddressingModel) -> None:
+        super().__init__(model.arrays, model.kinds)
+        self.is_watching = False
+        self.position: Position | None = None
+        self.seen: list[Row] = []
+
+    def reaches(self, position: Position | None) -> bool:
+        self.position = position
+        return super().reaches(position) or (self.is_watching and position is not None)
+
+    def probability(self, features: Features) -> float:
+        self.seen.append(self.inputs(features))
+        return super().probability(features)
+
+
+def find_corrections(models: Models, overlay: Overlay, events: Iterable[Event], labels: Labels) -> Corrections:
+    recorder = _Recorder(models.addressing)
+    engine = Engine(models._replace(addressing=recorder), overlay=overlay)
+    judged, ruled, met = [], [], set()
+
+    def label_key(event: Event) -> tuple[str, str] | None:
+        keys = ((event.chat, event.id), ("", event.id)) if isinstance(event, Message) else ()
+        return next((key for key in keys if key in labels), None)
+
+    for key, run in groupby(events, label_key):
+        recorder.is_watching, recorder.position, before = key is not None, None, len(recorder.seen)
+        engine.fold(list(run))
+        if key and len(recorder.seen) > before:
+            judged.append(Correction(recorder.seen.pop(), labels[key], recorder.position))
+        elif key and key not in met:
+            ruled.append(key[1])
+        met.add(key)
+    return Corrections(judged, recorder.seen, ruled, [key[1] for key in labels if key not in met])
