@@ -1,5 +1,6 @@
 """An operator damages the topics. The bot refuses to run, and the way back that it names sends nothing twice."""
 
+import asyncio
 import json
 import time
 from collections import Counter
@@ -11,9 +12,11 @@ from kafka import KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, KafkaAdminClient
 from kafka.errors import KafkaError
 
-from reticent.streams.drivers.kafka.topics import POLICIES
+from reticent.streams.drivers.factory import open_driver
+from reticent.streams.drivers.kafka.topics import POLICIES, WrongTopics
 from reticent.streams.log import INPUT_OF
 from reticent.streams.maintenance import repair
+from reticent.streams.settings.file import load_settings
 from tests.support.deployed import Deployed
 from tests.support.fake_telegram import ADA, BO
 from tests.support.release import Upgraded
@@ -86,6 +89,7 @@ class Story:
             self.asked.append(self.telegram.say("/mute 5d", chat=MUTED))
             for _ in range(3):
                 self.ask()
+            self.telegram.wait_for_sent(4, 120)
             wait_until(lambda: len(self.bot.events("outcome")) == 4)
 
     def ask(self):
@@ -94,11 +98,11 @@ class Story:
         return self.asked[-1]
 
     def assert_refused(self, *words):
-        process = self.bot.start()
-        assert process.popen.wait(120) == 2, process.output
-        [finding] = [line for line in self.bot.command("doctor", status=1).stdout.splitlines() if "failed" in line]
-        assert [word for word in words if word not in process.output or word not in finding] == [], process.output
-        assert "Traceback" not in process.output
+        """By the doctor, and in the same words by the driver that a run opens."""
+        with pytest.raises(WrongTopics) as refusal:
+            asyncio.run(open_driver(load_settings(self.bot.config).deployment))
+        assert [word for word in words if word not in str(refusal.value)] == [], refusal.value
+        assert str(refusal.value) in self.bot.command("doctor", status=1).stdout
 
     def assert_goes_on(self, backlog=(), unanswered=()):
         """It answers a new question, and over its whole life has decided, called and sent everything once."""
@@ -141,6 +145,9 @@ def test_every_table_the_notes_and_the_groups_are_deleted(story, operator):
     operator.delete(*lost)
     operator.delete_groups()
     story.assert_refused(*(f"{operator.name(topic)} is missing" for topic in lost), "`reticent repair`")
+    process = story.bot.start()
+    assert process.popen.wait(120) == 2, process.output
+    assert "`reticent repair`" in process.output and "Traceback" not in process.output
     assert "`reticent repair`" in story.bot.command("prune", "--yes", status=2).stderr
     assert len(story.bot.decisions()) == 4  # what is left can still be exported
     story.bot.command("repair")
@@ -149,6 +156,7 @@ def test_every_table_the_notes_and_the_groups_are_deleted(story, operator):
     assert "nothing was changed" in story.bot.command("repair").stdout
 
 
+@exhaustive
 def test_events_that_were_recreated_and_then_grown_are_all_decided(story, operator, tmp_path):
     operator.recreate("events")
     backlog = operator.produce(40)
