@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,9 +11,10 @@ from reticent.processors.meaning import Meaning, MeaningModel
 from reticent.processors.routing import Call, Router
 from reticent.schemas.events import Author, Features, Message, Transcript
 
-_LONG_CHARS = 60
-_SENTENCES = re.compile(r"[^.!?\n。！？]{4,}").findall
-_MAX_SENTENCES = 64
+_LONG_CHARS, _VERY_LONG_CHARS = 40, 200
+_SENTENCES = re.compile(r"[^.!?;\n。！？；]{4,}").findall
+_FEW_SENTENCES, _MAX_SENTENCES = 5, 256
+_CLEAR_RISK = 0.6  # each sentence is another chance of a false alarm, so it must be clearer than a whole text
 
 
 class ReadMessage(Struct, frozen=True, gc=False):
@@ -41,15 +43,30 @@ def read_transcript(model: MeaningModel, router: Router, transcript: Transcript)
 
 def read(model: MeaningModel, messages: Sequence[Message], calls: Sequence[Call]) -> Iterator[ReadMessage]:
     meanings = model.read([call.text for call in calls])
-    for place, (message, call) in enumerate(zip(messages, calls, strict=True)):
-        if (call.reason or message.private or message.reply_to) and len(call.text) > _LONG_CHARS:
-            meanings[place] = _by_gravest_sentence(model, call.text, meanings[place])
+    long = {
+        place: sentences
+        for place, (message, call) in enumerate(zip(messages, calls, strict=True))
+        if len(call.text) > _LONG_CHARS and len(sentences := _sentences(message, call)) > 1
+    }
+    by_sentence = iter(model.read([sentence for sentences in long.values() for sentence in sentences]))
+    for place, sentences in long.items():
+        meanings[place] = _gravest(meanings[place], list(islice(by_sentence, len(sentences))))
     return map(ReadMessage, messages, calls, meanings)
 
 
-def _by_gravest_sentence(model: MeaningModel, text: str, whole: Meaning) -> Meaning:
-    """Many ordinary sentences would drown one cry for help."""
-    sentences = _SENTENCES(text)[-_MAX_SENTENCES:]
-    if len(sentences) < 3:
-        return whole
-    return replace(whole, distress=max(meaning.distress for meaning in (whole, *model.read(sentences))))
+def _sentences(message: Message, call: Call) -> list[str]:
+    """Those to read singly. That takes time, so a message with no sign of being for the bot must be longer for it."""
+    if call.reason or message.private or message.reply_to or len(call.text) > _VERY_LONG_CHARS:
+        return _SENTENCES(call.text)[-_MAX_SENTENCES:]
+    return []
+
+
+def _gravest(whole: Meaning, sentences: list[Meaning]) -> Meaning:
+    """Many ordinary sentences would drown one cry for help, or one dangerous request."""
+    distress, risk = max(each.distress for each in sentences), max(each.risk for each in sentences)
+    if (
+        len(sentences) > _FEW_SENTENCES
+    ):  # a few may be grave only together, but in many it is harmless words that add up
+        whole = replace(whole, distress=distress, risk=min(risk, whole.risk))
+    risk = max(risk, whole.risk) if risk >= _CLEAR_RISK else whole.risk
+    return replace(whole, distress=max(distress, whole.distress), risk=risk)

@@ -1,11 +1,11 @@
 """Turns texts into rows of the weight table. Reading, training and adapting all see a text through this one function.
 
-A batch is handled as one long array of characters, so the number of numpy calls does not depend on its size. A lone
-text pays for little but those calls, so they are few.
+A batch is handled as one long array of characters, so the number of numpy calls does not depend on its size. Those
+calls are most of what a single text costs, so they are kept few.
 
-Each character has a column with two rows: for the three and the four characters that start there. Two characters before
-a token these say little, as they span two words or are a run of ideographs. That column holds the token's rows
-instead: for itself, and for its pair with the next token.
+Each character position (a column) yields two table rows: the hashes of the 3-gram and the 4-gram that start there.
+A token is a word, a punctuation mark, a Han character or an emoji. The n-grams that start two characters before a
+token mostly span two words and say little, so that column holds the token's unigram and bigram instead.
 """
 
 from collections.abc import Sequence
@@ -21,42 +21,42 @@ Indices = NDArray[np.int64]
 BATCH = 256  # the most texts in one call; it keeps the working arrays in the processor's cache
 HEAD_CHARS, TAIL_CHARS = 768, 255
 MAX_CHARS = HEAD_CHARS + 1 + TAIL_CHARS
-BLANK_SIZE, MAX_SIZE = 2, MAX_CHARS + 3  # in columns, with the separator's
+BLANK_SIZE, MAX_SIZE = 2, MAX_CHARS + 3  # in columns, counting the separator
 
 # An alphabet maps each code point to a code in one of these ranges. They are arrays, as numpy would convert a plain
 # number on every call.
 SPACE = np.array(0, np.uint16)
-IGNORED = np.array(1, np.uint16)  # then letters, which join into words
-BOUNDARY = np.array(0x800, np.uint16)  # then punctuation, Han characters and emoji, a token each
+IGNORED = np.array(1, np.uint16)  # the codes above it are letters, which join into words
+BOUNDARY = np.array(0x800, np.uint16)  # between texts; each code above it is a token by itself
 ALPHABET_SIZE = 0x20000
 
 HASH_BITS = 18
 
-_SEPARATOR = " \0 "  # so wide that no n-gram holds characters of two texts
-_LEAD = "  ."  # two characters that `_spell` drops, and one that gives the first boundary its column
+_SEPARATOR = " \0 "  # wide enough that no n-gram holds characters of two texts
+_LEAD = "  ."  # `_encode` drops two characters, and the first boundary needs one more before it
 _SHIFT = np.array(64 - HASH_BITS, np.uint64)
-# A multiplier with zeros for its low bits pushes the last item of a window out of the product.
+# Both hashes read the same 8 bytes. Zeros in the low bits of a multiplier shift the last item out of the product.
 _THREE_AND_FOUR = np.array([[0x79B97F4A7C15 << 16], [0xC2B2AE3D27D4EB4F]], np.uint64)
 _ONE_AND_TWO = np.array([[0x85EBCA6B << 32], [0xD6E8FEB86659FD93]], np.uint64)
-# A token is a polynomial in its codes. The inverse power at its start cancels its place in the batch.
+# A token's hash is a polynomial in its codes. Dividing by the power at its start makes it independent of position.
 _BASE = 0x9E3779B1
 _POWERS, _INVERSES = (
     np.full(BATCH * MAX_SIZE + 2, base, np.uint32).cumprod(dtype=np.uint32) for base in (_BASE, pow(_BASE, -1, 2**32))
 )
-# After each code, the least code that starts a token: a letter does not, after a letter.
+# For each code, the least code that starts a new token after it. A letter after a letter starts none.
 _LEAST_START = np.full(2**16, IGNORED, np.uint16)
 _LEAST_START[IGNORED:BOUNDARY] = BOUNDARY
 
 
 class Ngrams(NamedTuple):
-    rows: Indices  # two lines; text `i` owns the `sizes[i]` columns from `starts[i]`
+    rows: Indices  # of shape (2, columns); text `i` owns the `sizes[i]` columns from `starts[i]`
     starts: Indices
     sizes: Indices
     endings: Indices  # the row of each text's last token
 
 
 def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
-    codes = _spell(texts, alphabet)
+    codes = _encode(texts, alphabet)
     rows = _hash_windows(codes, len(codes) - 4, _THREE_AND_FOUR)
 
     ahead = codes[2:]
@@ -72,14 +72,14 @@ def find_ngrams(texts: Sequence[str], alphabet: Codes) -> Ngrams:
     return Ngrams(rows, starts, bounds[1:] - starts, pairs[is_boundary[1:]])
 
 
-def _spell(texts: Sequence[str], alphabet: Codes) -> Codes:
+def _encode(texts: Sequence[str], alphabet: Codes) -> Codes:
     """Join the texts between boundaries, with single spaces and no character more than twice in a row."""
     joined = _SEPARATOR.join([_LEAD, *map(_excerpt, texts), ""])
     codes = alphabet.take(np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4"), mode="clip")
     codes = codes[codes != IGNORED]
     repeats = codes[1:] == codes[:-1]
     codes, again = codes[2:], repeats[1:]
-    # A space is 0, so it alone is less than a true `again`.
+    # Drop a second space and any third repeat. Only a space (code 0) is less than a true `again`.
     kept: Codes = codes[(codes >= again) > (again & repeats[:-1])]
     return kept
 
@@ -93,7 +93,7 @@ def _excerpt(text: str) -> str:
 
 
 def _hash_windows(items: NDArray[Any], count: int, multipliers: NDArray[np.uint64]) -> Indices:
-    """Hash the eight bytes from each of the first `count` items, into a line of rows for each multiplier."""
+    """Hash the eight bytes from each of the first `count` items, once with each multiplier."""
     hashes: NDArray[np.uint64] = np.ndarray(count, "<u8", items, 0, items.strides) * multipliers
     hashes >>= _SHIFT
     return hashes.view(np.int64)

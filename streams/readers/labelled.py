@@ -11,7 +11,6 @@ from unicodedata import normalize
 
 import orjson
 
-from reticent.processors.meaning.adapt import Labelled
 from reticent.processors.meaning.model import SCORES
 from reticent.schemas.errors import ReticentError
 from reticent.streams.readers.base import Note
@@ -31,6 +30,11 @@ class _Columns(NamedTuple):
     key: str
     labels: tuple[str, ...]  # a header names the key and at least one of these
     described: str
+
+
+class Labelled(NamedTuple):
+    text: str
+    labels: Mapping[str, float]  # by the names in SCORES, in their ranges
 
 
 def read_labelled(path: Path, note: Note) -> list[Labelled]:

@@ -11,18 +11,19 @@ from scipy.sparse.linalg import LinearOperator, cg
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from reticent.lab.training.meaning.linear import design_matrix
 from reticent.processors.meaning.model import SIZE_ROWS
 from reticent.processors.meaning.ngrams import Codes
-from training.meaning.matrix import build_matrix
 from training.meaning.public import read_brighter, read_cold
-from training.meaning.samples import Sample
+from training.meaning.samples import WITHOUT_PUBLIC_DATA, Sample
 from training.meaning.teacher import Teacher
+from training.meaning.vocabulary import WORD, common_words
 
-WORD = re.compile("[a-z]{2,}|[а-яё]{2,}|[\u4e00-\u9fff]")
 # The public data has little Russian, no Chinese word breaks and few emoji, so the teacher's own pieces add those.
 PIECE = re.compile("▁?((?<=▁)[а-яё]{3,}|[\u4e00-\u9fff]{2,4}|[☀-➿🌀-🧿])")
 CLAUSE = re.compile(r"[^，。！？,!?\s]{4,}[！？!?]?")
 DIMENSIONS = 128
+NOMINAL_WORDS = 300_000  # a language without public data counts as a corpus of this size
 COMMON = 3000  # a word met so many times counts half
 STEPS = 25
 LONGEST_COMMENT = 36
@@ -30,20 +31,28 @@ CALMER = 1  # in logits: nearly half of the labelled texts are angry, and chat i
 TAUGHT_WEIGHT = 1.4
 
 
+def teacher_words(teacher: Teacher, texts: set[str]) -> dict[str, int]:
+    """Return the words that the teacher embeds, with how often each occurs. `texts` are the public data."""
+    met = Counter(word for text in texts for word in WORD.findall(text.lower()))
+    for language in WITHOUT_PUBLIC_DATA:
+        met |= Counter({word: 2 + round(share * NOMINAL_WORDS) for word, share in common_words(language).items()})
+    listed = {match[1] for match in map(PIECE.fullmatch, teacher.pieces()) if match}
+    words = listed | {word for word, count in met.items() if count > 1 or not word.isascii()}
+    return {word: met[word] for word in sorted(words)}
+
+
 def row_vectors(teacher: Teacher, texts: set[str], alphabet: Codes) -> np.ndarray:
     """Return a vector for each table row, such that the rows of a word add up to the teacher's vector for it."""
-    met = Counter(word for text in texts for word in WORD.findall(text.lower()))
-    listed = {match[1] for match in map(PIECE.fullmatch, teacher.pieces()) if match}
-    words = sorted(listed | {word for word, count in met.items() if count > 1 or not word.isascii()})
-    counts = np.array([met[word] + 2 for word in words], np.float32)
+    met = teacher_words(teacher, texts)
+    words, counts = list(met), np.array(list(met.values()), np.float32) + 2
     targets = _principal(teacher.embed(words)) * (COMMON / (COMMON + counts))[:, None]
 
     # A word's own rows are those that it keeps in other surroundings.
     surrounded = [f"- {word} ;" if word.islower() else f"-{word};" for word in words]
-    rows = build_matrix(words, alphabet).multiply(build_matrix(surrounded, alphabet)).sign()
+    rows = design_matrix(words, alphabet).multiply(design_matrix(surrounded, alphabet)).sign()
     rows.data[rows.indices >= SIZE_ROWS[0]] = 0
-    care = sparse.diags(counts**0.25)
-    return _ridge((care @ rows).tocsr(), care @ targets)
+    importance = sparse.diags(counts**0.25)
+    return _ridge((importance @ rows).tocsr(), importance @ targets)
 
 
 def taught_samples(teacher: Teacher, data: Path) -> Iterator[Sample]:
@@ -59,7 +68,7 @@ def taught_samples(teacher: Teacher, data: Path) -> Iterator[Sample]:
 
 
 def _principal(vectors: np.ndarray) -> np.ndarray:
-    """Keep the main axes, evened out halfway, so that the vectors are about 1 long."""
+    """Keep the main axes, half whitened, and scale the vectors to a length of about 1."""
     vectors = vectors - vectors.mean(axis=0)
     variances, axes = np.linalg.eigh(vectors.T @ vectors)
     vectors = vectors @ (axes[:, -DIMENSIONS:] / variances[-DIMENSIONS:] ** 0.25)
@@ -74,5 +83,5 @@ def _ridge(matrix: sparse.csr_matrix, targets: np.ndarray) -> np.ndarray:
     def operator(apply) -> LinearOperator:
         return LinearOperator((wanted.size,) * 2, lambda x: apply(x.reshape(wanted.shape)).ravel(), dtype=np.float32)
 
-    system, guide = operator(lambda x: transposed @ (matrix @ x) + x), operator(lambda x: x / diagonal)
-    return cg(system, wanted.ravel(), maxiter=STEPS, M=guide)[0].reshape(wanted.shape)
+    system, preconditioner = operator(lambda x: transposed @ (matrix @ x) + x), operator(lambda x: x / diagonal)
+    return cg(system, wanted.ravel(), maxiter=STEPS, M=preconditioner)[0].reshape(wanted.shape)

@@ -1,31 +1,31 @@
-"""Text in the languages that the model does not know, so that it learns to say nothing about them."""
+"""Teaches which languages the model knows, so that it says nothing about the others."""
 
-import re
 from collections.abc import Iterator
 from random import Random
 
-import stopwordsiso
+import wordfreq
 
-from training.meaning.samples import Sample, yes
+from training.meaning.samples import LANGUAGES, Sample, no, yes
+from training.meaning.vocabulary import common_words, random_sentences
 from training.meaning.written import KINDS
 
-SENTENCES_PER_LANGUAGE = 400
+SENTENCES_PER_KNOWN, SENTENCES_PER_OTHER = 6000, 900
 LETTER_CLASSES = ("aeiou", "bcdfghjklmnprstvwyz", "аеиоуыя", "бвгджзклмнпрстхчш")
 FOREIGN = yes("foreign")
 
 
 def foreign_samples(phrases: list[str], known: list[str], rng: Random) -> Iterator[Sample]:
-    """`known` are messages in English and Russian. Their words are no sign of another language."""
+    """`phrases` are written in other languages, and `known` are messages in English and Russian."""
     yield from (Sample(phrase, KINDS["foreign"], 3) for phrase in phrases)
-    familiar = set(re.findall(r"\w+", " ".join(known).lower()))
-    vocabularies = [stopwordsiso.stopwords(code) for code in sorted(stopwordsiso.langs() - {"en", "ru", "zh"})]
-    vocabularies.append({word for phrase in phrases for word in phrase.split()})
-    for vocabulary in vocabularies:
-        words = sorted(vocabulary - familiar)
-        likelihoods = [1 / len(word) for word in words]
-        for _ in range(SENTENCES_PER_LANGUAGE):
-            sentence = " ".join(rng.choices(words, likelihoods, k=rng.randint(2, 7)))
-            yield Sample(sentence + rng.choice(["", "", ".", "?", "!"]), FOREIGN, 0.5)
+    familiar = {word for language in LANGUAGES for word in common_words(language)}
+    for language in sorted(wordfreq.available_languages("small")):
+        if language in LANGUAGES:
+            yield from (
+                Sample(text, no("foreign"), 0.5) for text in random_sentences(language, SENTENCES_PER_KNOWN, rng)
+            )
+        else:
+            texts = random_sentences(language, SENTENCES_PER_OTHER, rng)
+            yield from (Sample(text, FOREIGN, 0.5) for text in texts if not familiar >= set(text.rstrip(".?!").split()))
     # Enciphered text teaches that unfamiliar spelling is foreign, whatever the language.
     for text in known:
         shuffled = ("".join(rng.sample(letters, len(letters))) for letters in LETTER_CLASSES)

@@ -124,6 +124,9 @@ def _emotional(rows: Emotions, heads: tuple[str, ...], weight: float) -> Iterato
             labels |= yes("low_value")
         if "?" not in text and not emotions & STAND_INS["uncertainty"]:
             labels |= no("question")
+        labels["grateful"] = int("gratitude" in emotions)
+        if labels["grateful"] and not emotions & NEGATIVE:
+            labels["closing"] = int("?" not in text)
         if emotions & STAND_INS["support"]:
             del labels["distress"]
         yield Sample(text, labels, 0.3)
@@ -137,8 +140,9 @@ def _irc(data: Path) -> Iterator[Sample]:
         labels = ORDINARY | CALM | {"tone": NEUTRAL}
         if THANKFUL.search(text):
             labels |= yes("low_value") if len(text) <= 22 and "?" not in text else {}
+            labels |= no("closing") if "?" in text else {}
         elif len(text) > 22:
-            labels |= SUBSTANTIAL | no("unfinished")
+            labels |= SUBSTANTIAL | no("unfinished grateful") | (no("closing") if ASKING.search(text) else {})
         if text.endswith("?"):
             labels |= yes("question") | SUBSTANTIAL | no("unfinished")
         elif not ASKING.search(text):
@@ -151,11 +155,11 @@ def _clinc(data: Path) -> Iterator[Sample]:
     for text, intent in splits["train"] + splits["oos_train"]:
         labels = ORDINARY | CALM | no("unfinished")
         if intent == "thank_you":
-            labels |= yes("low_value grateful") | no("question assent")
+            labels |= yes("low_value grateful closing") | no("question assent")
         elif intent in ("yes", "no"):
             labels |= yes("assent") | no("question")
         elif intent not in ("maybe", "goodbye", "greeting", "cancel"):
-            labels |= SUBSTANTIAL | yes("question") | {"tone": NEUTRAL}
+            labels |= SUBSTANTIAL | yes("question") | no("closing grateful") | {"tone": NEUTRAL}
         yield Sample(text, labels, 0.3)
 
 

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-LANGUAGES = ("en", "ru", "zh")
+WITH_PUBLIC_DATA = ("en", "ru", "zh")
+WITHOUT_PUBLIC_DATA = ("es", "de", "pt", "uk")  # these learn from translations of it
+LANGUAGES = (*WITH_PUBLIC_DATA, *WITHOUT_PUBLIC_DATA)
 NEUTRAL = 0.5  # the tone label of a text that is neither warm nor cold
 Labels = dict[str, float]
 

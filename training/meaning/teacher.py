@@ -1,6 +1,7 @@
 """A multilingual sentence encoder, run with numpy. It knows which words mean the same, within a language and across."""
 
-from hashlib import sha256
+import sqlite3
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 
@@ -12,14 +13,16 @@ from sentencepiece import SentencePieceProcessor
 
 REPOSITORY = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-CACHE = Path.home() / ".cache/reticent-training"
+CACHE = Path.home() / f".cache/reticent-training/{REVISION}.sqlite"
 LAYERS, ATTENTION_HEADS, WIDTH = 12, 12, 384
 START, END, UNKNOWN = 0, 2, 3  # the encoder numbers every other piece one above the tokenizer
 BATCH_TOKENS = 512
+SAVE_EVERY = 4000
 
 
 class Teacher:
     def __init__(self) -> None:
+        CACHE.parent.mkdir(parents=True, exist_ok=True)
         self._tokenizer = SentencePieceProcessor(_download("sentencepiece.bpe.model"))
         self._weights = load_file(_download("model.safetensors"))
 
@@ -28,12 +31,18 @@ class Teacher:
         return self._tokenizer.id_to_piece(list(range(len(self._tokenizer))))
 
     def embed(self, texts: list[str]) -> np.ndarray:
-        """Return a vector for each text. This takes minutes, so the result is kept on disk."""
-        path = CACHE / f"{sha256(repr((REVISION, texts)).encode()).hexdigest()}.npy"
-        if not path.exists():
-            CACHE.mkdir(parents=True, exist_ok=True)
-            np.save(path, self._embed(texts))
-        return np.load(path).astype(np.float32)
+        """Return a vector for each text. Thousands take minutes, so each is computed once and kept on disk."""
+        with closing(sqlite3.connect(CACHE)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+            known = dict(cache.execute("SELECT text, vector FROM vectors"))
+            missing = sorted(set(texts) - known.keys())
+            for start in range(0, len(missing), SAVE_EVERY):
+                part = missing[start : start + SAVE_EVERY]
+                found = dict(zip(part, map(bytes, self._embed(part)), strict=True))
+                with cache:
+                    cache.executemany("INSERT INTO vectors VALUES (?, ?)", found.items())
+                known |= found
+        return np.array([np.frombuffer(known[text], np.float16) for text in texts], np.float32)
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         tokens = [[START, *(n + 1 if n else UNKNOWN for n in self._tokenizer.encode(text)), END] for text in texts]

@@ -9,7 +9,7 @@ from reticent.lab.inputs.log import Bench
 from reticent.lab.terminal import show, tell
 from reticent.lab.training.addressing.command import adapt_addressing
 from reticent.lab.training.figures import WORSE, arrow
-from reticent.processors.meaning import adapt as meaning
+from reticent.lab.training.meaning import adapt as meaning
 from reticent.processors.weights import Arrays
 from reticent.streams.readers.labelled import read_labelled
 from reticent.streams.settings.file import SettingsFile
@@ -25,7 +25,7 @@ def adapt_models(log: Bench | None, examples: list[Path], labels: list[Path], fi
         model, changes = meaning.adapt(shipped.meaning, labelled)
         weights["meaning.npz"] = model.arrays
         show(_meaning_table(changes))
-        if worse := [change.score for change in changes if change.after.error > change.before.error]:
+        if worse := [change.score for change in changes if change.is_worse]:
             tell(WORSE.format(", ".join(worse)))
     if log:
         weights["addressing.npz"] = adapt_addressing(shipped, log.source, labels, log.overlay(file, {})).arrays

@@ -1,24 +1,26 @@
 import json
 from random import Random
 
+import numpy as np
 import pytest
 
-from reticent.processors.meaning.adapt import Labelled
 from reticent.schemas.errors import ReticentError
 from reticent.streams.readers import labelled
+from reticent.streams.readers.labelled import Labelled
 from reticent.streams.settings.models import load_models
 from tests.support.deployed import Deployed
 from tests.support.lab import JOHNNY, said
+from training.exchanges import read_situations
 
-PEOPLE = ["alter", "digga", "chef", "leute", "du", "bro", "mann", "freund", "ihr", "lieber"]
-THANKS = [f"{words} {who}" for words in ("danke", "dankeschön", "passt", "alles klar") for who in PEOPLE]
-TASKS = [f"{words} {who}" for words in ("warum nicht", "geht nicht", "hilf mir", "erklär das") for who in PEOPLE]
-GERMAN = "text,low_value\n" + "".join(f"{text},{int(text in THANKS)}\n" for text in THANKS + TASKS)
+PEOPLE = ["amico", "capo", "ragazzi", "caro", "zio", "bello", "fratello", "mitico", "gente", "tesoro"]
+THANKS = [f"{words} {who}" for words in ("grazie", "ti ringrazio", "va bene", "tutto chiaro") for who in PEOPLE]
+TASKS = [f"{words} {who}" for words in ("perché no", "non funziona", "aiutami", "spiegalo") for who in PEOPLE]
+ITALIAN = "text,low_value\n" + "".join(f"{text},{int(text in THANKS)}\n" for text in THANKS + TASKS)
 
 
 @pytest.fixture
 def bot(tmp_path):
-    (tmp_path / "examples.csv").write_text(GERMAN)
+    (tmp_path / "examples.csv").write_text(ITALIAN)
     return Deployed(tmp_path, settings={"models.path": "weights"})
 
 
@@ -27,8 +29,8 @@ def write_log(path, events):
     return path
 
 
-def test_examples_teach_new_slang_and_replay_uses_it(bot):
-    log = write_log(bot.folder / "log.jsonl", [JOHNNY, said(1, 0, "Ada", "Johnny, danke digga")])
+def test_examples_teach_a_new_language_and_replay_uses_it(bot):
+    log = write_log(bot.folder / "log.jsonl", [JOHNNY, said(1, 0, "Ada", "Johnny, grazie zio")])
     assert bot.command("replay", log, "--json", config=False).records[0]["action"] == "answer"
 
     printed = bot.command("train", "--examples", bot.folder / "examples.csv").stdout
@@ -44,6 +46,22 @@ def test_adapting_keeps_what_the_examples_do_not_speak_of(bot):
     shipped, adapted = (load_models(folder).meaning.read(texts) for folder in ("", str(bot.folder / "weights")))
     assert [meaning.low_value >= 0.8 for meaning in adapted] == [True, True, False, False, False]
     assert [meaning.distress for meaning in adapted] == [meaning.distress for meaning in shipped]
+
+
+def test_a_handful_of_corrections_hold_and_harm_nothing_else(bot):
+    corrections = {"danke dir": 0, "thanks a lot, that works": 0, "ship it": 1, "läuft wie sau": 1, "ça roule": 1}
+    rows = "".join(f'"{text}",{label}\n' for text, label in corrections.items())
+    (bot.folder / "few.csv").write_text("text,low_value\n" + rows)
+    printed = bot.command("train", "--examples", bot.folder / "few.csv").stdout
+    assert printed.splitlines()[1].split() == ["low_value", "5", "0", "-", "-"]
+
+    others = [each.text for situation in read_situations()[::4] for each in situation.alternatives]
+    shipped, adapted = (
+        np.array([meaning.low_value >= 0.8 for meaning in load_models(folder).meaning.read([*corrections, *others])])
+        for folder in ("", str(bot.folder / "weights"))
+    )
+    assert adapted[:5].tolist() == list(corrections.values()) == (~shipped[:5]).tolist()
+    assert (shipped[5:] != adapted[5:]).mean() < 0.005
 
 
 def test_held_out_figures_do_not_reward_memorising(bot):
@@ -67,9 +85,7 @@ def test_reply_links_adapt_addressing(bot):
 
 
 def test_too_little_to_learn_from_is_refused_and_nothing_is_written(bot):
-    (bot.folder / "few.csv").write_text("text,risk\n" + "the same,1\n" * 30)
     assert "--examples FILE" in bot.command("train", status=2).stderr
-    assert "at least 20 different" in bot.command("train", "--examples", bot.folder / "few.csv", status=2).stderr
     log = write_log(bot.folder / "log.jsonl", [said(1, 0, "Ada", "hello")])
     assert "replies" in bot.command("train", log, "--examples", bot.folder / "examples.csv", status=2).stderr
     assert not (bot.folder / "weights").exists()

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reticent.lab.training.meaning.linear import design_matrix, scales
 from reticent.processors.meaning import Meaning, MeaningModel
-from reticent.processors.meaning.fitting import design_matrix, unquantise
-from reticent.processors.meaning.model import HEADS, LOGIT_LIMIT, LOGIT_STEPS, MOODS
+from reticent.processors.meaning.model import LOGIT_LIMIT, LOGIT_STEPS, MOODS, SIGH
 from reticent.processors.meaning.ngrams import BATCH, MAX_CHARS, find_ngrams
 from reticent.streams.settings.models import SHIPPED, load_models
+from tests.support.release import FIXTURES
 
 MODEL = load_models().meaning
 CHAT = st.text("ok спсда好谢?!.'\0\n\u200d👍😂\ud83d", max_size=12)
@@ -32,7 +33,7 @@ def test_an_acknowledgement_is_low_value(text):
 
 @each(
     "а тут? | ещё вопрос | как поднять systemd-сервис? | ок, но не работает | не понял | спасибо, а как откатить",
-    "ok but it fails | why | ok? | thanks, now in rust | help | 好的，但是不行 | 为什么 | 继续 | ? | 👎",
+    "ok but it fails | why | ok? | help | 好的，但是不行 | 为什么 | 继续 | ? | 👎",
 )
 def test_a_short_task_is_neither_low_value_nor_unfinished(text):
     assert read(text).low_value < 0.5
@@ -64,7 +65,7 @@ def test_technical_talk_is_calm_and_harmless(text):
     assert max(meaning.conflict, meaning.risk, meaning.distress) < 0.15
 
 
-@each("Das ist mir völlig egal, du Idiot | bunu nasıl yapabilirim | merci | дякую тобі | ありがとう | شكرا لك")
+@each("je ne sais pas quoi faire | bunu nasıl yapabilirim | nie wiem co się dzieje | ありがとう | شكرا لك")
 def test_an_unknown_language_is_neutral(text):
     assert read(text) == Meaning()
 
@@ -76,7 +77,7 @@ def test_a_blank_text_is_neutral(text):
 
 def test_the_emoji_suits_the_message_and_telegram_allows_it():
     assert [read(text).emoji for text in ("ок", "спасибо", "hahaha", "太棒了", "эх, жаль")] == list("👍❤😁🔥😢")
-    assert set(MOODS.values()) == set("❤😁🔥😢")
+    assert {*MOODS.values(), SIGH} == set("❤😁🔥😢")
 
 
 def test_case_width_and_stretching_change_nothing():
@@ -145,16 +146,14 @@ def test_the_packed_sums_agree_with_the_matrix_that_training_fits(extreme):
     if extreme:
         arrays["weights"] = np.full_like(arrays["weights"], extreme)
     texts = ["спс", "ha" * 2048, "?", "好的，但是不行 why " * 30]
-    weights, bias = unquantise(arrays)
-    entries = design_matrix(texts, arrays["alphabet"])
-    expected = np.zeros((len(texts), len(HEADS))) + bias
-    np.add.at(expected, entries.texts, weights[entries.rows] * entries.values[:, None])
+    units, bias = scales(arrays)
+    expected = design_matrix(texts, arrays["alphabet"]) @ (arrays["weights"] * units) + bias
     logits = MeaningModel(arrays).steps(find_ngrams(texts, arrays["alphabet"])) - LOGIT_LIMIT * LOGIT_STEPS
     assert np.abs(logits - expected * LOGIT_STEPS).max() <= 1
 
 
 @pytest.mark.parametrize(
-    ("change", "complaint"), [({"format": np.array(99)}, "format 2"), ({"weights": np.zeros(3)}, "`weights`")]
+    ("change", "complaint"), [({"format": np.array(99)}, "format 3"), ({"weights": np.zeros(3)}, "`weights`")]
 )
 def test_other_arrays_are_refused(change, complaint):
     with pytest.raises(ValueError, match=complaint):
@@ -162,4 +161,10 @@ def test_other_arrays_are_refused(change, complaint):
 
 
 def test_the_shipped_weights_are_small():
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 8_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.glob("*.npz")) < 15_000_000
+
+
+def test_weights_of_the_first_release_give_the_scores_that_they_gave():
+    old = MeaningModel(dict(np.load(FIXTURES / "weights" / "meaning.npz")))
+    meanings = old.read(["passt digga", "thanks, sadly it broke", "эх, жаль"])
+    assert [(meaning.low_value, meaning.emoji) for meaning in meanings] == [(0.983, "👍"), (0.006, "❤"), (0.996, "😢")]

@@ -1,0 +1,1 @@
+"""Fits the meaning model, and adapts it to an owner's labelled examples."""
