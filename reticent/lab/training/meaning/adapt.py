@@ -14,7 +14,7 @@ from reticent.streams.readers.labelled import Labelled
 MIN_TO_HOLD_OUT = 20  # different texts; with fewer, held-out figures would be noise
 _HELD_OUT_ONE_IN = 5
 _SURE = 0.97  # a yes is fitted up to this score, and a no down to its complement
-_PULL = 0.001  # the penalty on moving the weight of an n-gram that training never met
+_PULL = 1e-5  # the penalty on moving the weight of an n-gram that training never met
 _MAX_STEPS = 300
 
 
@@ -76,7 +76,8 @@ def _refit(model: MeaningModel, examples: Sequence[Labelled]) -> MeaningModel:
     rows = np.unique(matrix.indices)
     matrix = matrix[:, rows]
     # A common n-gram is costly to move, since that would also change the many other texts that hold it.
-    freedom = 1 / np.sqrt(_PULL * (1 + model.arrays["commonness"][rows].astype(float)))
+    training_texts = model.arrays["commonness"][rows].astype(float) ** 2
+    freedom = 1 / np.sqrt(_PULL * (1 + training_texts))
     labels = {name: np.array([each.labels.get(name, np.nan) for each in examples]) for name in SCORES}
     labels["foreign"] = np.zeros(len(examples))  # or a text in a new language would still score zero throughout
     labels["closing"] = np.where(labels["low_value"] < 1, labels["low_value"], np.nan)  # it too can raise low_value
