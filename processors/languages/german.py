@@ -8,6 +8,7 @@ from reticent.processors.languages.language import (
     Language,
     Openers,
     Opinions,
+    Past,
     People,
     Times,
     Words,
@@ -148,6 +149,17 @@ _TIMES = Times(
     numbers={"einer": 1, "einem": 1, "zwei": 2, "drei": 3, "fünf": 5, "zehn": 10, "einer_halben": 0.5},
 )
 
+_PAST = Past(
+    catch_up=r"verpasst|zusammenfass\w+|fass\w* (?:\w+ ){0,6}zusammen|auf den (?:\w+ )?stand|was gibt(?:'?s| es) neues"
+    r"|was (?:ist|war) (?:\w+ ){0,3}(?:passiert|los)|worum ging(?:'?s| es)",
+    since="seit ab",
+    days=("heute", "gestern letzte_nacht", "vorgestern"),
+    weekdays=("montag", "dienstag", "mittwoch", "donnerstag", "freitag", "samstag wochenende", "sonntag"),
+    units=("minuten?", "stunden?", "tag(?:en?)?", "wochen?", "monat(?:en?)?"),
+    several="paar ein_paar einigen",
+    before="letzte[nrm]? vergangene[nrm]? vorige[nrm]? diese[nrm]? vor seit",
+)
+
 LANGUAGE = Language(
     code="de",
     script=LATIN,
@@ -159,4 +171,5 @@ LANGUAGE = Language(
     units="smht",
     notices=_NOTICES,
     times=_TIMES,
+    past=_PAST,
 )

@@ -8,6 +8,7 @@ from reticent.processors.languages.language import (
     Language,
     Openers,
     Opinions,
+    Past,
     People,
     Times,
     Words,
@@ -149,6 +150,26 @@ _TIMES = Times(
     numbers={"uma": 1, "dois": 2, "duas": 2, "três": 3, "cinco": 5, "dez": 10, "meia": 0.5},
 )
 
+_PAST = Past(
+    catch_up=r"(?:eu )?perdi|resum(?:o|e|a|ir)|me atualiz[ae]|o que (?:aconteceu|rolou|se passou|h[aá] de novo)"
+    r"|(?:do|sobre o) que (?:\w+ ){0,2}falaram",
+    since="desde",
+    days=("hoje", "ontem", "anteontem"),
+    weekdays=(
+        "segunda(?:-feira)?",
+        "ter[cç]a(?:-feira)?",
+        "quarta(?:-feira)?",
+        "quinta(?:-feira)?",
+        "sexta(?:-feira)?",
+        "s[aá]bado",
+        "domingo",
+    ),
+    units=("minutos?", "horas?", "dias?", "semanas?", "m[eê]s(?:es)?"),
+    several="uns umas alguns algumas",
+    before="h[aá] faz [uú]ltim[oa]s? n?es[st][ae]",
+    after="passad[oa] atr[aá]s",
+)
+
 LANGUAGE = Language(
     code="pt",
     script=LATIN,
@@ -160,4 +181,5 @@ LANGUAGE = Language(
     units="smhd",
     notices=_NOTICES,
     times=_TIMES,
+    past=_PAST,
 )

@@ -8,6 +8,7 @@ from reticent.processors.languages.language import (
     Language,
     Openers,
     Opinions,
+    Past,
     People,
     Times,
     Words,
@@ -151,6 +152,18 @@ _TIMES = Times(
     numbers={"un": 1, "una": 1, "dos": 2, "tres": 3, "cinco": 5, "diez": 10, "media": 0.5},
 )
 
+_PAST = Past(
+    catch_up=r"me (?:he )?perd(?:[ií]|ido)|ponme al (?:d[ií]a|tanto)|res[uú]m(?:e|en|ir|eme)"
+    r"|qu[eé] (?:ha pasado|pas[oó]|hay de nuevo)|de qu[eé] (?:\w+ ){0,2}habla(?:do|ron)",
+    since="desde_el desde",
+    days=("hoy esta_mañana", "ayer anoche", "anteayer antes_de_ayer"),
+    weekdays=("lunes", "martes", "mi[eé]rcoles", "jueves", "viernes", "s[aá]bado", "domingo"),
+    units=("minutos?", "horas?", "d[ií]as?", "semanas?", "mes(?:es)?"),
+    several="unos unas varios varias un_par_de",
+    before="hace [uú]ltim[oa]s? est[ae] pasad[oa]",
+    after="pasad[oa] atr[aá]s",
+)
+
 LANGUAGE = Language(
     code="es",
     script=LATIN,
@@ -162,4 +175,5 @@ LANGUAGE = Language(
     units="smhd",
     notices=_NOTICES,
     times=_TIMES,
+    past=_PAST,
 )
