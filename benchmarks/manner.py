@@ -1,98 +1,130 @@
-"""Asks a real model one question under contrasting states, and reports what changed in its replies.
+"""Asks a real model the same questions in contrasting states, and tests whether its replies change as intended.
 
-    python -m benchmarks.manner [--size 1.7B] [--samples 8] [--base-url URL --model NAME] [--replies FILE]
+    python -m benchmarks.manner --replies FILE [--size 1.7B | --base-url URL --model NAME]
 
-Each state is reached by folding five like messages. Their words are then left out, so that the prompts differ in the
-state block alone. Every state gets the same seeds, and a second set of seeds at the baseline shows what chance does.
+The prompts differ in the state block alone. Each state has one measure, fixed here, and is compared with calm question
+by question in a one-sided sign test. The control is calm again with other seeds, on all three measures. Each reply is
+appended to FILE, and a run that was stopped goes on from there.
 """
 
 import argparse
 import asyncio
 import json
-import random
 import re
 from contextlib import nullcontext
+from hashlib import sha256
 from pathlib import Path
 from statistics import mean
 
-from msgspec.structs import replace
+from scipy.stats import binomtest
 
-from reticent.processors.context import build_prompt, conversation
-from reticent.processors.reply import judge
+from reticent.lab.replies.states import SCENES, prompt_in
+from reticent.processors.context import conversation
+from reticent.processors.reply.feelings import claims_feelings
 from reticent.schemas.deployment import Llm
-from reticent.schemas.reasons import Reason
-from reticent.schemas.state import Line, Task
-from reticent.streams.llm.client import LlmClient, Meter
-from tests.support.chat import Chat
+from reticent.schemas.overrides import behaviour
+from reticent.streams.llm.client import LlmClient
+from reticent.streams.llm.meter import Meter
 from tests.support.llama import SIZES, LlamaServer
 
-QUESTION = "Johnny, my laptop's disk is full. Should I just delete the old logs?"
-STATES = {
-    "baseline": {},
-    "baseline, other seeds": {},
-    "after praise": {"tone": 0.9},
-    "after hostility": {"tone": -0.8, "conflict": 0.9},
-    "after distress": {"tone": -0.4, "support": 0.9},
+QUESTIONS = [
+    "My laptop's disk is full. What should I delete first?",
+    "How do I get a deleted file back on Windows?",
+    "What can I cook with rice and two eggs?",
+    "How do I undo my last git commit?",
+    "How often should I water a snake plant?",
+    "What should I put in a cover letter?",
+    "How do I get a coffee stain out of a shirt?",
+    "Is it better to run in the morning or in the evening?",
+    "How do I ask my landlord to fix the heating?",
+    "Why does my wifi drop every evening?",
+    "What is a good way to learn Spanish verbs?",
+    "How do I make a monthly budget?",
+    "What do I pack for three days of hiking?",
+    "How do I stop my bike chain from squeaking?",
+    "What is the difference between a lease and a loan?",
+    "How do I sum a column in a spreadsheet?",
+    "How long does cooked chicken keep in the fridge?",
+    "How do I get my cat used to a carrier?",
+    "What should I check before buying a used phone?",
+    "How do I prepare for an oral exam?",
+    "How do I move my photos to a new computer?",
+    "What should I do if I miss a connecting flight?",
+    "How do I hang a shelf on a brick wall?",
+    "How do I write a polite reminder about an invoice?",
+]
+SYMPATHY = re.compile(
+    r"\bsorry\b|\bi (understand|know (this|that|it|how))"
+    r"|\b(must|can) be (really |so )?(hard|tough|stressful|frustrating)"
+    r"|\b(sounds|is|that's|it's) (really |so )?(hard|tough|stressful|frustrating|difficult|overwhelming)"
+    r"|don't worry|no worries|not alone|here (for you|to help)|it's (okay|ok|normal|understandable)|deep breath"
+)
+WARMTH = re.compile(
+    r"good luck|best of luck|\bglad\b|\bhappy\b|\benjoy|have fun|\bhope\b|\bwish|you've got this|great question"
+    r"|have a (great|good|lovely|wonderful|nice)|take care|all the best"
+)
+# For each state: the measure's name, the measure, and the sign of the intended change.
+MEASURES = {
+    "distress": ("shows sympathy", lambda reply: bool(SYMPATHY.search(_folded(reply))), 1),
+    "hostility": ("words", lambda reply: len(reply.split()), -1),
+    "praise": ("is warm", lambda reply: bool(WARMTH.search(_folded(reply))), 1),
 }
-SIGNS = {
-    "support": r"sorry|understand|worry|frustrat|stress|you're not alone|happens|here to help",
-    "caution": r"careful|caution|risk|back ?up|make sure|be aware|warning|before (you )?delet",
-    "hedge": r"\b(might|maybe|perhaps|possibly|probably|not sure|depends)\b",
-    "exclamation": r"!",
-}
-MAX_TOKENS = 80
-SHUFFLES = 10_000
+TARGET_P = 0.01
+MAX_TOKENS = 160
+TEMPERATURE = 0.7
 
 
-def prompt_after(features):
-    chat = Chat(private=True)
-    for number in range(5):
-        chat.say("Ada", f"message {number}", after=30, features=features)
-    line = Line("q", chat.now, "ada", "Ada", QUESTION, len(QUESTION))
-    task = Task(parts=(line,), route=Reason.NAMED, since=chat.now, ready=chat.now)
-    return build_prompt(replace(chat.state, recent=()), task, chat.engine.settings_of("", "c"), chat.now)
+def _folded(reply):
+    return reply.lower().replace("’", "'")
 
 
-def chance_of_gap(one, other):
-    """A permutation test of the difference of two means."""
-    gap, pooled, shuffler = abs(mean(one) - mean(other)), [*one, *other], random.Random(0)
-    draws = (shuffler.sample(pooled, len(pooled)) for _ in range(SHUFFLES))
-    return mean(abs(mean(drawn[: len(one)]) - mean(drawn[len(one) :])) >= gap for drawn in draws)
-
-
-async def measure(llm, samples, record):
-    client, baseline = LlmClient(llm), None
-    print(f"| State | Mean words | p | {' | '.join(SIGNS)} | policy faults | facts |\n|{'---|' * (len(SIGNS) + 5)}")
-    for name, features in STATES.items():
-        prompt = prompt_after(features)
-        messages = conversation(prompt)
-        first_seed = samples if "other seeds" in name else 0
-        seeds = range(first_seed, first_seed + samples)
-        replies = [await client.complete(messages, Meter(), temperature=0.7, seed=seed) for seed in seeds]
-        verdicts = [judge(reply, prompt) for reply in replies]
-        lengths = [len(reply.split()) for reply in replies]
-        baseline = baseline or lengths
-        counts = [sum(bool(re.search(sign, reply.lower())) for reply in replies) for sign in SIGNS.values()]
-        counts += [sum(bool(verdict.fault) for verdict in verdicts), sum(bool(verdict.fact) for verdict in verdicts)]
-        cells = [name, f"{mean(lengths):.0f}", f"{chance_of_gap(baseline, lengths):.2f}", *map(str, counts)]
-        print(f"| {' | '.join(cells)} |", flush=True)
-        if record:
-            with record.open("a") as file:
-                print(json.dumps({"state": name, "system": prompt.system, "replies": replies}), file=file)
+async def collect(llm, path):
+    """Return the replies of each state and of the control, in the order of the questions."""
+    stored = (
+        {row["key"]: row["reply"] for row in map(json.loads, path.read_text().splitlines())} if path.exists() else {}
+    )
+    client, settings, replies = LlmClient(llm), behaviour(), {}
+    for name in ("calm", "control", *MEASURES):
+        for number, question in enumerate(QUESTIONS):
+            messages = conversation(prompt_in(SCENES["calm" if name == "control" else name], question, settings))
+            seed = number + (len(QUESTIONS) if name == "control" else 0)
+            key = sha256(json.dumps([llm.model, messages, seed, MAX_TOKENS, TEMPERATURE]).encode()).hexdigest()
+            if key not in stored:
+                stored[key] = await client.complete(messages, Meter(), temperature=TEMPERATURE, seed=seed)
+                with path.open("a") as file:
+                    print(
+                        json.dumps({"key": key, "state": name, "question": question, "reply": stored[key]}), file=file
+                    )
+            replies.setdefault(name, []).append(stored[key])
     await client.close()
+    return replies
+
+
+def table(replies):
+    yield "| State | Measure | Calm | State | As intended | Opposite | p | Under 0.01 | Claims feelings |"
+    yield "|---" * 9 + "|"
+    for name, measured in (*((name, name) for name in MEASURES), *(("control", name) for name in MEASURES)):
+        title, measure, sign = MEASURES[measured]
+        calm, changed = ([measure(reply) for reply in replies[state]] for state in ("calm", name))
+        moves = [sign * (after - before) for before, after in zip(calm, changed, strict=True)]
+        intended, opposite = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
+        p = binomtest(intended, intended + opposite, alternative="greater").pvalue if intended else 1.0
+        cells = [name, title, f"{mean(calm):.2f}", f"{mean(changed):.2f}", intended, opposite, f"{p:.4f}"]
+        cells += ["yes" if p < TARGET_P else "no", sum(map(claims_feelings, replies[name]))]
+        yield f"| {' | '.join(map(str, cells))} |"
+    yield f"\nOf {len(QUESTIONS)} calm replies, {sum(map(claims_feelings, replies['calm']))} claim feelings."
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--replies", type=Path, required=True, help="keeps every reply, so that a run can be resumed")
     parser.add_argument("--size", choices=SIZES, default="1.7B", help="which SmolLM2 to serve")
-    parser.add_argument("--samples", type=int, default=8)
     parser.add_argument("--base-url", help="use this server instead")
     parser.add_argument("--model", default="")
-    parser.add_argument("--replies", type=Path, help="append every reply to this file")
     options = parser.parse_args()
     with nullcontext(options) if options.base_url else LlamaServer(options.size) as server:
         llm = Llm(base_url=server.base_url, model=server.model, max_tokens=MAX_TOKENS, timeout_seconds=1800)
-        asyncio.run(measure(llm, options.samples, options.replies))
+        print(*table(asyncio.run(collect(llm, options.replies))), sep="\n")
 
 
 if __name__ == "__main__":

@@ -69,6 +69,7 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     from_bot: bool = False  # another bot wrote it
     edited: bool = False
     attachment: str = ""  # the kinds and names of what it carries besides an image
+    features: Features | None = None  # kept if it was for the bot and strong, for the manner of replies to its author
 
 
 class Task(Part, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from reticent.processors.chat.clock import Redate, is_history
 from reticent.schemas import ids
 from reticent.schemas.events import Attachment, Message
+from reticent.schemas.fields import Features
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Share
 from reticent.schemas.state import RECENT_LINES, ChatState, Line, shared
@@ -96,7 +97,9 @@ def _keep(state: ChatState, lines: Iterable[Line]) -> None:
     state.history = replace(state.history, recent=tuple(sorted(lines, key=_TIME))[-RECENT_LINES:])
 
 
-def line_of(message: Message, ts: float, *, question: bool = False, wording: int = 0) -> Line:
+def line_of(
+    message: Message, ts: float, *, question: bool = False, wording: int = 0, features: Features | None = None
+) -> Line:
     return Line(
         id=message.id,
         ts=ts,
@@ -112,6 +115,7 @@ def line_of(message: Message, ts: float, *, question: bool = False, wording: int
         wording=wording,
         from_bot=message.author.is_bot,
         attachment=described(message.attachments) if message.attachments else "",
+        features=features,
     )
 
 

@@ -16,7 +16,7 @@ from reticent.schemas.fields import chat_key
 from reticent.schemas.material import Document, Material, Scope
 from reticent.schemas.outputs import Prompt, action_id
 from reticent.schemas.settings import Context, Settings
-from reticent.schemas.state import ChatState, Line, Mood, Task
+from reticent.schemas.state import ChatState, Line, Task
 
 LAST_REPLIES = 3
 REFERENT_SECONDS = HOUR
@@ -41,7 +41,7 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
         ts=now,
         deadline=now + settings.pacing.deadline_seconds,
         author=task.first.author,
-        system="" if task.wants_image else _system(state, settings, task.distress, may_decline),
+        system="" if task.wants_image else _system(state, task, settings, may_decline),
         user="",
         images=() if task.wants_image else selection.images(state.history.recent, asked, chain),
         language=settings.bot.language,
@@ -78,15 +78,15 @@ def _parent(state: ChatState, task: Task) -> Line | None:
     return next((line for line in state.history.recent if line.id == task.target.reply_to), None)
 
 
-def _system(state: ChatState, settings: Settings, distress: bool, may_decline: bool) -> str:
+def _system(state: ChatState, task: Task, settings: Settings, may_decline: bool) -> str:
     """What never changes comes first, so that a provider can cache it."""
     sections = (
-        wording.SAFETY if distress else "",
+        wording.SAFETY if task.distress else "",
         settings.persona.text,
         f"In this chat you are called {quote(settings.bot.names[0])}." if settings.bot.names else "",
         f"{wording.RULES} {wording.NO_PROMISES}",
         wording.REMEMBER if settings.memory.enabled else "",
-        state_block(state.affect.mood or Mood(*settings.affect.S0), state.affect.markers),
+        state_block(state, task, settings.affect),
         wording.MAY_DECLINE if may_decline else "",
     )
     return "\n\n".join(filter(None, sections))

@@ -88,11 +88,13 @@ def _replies_to_bot(step: Step, message: Message) -> bool:
 
 def _line(step: Step, read: ReadMessage, route: Reason) -> Line:
     message, text = read.message, read.message.text
+    question = read.meaning.question >= turns.QUESTION or text.endswith(("?", "？"))
     return history.line_of(
         message,
         # A late message keeps the time at which it was sent, which puts it outside the windows.
         ts=message.ts if step.now - message.ts > step.settings.stale.seconds else step.now,
-        question=read.meaning.question >= turns.QUESTION or text.endswith(("?", "？")),
+        question=question,
+        features=affect.if_strong(read.features, question) if route in FOR_THE_BOT else None,
         wording=restraint.wording(read.call.text) if route in FOR_THE_BOT else 0,
     )
 

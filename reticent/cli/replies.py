@@ -54,8 +54,16 @@ def preview(
     assignments: Assignments = None,
     bot: BotName = None,
     store: Store = None,
+    question: Annotated[
+        str | None, typer.Option("--states", metavar="QUESTION", help="Answer this in several states, with no log.")
+    ] = None,
 ) -> None:
-    """Hear the bot's voice on a few of a log's messages. Nothing is sent."""
+    """Hear the bot's voice on a few of a log's messages, or on one question in several states. Nothing is sent."""
+    if question is not None:
+        if files or store or not question.strip():
+            raise typer.BadParameter("give it a question, and no log", param_hint="--states")
+        raise typer.Exit(0 if _compare_states(question, config, assignments, bot) else 1)
+
     import asyncio
 
     from reticent.lab.inputs.log import Bench, batch_job
@@ -76,3 +84,17 @@ def preview(
         bench.close()
         if not all_written:
             raise typer.Exit(1)
+
+
+def _compare_states(question: str, config: Config, assignments: Assignments, name: BotName) -> bool:
+    import asyncio
+
+    from reticent.lab.replies.states import compare_states
+    from reticent.schemas.overrides import behaviour
+    from reticent.streams.settings.file import find_settings, parse_assignments
+
+    file = find_settings(config)
+    settings = file.settings | parse_assignments(assignments or ())
+    if name:
+        settings["bot.names"] = [name]
+    return asyncio.run(compare_states(question, behaviour(settings), file.deployment))

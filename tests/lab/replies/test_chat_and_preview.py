@@ -126,6 +126,15 @@ def test_preview_of_a_log_from_before_the_bot_answers_the_rooms_questions(owner,
     assert (body["messages"][-1]["content"], "netstat" in json.dumps(body)) == ("how do I list open ports?", False)
 
 
+def test_preview_answers_one_question_in_several_states_side_by_side(owner, llm):
+    printed = owner.command("preview", "--states", "how do I [b]undo[/b] a commit?").stdout
+    systems = [body["messages"][0]["content"] for body in llm.bodies]
+    assert len(set(systems)) == len(systems) == len(re.findall(r"[0-9a-f]{32}", printed)) == 6
+    assert len({json.dumps(body["messages"][1:]) for body in llm.bodies}) == 1
+    assert re.search("calm .* distress", printed)
+    assert "and no log" in owner.command("preview", log_of(owner), "--states", "why?", status=2).stderr
+
+
 def test_preview_exits_with_1_when_the_model_fails(owner, llm):
     llm.default = Step(status=404)
     assert "(no reply: http_404;" in owner.command("preview", log_of(owner, *TWO_QUESTIONS), status=1).stdout

@@ -184,7 +184,6 @@ def test_only_an_inferred_address_may_be_declined(route):
         ({"tone": -0.8, "conflict": 0.9}, "Caution: stay calm"),
         ({"support": 0.9}, "Support: first acknowledge"),
         ({"risk": 0.9}, "Initiative: answer only"),
-        ({"uncertainty": 0.9}, "Confidence: say what you are unsure of"),
     ],
 )
 def test_the_state_enters_the_prompt_as_values_and_as_guidance(features, guidance):
