@@ -13,6 +13,7 @@ from reticent.processors.handlers import (
     erasing,
     late_call,
     late_copies,
+    lookups,
     outcomes,
     reminders,
     revisions,
@@ -98,6 +99,8 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
             late_call.on_edit(step, event)
         case events.Delete():
             erasing.on_delete(step, event.id)
+        case events.Lookup():
+            lookups.on_lookup(step, event)
         case events.SettingsChange():
             override(step, event.set)
         case events.Outcome():

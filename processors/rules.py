@@ -78,6 +78,7 @@ RULES = (
     Rule("suppress", Reason.IMAGE_LIMIT,    "silent",   "both",    budgets.is_over_image_limit),
     # 8. Nobody in the room has answered a question.
     Rule("pacing",   Reason.EXPIRED,        "silent",   "waited",  unasked.is_turned_off),
+    Rule("context",  Reason.NO_SOURCE,      "silent",   "waited",  unasked.lacks_source),
     Rule("suppress", Reason.SHARE,          "silent",   "waited",  unasked.is_over_share),
     Rule("routing",  Reason.UNSURE,         "silent",   "waited",  unasked.lacks_initiative),
     Rule("pacing",   Reason.UNANSWERED,     "answer",   "waited",  routed(Reason.OPEN_QUESTION)),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field
 
 from reticent.schemas.fields import Unit
 from reticent.schemas.settings import Count, Seconds, Section, about
@@ -58,6 +58,14 @@ class Aspects(Section, frozen=True):
     model: Annotated[str, about("The model that reads who thinks what. Empty means llm.model.")] = ""
     alpha: Annotated[Unit, about("Below this agreement, the main agent reflects.")] = 0.5
     calls_per_hour: Annotated[Count, about("The whole deployment's budget for insights.")] = 600
+
+
+class Knowledge(Section, frozen=True):
+    path: Annotated[str, about("A folder of Markdown, text, HTML and PDF files to answer from.")] = ""
+    chats: Annotated[dict[str, str], about("Folders by chat id, as knowledge.path under [chats.ID] sets them.")] = {}
+    passages: Annotated[int, Meta(ge=1, le=20), about("How many of the best passages a prompt gets.")] = 3
+    embedding_model: Annotated[str, about("Searches by meaning too. Empty means by words alone.")] = ""
+    embedding_url: Annotated[str, about("Its server, if not the LLM's. Its key is RETICENT_EMBEDDING_API_KEY.")] = ""
 
 
 class Mcp(Section, frozen=True):
@@ -148,6 +156,7 @@ class Deployment(Section, frozen=True):
         dict[str, dict[str, Any]], about("Connectors from other packages, each as a table [connectors.NAME].")
     ] = {}
     mcp: Annotated[dict[str, Mcp], about("MCP servers, each as a table [mcp.NAME].")] = {}
+    knowledge: Knowledge = field(default_factory=Knowledge)
     telegram: Telegram = Telegram()
     matrix: Matrix = Matrix()
     kafka: Kafka = Kafka()

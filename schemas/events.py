@@ -22,7 +22,7 @@ from reticent.schemas.state import ChatState
 
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
-ActionKind = Literal["answer", "image", "transcript", "reaction", "notice", "reminder"]
+ActionKind = Literal["answer", "image", "transcript", "lookup", "reaction", "notice", "reminder"]
 Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run", "handed_over"]
 ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
 Polarity = Literal["positive", "negative", "neutral"]
@@ -87,6 +87,13 @@ class Edit(ChatEvent, tag="edit", kw_only=True, frozen=True):
     id: Id
     text: str
     assumed: bool = False  # as for a message, in case the edit makes it a call
+
+
+class Lookup(ChatEvent, tag="lookup", kw_only=True, frozen=True):
+    """What the documents hold for a question to the room."""
+
+    id: Id  # the question's
+    found: str = ""  # the file and heading of a passage that clearly covers it
 
 
 class Transcript(ChatEvent, tag="transcript", kw_only=True, frozen=True):
@@ -220,6 +227,7 @@ AnyChatEvent = (
     Message
     | Edit
     | Transcript
+    | Lookup
     | Delete
     | SettingsChange
     | Tick

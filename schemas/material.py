@@ -12,6 +12,7 @@ class Document(Struct, frozen=True, omit_defaults=True, gc=False):
     name: str = ""
     text: str = ""
     note: str = ""  # in fixed words: what was left unread or, without `text`, why
+    covers: bool = False  # a passage that clearly holds what was asked
 
 
 class Material(Struct, frozen=True, omit_defaults=True, gc=False):

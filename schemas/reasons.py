@@ -61,6 +61,7 @@ class Reason(StrEnum):
     OVERFLOW = "overflow", "silent", "pacing", "Too many tasks of this person or chat are waiting."
     TAKEN_UP = "taken_up", "silent", "pacing", "Somebody took the question up while it waited."
 
+    NO_SOURCE = "no_source", "silent", "context", "It asks the room, and no document clearly covers it."
     POINTED = "pointed", "answer", "context", "It is the bot's name, pointing at an earlier question."
     COMMAND = "command", "silent", "service", "It is a command, which is served without the LLM."
     NOT_SERVED = "not_served", "silent", "service", "The owner has not listed this chat."

@@ -108,6 +108,7 @@ class Pending(Section, frozen=True):
 
 class Unasked(Section, frozen=True):
     enabled: Annotated[bool, about("Offer an answer to a question that the room leaves unanswered.")] = False
+    needs_source: Annotated[bool, about("Only if a document covers it. A chat's knowledge.path turns it on.")] = False
     wait_seconds: Annotated[Seconds, about("How long people get to answer first.")] = 180
     confidence: Annotated[Unit, about("How sure the bot must be that the message is a question.")] = 0.8
 

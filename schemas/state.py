@@ -90,6 +90,7 @@ class Task(Part, frozen=True, kw_only=True):
     assumed: bool = False  # nobody will report its outcome
     for_caller: bool = False  # it came through the Python or HTTP API
     over_share: bool = False  # it waits for the bot's share to fall
+    has_source: bool = False  # a document covers this question to the room
     low_share: bool = False  # it came while the bot's share was low
     signed: bool = False  # its author has had a sign that it waits, or is to get none
     low_value: float = 0.0

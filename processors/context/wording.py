@@ -12,7 +12,7 @@ STATE = "Control values for the manner of this reply:"
 ROOT = "The first message of this thread:"
 QUOTE = "The target message quotes these words, which are its subject:"
 DOCUMENTS = "Files and pages that go with the target message:"
-PASSAGES = "Passages from the group's documents, which may or may not help:"
+PASSAGES = "Passages from the group's documents, each after its source. If one answers the question, rely on it:"
 HEADINGS = (BACKGROUND, FACTS, REFERENTS, PARENT, TARGET, STATE, ROOT, QUOTE, DOCUMENTS, PASSAGES)
 
 GAP = "[messages left out]"

@@ -9,7 +9,7 @@ from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival
 from reticent.processors.context import build_prompt
-from reticent.processors.pacing import queue, timing, turns, voice_notes
+from reticent.processors.pacing import queue, timing, turns, unasked, voice_notes
 from reticent.processors.routing import Route
 from reticent.processors.service import notices
 from reticent.processors.service.abilities import abilities_for
@@ -46,7 +46,9 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
         _enqueue(step, voice_notes.await_transcript(step, arrival))
     elif reason is Reason.OPEN_QUESTION:
         task = turns.owed(step, replace(task, route=reason), arrival.message, arrival.words, arrival.meaning)
-        _enqueue(step, replace(task, ready=step.now + step.settings.unasked.wait_seconds, distress=False))
+        task = replace(task, ready=step.now + step.settings.unasked.wait_seconds, distress=False)
+        _enqueue(step, task)
+        unasked.ask_for_source(step, task)
     elif action == "pending":
         _enqueue(step, replace(task, over_share=reason is Reason.SHARE_WAIT, signed=bool(sign)))
     elif reason is Reason.BARE_NAME:

@@ -162,6 +162,7 @@ _OPINIONS = Opinions(
 )
 
 _NOTICES = {
+    "source": "Source: {document}",
     "failed": "I can't answer right now. Please ask again later.",
     "budget": "I've reached my limit for now. Please ask again later.",
     "image_limit": "I can't draw another picture yet.",

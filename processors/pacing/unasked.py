@@ -8,6 +8,8 @@ from reticent.processors.chat.turn import Arrival, Finding, Turn, is_below
 from reticent.processors.meaning import Meaning
 from reticent.processors.suppress import manners, restraint
 from reticent.schemas.events import Message
+from reticent.schemas.material import Material
+from reticent.schemas.outputs import Prompt, action_id
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
 
@@ -36,6 +38,34 @@ def asks_the_room(step: Step, arrival: Arrival) -> Finding | None:
 
 def is_turned_off(step: Step, turn: Turn) -> Finding | None:
     return Finding(not step.settings.unasked.enabled, setting="unasked.enabled") if turn.task.is_unasked else None
+
+
+def lacks_source(step: Step, turn: Turn) -> Finding | None:
+    if not (turn.task.is_unasked and step.settings.unasked.needs_source):
+        return None
+    return Finding(not turn.task.has_source, setting="unasked.needs_source")
+
+
+def ask_for_source(step: Step, task: Task) -> None:
+    """The index is outside the fold, so what it finds comes back as an event."""
+    state, question = step.state, task.first
+    if step.settings.unasked.needs_source and step.is_live(task.imported):
+        request = Prompt(
+            chat=state.chat,
+            source=state.source,
+            id=action_id(step.key, question.id, "lookup"),
+            kind="lookup",
+            message=question.id,
+            reply_to=question.id,
+            ts=step.now,
+            deadline=task.ready + step.settings.pending.max_seconds,
+            author=question.author,
+            system="",
+            user="",
+            material=Material(task.parts),
+            erasures=state.erased.count,
+        )
+        step.outputs.append(request)
 
 
 def is_over_share(step: Step, turn: Turn) -> Finding | None:

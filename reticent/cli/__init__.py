@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from reticent.cli import aspects, dead, init, lab, operations, records, replay, replies, run, schemas, settings, train
+from reticent.cli import (
+    aspects,
+    dead,
+    init,
+    knowledge,
+    lab,
+    operations,
+    records,
+    replay,
+    replies,
+    run,
+    schemas,
+    settings,
+    train,
+)
 from reticent.schemas.errors import ReticentError
 
 app = typer.Typer(
@@ -40,6 +54,7 @@ app.command()(lab.check)
 app.command()(replies.preview)
 app.command()(replies.chat)
 app.command()(aspects.aspects)
+app.add_typer(knowledge.knowledge, name="knowledge")
 app.command()(train.train)
 app.command()(init.init)
 app.command()(operations.doctor)

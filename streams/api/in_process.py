@@ -49,6 +49,7 @@ class Host:
         self._later: deque[Decision] = deque(maxlen=KEPT)
         self._signs: deque[Response] = deque(maxlen=KEPT)
         self._waiting: dict[str, tuple[AnyChatEvent, asyncio.Future[Receipt]]] = {}
+        self._lookups: asyncio.Queue[Prompt] = asyncio.Queue()
         self._news = asyncio.Event()
         self._running: asyncio.Task[None] | None = None
 
@@ -60,7 +61,12 @@ class Host:
         archives = open_archives(self._deployment, self.log, models.addressing)
         async with open_gatherer(self._deployment, archives) as self._gatherer:
             stages = self._driver.run({"fold": lambda partition: FoldStage(_Observed(partition, self._see), models)})
-            await together([stages, self._gatherer.prepare([0]), *([archives.run()] if archives else [])])
+            following = [archives.run()] if archives else []
+            await together([stages, self._gatherer.prepare([0]), self._look_up(), *following])
+
+    async def _look_up(self) -> None:
+        while True:
+            await self.log.append([entry("events", await self._gatherer.look_up(await self._lookups.get()))])
 
     async def close(self) -> None:
         try:
@@ -137,6 +143,9 @@ class Host:
         for topic, key, value in entries:
             if topic == "prompts":
                 prompt = decode(value, Prompt)
+                if prompt.kind == "lookup":
+                    self._lookups.put_nowait(prompt)
+                    continue
                 _keep(self.prompts, (key, prompt.message), prompt)
                 _keep(self._ungathered, (key, prompt.message), None)
             elif topic == "responses":

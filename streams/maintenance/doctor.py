@@ -43,6 +43,7 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
         "platform": _platforms(deployment, notes),
         "llm": _llm(deployment),
         "audio": _audio(file),
+        "knowledge": _knowledge(deployment),
         "mcp": _mcp(deployment),
         "metrics": _metrics(deployment),
     }
@@ -85,6 +86,26 @@ async def _audio(file: SettingsFile) -> AsyncIterator[Finding]:
         yield Finding(verdict, "audio", text)
     elif any(settings.get("voice.transcribe_all") for settings in (file.settings, *file.chats.values())):
         yield Finding("failed", "audio", "voice.transcribe_all is on, but nothing can transcribe: set audio.model")
+
+
+async def _knowledge(deployment: Deployment) -> AsyncIterator[Finding]:
+    if not (deployment.knowledge.path or deployment.knowledge.chats):
+        return
+    from reticent.streams.knowledge import open_knowledge
+    from reticent.streams.llm.failures import LlmFailed
+
+    async with open_knowledge(deployment, follow=False) as knowledge:
+        for folder in knowledge.folders.values():
+            count = len(folder.index.passages)
+            yield Finding("ok" if count else "warning", "knowledge", f"passages in {folder.path}: {count:,}")
+            for name, why in folder.skipped.items():
+                yield Finding("warning", "knowledge", f"{name} is skipped: {why}")
+        try:
+            if knowledge.embedder:
+                await knowledge.embedder.embed(["a test"])
+        except LlmFailed as failure:
+            advice = "check knowledge.embedding_model and its server; until then, search goes by words alone"
+            yield Finding("warning", "knowledge", f"embedding fails ({failure.reason}): {advice}")
 
 
 async def _mcp(deployment: Deployment) -> AsyncIterator[Finding]:

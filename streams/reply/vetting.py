@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from reticent.processors.reply import judge
+from reticent.processors.reply.sources import with_source
 from reticent.schemas.events import FactLearned, ReminderCancelled, ReminderSet, Transcript
 from reticent.schemas.outputs import Prompt
 
@@ -36,4 +37,4 @@ def vet(prompt: Prompt, output: str) -> Reply:
         message=prompt.message,
         as_of=prompt.ts,
     )
-    return Reply(verdict.text, verdict.fault, (fact,) if verdict.fact else ())
+    return Reply(verdict.text and with_source(verdict.text, prompt), verdict.fault, (fact,) if verdict.fact else ())

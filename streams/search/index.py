@@ -43,6 +43,11 @@ class TextIndex:
         rows = self._matching("rowid, -rank", " OR ".join(map(_any_stem, words)), within, "rank", limit)
         return [Hit(*row) for row in rows]
 
+    def scores(self, word: Word) -> dict[int, float]:
+        """The BM25 of one word in each text that has it. A word with several stems weighs no more than another."""
+        rows = self._matching("rowid, -rank", _any_stem(word), ALL_IDS, "rowid", -1)
+        return {id: score / len(word) for id, score in rows}
+
     def containing(self, words: Sequence[Word], limit: int, within: range = ALL_IDS) -> list[int]:
         """The highest ids of the texts with all of these words. Its cost is bounded by `limit`."""
         rows = self._matching("rowid", " AND ".join(map(_any_stem, words)), within, "rowid DESC", limit)

@@ -6,11 +6,13 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import AsyncExitStack
 from functools import partial
 
+from reticent.schemas.deployment import Deployment
 from reticent.streams.api.http.server import HttpApi
 from reticent.streams.archive.follower import Archives, open_archives
 from reticent.streams.connectors.registry import build_connectors, how_to_add_one
 from reticent.streams.drivers.factory import open_driver
 from reticent.streams.erasures import Erasures
+from reticent.streams.knowledge import Knowledge, open_knowledge
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
 from reticent.streams.reply.gathering import open_gatherer
@@ -70,7 +72,9 @@ class Service:
         log, is_intake = driver.log, "intake" in self._roles
         await self._platforms.first_attempts()
         archives = open_archives(self._deployment, log, self._models.addressing)
-        stages = await self._stages(resources, Erasures(log), archives)
+        gathers = "llm" in self._roles or self._http  # a worker of another role need not have the documents
+        knowledge = await resources.enter_async_context(open_knowledge(self._deployment if gathers else Deployment()))
+        stages = await self._stages(resources, Erasures(log), archives, knowledge)
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
             log, self._file, self._models.version, self._platforms.identities if is_intake else None
@@ -82,9 +86,8 @@ class Service:
         self._started = True
         jobs = [driver.run(stages), self._pause.follow(log), self._announce(driver)]
         if self._http:
-            jobs.append(
-                self._http.serve(log, await resources.enter_async_context(open_gatherer(self._deployment, archives)))
-            )
+            for_callers = open_gatherer(self._deployment, archives, knowledge=knowledge)
+            jobs.append(self._http.serve(log, await resources.enter_async_context(for_callers)))
         if archives:
             jobs.append(archives.run())
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
@@ -95,14 +98,14 @@ class Service:
         return Platforms(connectors, log, has_other_input=bool(self._deployment.http.port))
 
     async def _stages(
-        self, resources: AsyncExitStack, erasures: Erasures, archives: Archives | None
+        self, resources: AsyncExitStack, erasures: Erasures, archives: Archives | None, knowledge: Knowledge
     ) -> dict[Role, StageFactory]:
         pause, connectors, dry_run = self._pause, self._platforms.connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         calls_llm = {"llm", "insights"} & set(self._roles)
         replier = await resources.enter_async_context(open_replier(self._deployment)) if calls_llm else None
         fetching = connectors if "llm" in self._roles and not dry_run else None
-        gatherer = await resources.enter_async_context(open_gatherer(self._deployment, archives, fetching))
+        gatherer = await resources.enter_async_context(open_gatherer(self._deployment, archives, fetching, knowledge))
         client = replier.client if replier else None
         stages: dict[Role, StageFactory] = {
             "fold": lambda partition: FoldStage(partition, self._models),

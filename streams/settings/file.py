@@ -17,6 +17,7 @@ from reticent.streams.settings.toml import parse_toml
 
 MAX_FILE_BYTES = MIB  # twice what the log takes of settings, which leaves room for comments
 DEFAULT_FILE = Path("reticent.toml")
+_OPTIONAL_PATHS = ("models.path", "knowledge.path", "telegram.files_path", "kafka.ca_file", "kafka.cert_file")
 SHIPPED_PERSONAS = Path(__file__).parent / "personas"
 
 
@@ -41,16 +42,33 @@ def load_settings(path: Path | None) -> SettingsFile:
             raise BadSettings("chats must hold one [chats.ID] table for each chat")
         settings, deployment = overrides.split(with_persona(overrides.flatten(tables), path.parent))
         chats = {chat: with_persona(overrides.flatten(table), path.parent) for chat, table in chats.items()}
+        _take_documents(settings, chats, deployment, path.parent)
         overrides.behaviour(settings)
         for layer in chats.values():
             overrides.behaviour(settings, layer)
-        optional = dict.fromkeys(("models.path", "telegram.files_path", "kafka.ca_file", "kafka.cert_file"), "")
+        optional = dict.fromkeys(_OPTIONAL_PATHS, "")
         for key, default in {"storage.path": Deployment().storage.path, **optional}.items():
             if isinstance(folder := deployment.get(key, default), str) and folder:
                 deployment[key] = str(_located(folder, path.parent))
         return SettingsFile(overrides.deployment(deployment), settings, chats)
     except BadSettings as error:
         raise BadSettings(f"{path}: {error}") from None
+
+
+def _take_documents(settings: Overrides, chats: dict[str, Overrides], deployment: Overrides, folder: Path) -> None:
+    """A path never enters the log. What does enter it is that a chat with documents needs one to speak unasked."""
+    own = deployment.pop("knowledge.chats", {})
+    if not isinstance(own, dict):
+        raise BadSettings("knowledge.chats takes a table of folders, by chat id")
+    own |= {chat: table.pop("knowledge.path") for chat, table in chats.items() if "knowledge.path" in table}
+    if not all(isinstance(name, str) for name in own.values()):
+        raise BadSettings("knowledge.path takes text")
+    deployment["knowledge.chats"] = {chat: name and str(_located(name, folder)) for chat, name in own.items()}
+    if "unasked.needs_source" not in settings:
+        for chat, name in own.items():
+            chats.setdefault(chat, {}).setdefault("unasked.needs_source", bool(name))
+        if deployment.get("knowledge.path"):
+            settings["unasked.needs_source"] = True
 
 
 def find_settings(path: Path | None) -> SettingsFile:

@@ -61,6 +61,8 @@ class LlmStage(ChatQueues[Prompt]):
         await together([super().run(), self._drop_orphans(), self._gatherer.prepare([self._partition.number])])
 
     async def _serve(self, prompt: Prompt) -> Result:
+        if prompt.kind == "lookup":
+            return Result([_entry(await self._gatherer.look_up(prompt))])
         if self._has_callers and self._replier is None and prompt.for_caller:
             return Result()
         meter = GuardedMeter(self._pause, self._budget, prompt.deadline)

@@ -163,6 +163,8 @@ class Pages:
 
     def _current(self, topic: Topic, stored: Stored) -> bytes | None:
         """The record without what has been erased since, which a Kafka topic still holds. None if nothing is left."""
+        if topic == "prompts" and b'"kind":"lookup"' in stored.value:  # the LLM stage serves it, and no caller
+            return None
         if topic == "decisions" or not (erasures := self._erasures.of(stored.key)):
             return stored.value
         with suppress(BadRecord):

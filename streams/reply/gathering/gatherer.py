@@ -4,6 +4,7 @@ Whatever fails here costs only its own part of the prompt, and the model is told
 """
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -12,13 +13,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reticent.processors.context import Candidates, fit, with_material, wording
+from reticent.processors.context.user_turn import words_of
 from reticent.schemas.deployment import Deployment
-from reticent.schemas.events import Attachment, Transcript
+from reticent.schemas.events import Attachment, Lookup, Transcript
 from reticent.schemas.material import Document, Material, Scope
 from reticent.schemas.outputs import Prompt
 from reticent.streams.archive import ArchiveReader, Post, Recalled, post_of, shown
 from reticent.streams.connectors.base import Connector, PlatformError
 from reticent.streams.documents import DocumentReader
+from reticent.streams.knowledge import Knowledge, open_knowledge
 from reticent.streams.llm.meter import Meter
 from reticent.streams.llm.transcription import Transcriber, open_transcriber
 from reticent.streams.reply.gathering.attachments import AttachmentReader
@@ -47,9 +50,11 @@ class Gatherer:
         *,
         transcriber: Transcriber | None = None,
         links: LinkReader | None = None,
+        knowledge: Knowledge | None = None,
         with_pictures: bool = False,
     ) -> None:
         self._archive, self._connectors, self._with_pictures = archive, connectors, with_pictures
+        self._knowledge = knowledge
         reader = DocumentReader()
         self._attachments, self._links = AttachmentReader(reader, transcriber), links or LinkReader(reader)
 
@@ -70,6 +75,7 @@ class Gatherer:
             recalled = await self._recall(prompt, transcripts) or recalled
         material = recalled.candidates.material
         material = replace(material, documents=tuple(documents), root=shown(root) if root else material.root)
+        material = replace(material, passages=await self._passages(prompt, material))
         gathered = with_material(prompt, fit(recalled.candidates._replace(material=material), prompt, scope.tokens))
         images = prompt.images or tuple(line.image for line in (material.parent, material.root) if line and line.image)
         gathered = replace(gathered, images=images, system=f"{prompt.system}\n\n{self._abilities(prompt, scope)}")
@@ -81,6 +87,26 @@ class Gatherer:
         connector = self._connectors.get(prompt.source)
         read = await results(self._attachments.read(note, connector, meter) for note in prompt.voice_notes)
         return transcript_of(prompt, prompt.message, " ".join(filter(None, (note.text for note in read))))
+
+    async def look_up(self, prompt: Prompt) -> Lookup:
+        """For a question to the room. It calls no model, not even one for embeddings."""
+        question = words_of(prompt.material.asked) if prompt.material else ""
+        matches = await self._knowledge.search(prompt.chat, question, by_meaning=False) if self._knowledge else []
+        found, now = next((match.passage.source for match in matches if match.covers), ""), time.time()
+        return Lookup(source=prompt.source, chat=prompt.chat, ts=now, received_ts=now, id=prompt.message, found=found)
+
+    async def _passages(self, prompt: Prompt, material: Material) -> tuple[Document, ...]:
+        if not self._knowledge:
+            return ()
+        question = words_of(material.asked)
+        for name in prompt.bot_names:
+            question = re.sub(rf"@?\b{re.escape(name)}\b", " ", question, flags=re.IGNORECASE)
+        matches = await self._knowledge.search(prompt.chat, question)
+        if not matches and material.parent:  # "and how is that done?" has its subject in the message before
+            matches = await self._knowledge.search(prompt.chat, material.quote or material.parent.text)
+        return tuple(
+            Document("passage", each.passage.source, each.passage.text, covers=each.covers) for each in matches
+        )
 
     async def _recall(self, prompt: Prompt, transcripts: Mapping[str, str] = {}) -> Recalled | None:
         if not self._archive:
@@ -148,14 +174,22 @@ class Gatherer:
 
 @asynccontextmanager
 async def open_gatherer(
-    deployment: Deployment, archive: ArchiveReader | None, connectors: Mapping[str, Connector] | None = None
+    deployment: Deployment,
+    archive: ArchiveReader | None,
+    connectors: Mapping[str, Connector] | None = None,
+    knowledge: Knowledge | None = None,
 ) -> AsyncIterator[Gatherer]:
-    """Without `connectors`, nothing is fetched from a platform."""
+    """Without `connectors`, nothing is fetched from a platform. Two gatherers of a process share one `knowledge`."""
     async with AsyncExitStack() as resources:
         if transcriber := None if connectors is None else open_transcriber(deployment):
             resources.push_async_callback(transcriber.close)
-        sees = bool(deployment.llm.vision_model or deployment.llm.writer)
-        yield Gatherer(archive, {} if connectors is None else connectors, transcriber=transcriber, with_pictures=sees)
+        yield Gatherer(
+            archive,
+            {} if connectors is None else connectors,
+            transcriber=transcriber,
+            knowledge=knowledge or await resources.enter_async_context(open_knowledge(deployment)),
+            with_pictures=bool(deployment.llm.vision_model or deployment.llm.writer),
+        )
 
 
 def _as_folded(material: Material) -> Recalled:
