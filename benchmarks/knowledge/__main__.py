@@ -16,8 +16,8 @@ from reticent.processors.engine import Engine
 from reticent.schemas.deployment import Deployment, Knowledge
 from reticent.schemas.events import Configuration, Message
 from reticent.schemas.outputs import Decision
-from reticent.streams.knowledge import open_knowledge
 from reticent.streams.readers import read_events
+from reticent.streams.retrieval.knowledge import open_knowledge
 from reticent.streams.settings.models import load_models
 
 ROOM_QUESTIONS = 200

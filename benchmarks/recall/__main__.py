@@ -17,7 +17,7 @@ from benchmarks.recall.chats import MESSAGES, Bot, Case, plant, read_cases, read
 from reticent.processors.context.quoting import estimate_tokens, quote
 from reticent.schemas.events import Message
 from reticent.schemas.settings import Context
-from reticent.streams.search import terms_of, words_of
+from reticent.streams.retrieval.search import terms_of, words_of
 
 TARGET, COST_TARGET = 80, 3
 SMALL_CHAT, ROUNDS = 5000, 5

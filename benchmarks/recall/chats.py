@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from reticent.processors.engine import Engine
 from reticent.schemas.events import Author, Configuration, Delete, Message
 from reticent.schemas.outputs import Prompt
-from reticent.streams.archive import Archive
 from reticent.streams.readers import LogFiles
 from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.retrieval.archive import Archive
 from reticent.streams.settings.models import load_models
 
 MESSAGES = 50_000

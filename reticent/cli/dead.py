@@ -14,7 +14,7 @@ from reticent.lab.terminal import plain
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.fields import MAX_RECORD_BYTES
-from reticent.streams.files import read_bytes
+from reticent.streams.limits.files import read_bytes
 from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import open_letters, send_again
 

@@ -21,9 +21,9 @@ def search(
     import asyncio
 
     from reticent.lab.terminal import bold, plain, show, tell
-    from reticent.streams.knowledge import Match, open_knowledge
     from reticent.streams.llm.failures import LlmFailed
     from reticent.streams.monitoring import logs
+    from reticent.streams.retrieval.knowledge import Match, open_knowledge
 
     async def find() -> list[Match]:
         async with open_knowledge(deployment, follow=False) as documents:

@@ -21,9 +21,9 @@ def chat(
     from reticent.processors.engine import Engine
     from reticent.schemas.events import Configuration
     from reticent.schemas.overrides import behaviour
-    from reticent.streams.archive import Archive
     from reticent.streams.reply.gathering import open_gatherer
     from reticent.streams.reply.replier import open_replier
+    from reticent.streams.retrieval.archive import Archive
     from reticent.streams.settings.file import find_settings, parse_assignments
     from reticent.streams.settings.models import load_models
 

@@ -19,12 +19,12 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Erasure, Message
 from reticent.schemas.outputs import Decision, Prompt, Receipt, Response
-from reticent.streams.archive.follower import open_archives
 from reticent.streams.drivers.embedded import EmbeddedDriver
 from reticent.streams.drivers.memory import MemoryDriver
-from reticent.streams.erasures import KEEP_SECONDS, Erasures
 from reticent.streams.log import Entry, Partition, Stored, entry
 from reticent.streams.reply.gathering import Gatherer, open_gatherer
+from reticent.streams.retrieval.archive.follower import open_archives
+from reticent.streams.stages.erasures import KEEP_SECONDS, Erasures
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.tasks import stop, together
 

@@ -7,7 +7,7 @@ import aiohttp
 
 from reticent.schemas.errors import BadSettings
 from reticent.streams.connectors.base import CannotConnect, MaybeSent, NotSent, PlatformError, Refused
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 CALL_SECONDS = 20.0
 CONNECT_SECONDS = 5.0

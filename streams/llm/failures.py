@@ -6,7 +6,7 @@ from typing import Any
 
 from tenacity import RetryCallState, wait_exponential, wait_random
 
-from reticent.streams.capped_http import BodyTooLarge
+from reticent.streams.limits.responses import BodyTooLarge
 
 MAX_RETRY_AFTER_SECONDS = 30
 _backoff = wait_exponential(multiplier=0.25, max=5) + wait_random(0, 0.25)

@@ -12,7 +12,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt
 
 from reticent.schemas.deployment import Llm
 from reticent.schemas.errors import BadSettings
-from reticent.streams.capped_http import capping
+from reticent.streams.limits.responses import capping
 from reticent.streams.llm.failures import LlmFailed, as_llm_failure, pause
 from reticent.streams.llm.meter import Meter
 from reticent.streams.monitoring import metrics

@@ -91,8 +91,8 @@ async def _audio(file: SettingsFile) -> AsyncIterator[Finding]:
 async def _knowledge(deployment: Deployment) -> AsyncIterator[Finding]:
     if not (deployment.knowledge.path or deployment.knowledge.chats):
         return
-    from reticent.streams.knowledge import open_knowledge
     from reticent.streams.llm.failures import LlmFailed
+    from reticent.streams.retrieval.knowledge import open_knowledge
 
     async with open_knowledge(deployment, follow=False) as knowledge:
         for folder in knowledge.folders.values():
@@ -110,7 +110,7 @@ async def _knowledge(deployment: Deployment) -> AsyncIterator[Finding]:
 
 async def _mcp(deployment: Deployment) -> AsyncIterator[Finding]:
     for name, settings in deployment.mcp.items():
-        from reticent.streams.tools.diagnosis import check_server
+        from reticent.streams.reply.tools.diagnosis import check_server
 
         verdict, text = await check_server(name, settings)
         yield Finding(verdict, "mcp", text)

@@ -22,12 +22,12 @@ from reticent.streams.log import INPUT_OF, Entry, Log, Role, Stored, Topic, entr
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, open_letters
 from reticent.streams.maintenance.importer import fold_backlog
 from reticent.streams.maintenance.tables import Table, chunks, stopped, tables, write_rows
+from reticent.streams.reply.tools import guard
 from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barred
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages import budget, chat_queues
 from reticent.streams.stages.delivery import ledger
 from reticent.streams.stages.fold.rows import HELD, why_held
-from reticent.streams.tools import guard
 
 _COPIED: tuple[Topic, ...] = ("decisions", "erasures")
 _LOCAL_NOTES = ("layout", "checkpoint:", RETRIED_NOTES)  # they describe the old topics

@@ -9,9 +9,9 @@ from aiohttp import web
 from prometheus_client import disable_created_metrics, generate_latest
 
 from reticent.schemas.deployment import Metrics
+from reticent.streams.limits.serving import serving
 from reticent.streams.log import Driver
 from reticent.streams.monitoring import metrics
-from reticent.streams.serving import serving
 
 MAX_CONNECTIONS = 32
 RETRY_SECONDS = 2

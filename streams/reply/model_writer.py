@@ -10,9 +10,9 @@ from reticent.processors.reply.tool_markup import written_calls
 from reticent.streams.llm.bodies import Completion, ToolCall
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.llm.failures import LlmFailed
+from reticent.streams.reply.tools.toolbox import MAX_CALLS
 from reticent.streams.reply.vetting import CutText
 from reticent.streams.reply.writer import ReplyRequest
-from reticent.streams.tools.toolbox import MAX_CALLS
 
 MAX_STEPS = 5  # calls of the model that may use tools. One more, without them, then writes the reply
 # Thinking models refuse the next step unless their reasoning and its signatures come back with the calls.

@@ -18,11 +18,11 @@ from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.reply.gathering import Gathered, Gatherer
 from reticent.streams.reply.model_writer import ModelWriter
+from reticent.streams.reply.tools.guard import EffectGuard
+from reticent.streams.reply.tools.servers import Servers, open_servers
+from reticent.streams.reply.tools.toolbox import Toolbox
 from reticent.streams.reply.vetting import Reply, vet
 from reticent.streams.reply.writer import ReplyRequest, Writer, load_writer
-from reticent.streams.tools.guard import EffectGuard
-from reticent.streams.tools.servers import Servers, open_servers
-from reticent.streams.tools.toolbox import Toolbox
 
 
 class Replier:

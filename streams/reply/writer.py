@@ -13,13 +13,13 @@ from reticent.processors.context import conversation, wording
 from reticent.processors.reply import tool_wording
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.outputs import Prompt
-from reticent.streams.erasures import Outdated
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Fenced
 from reticent.streams.reply.gathering import Picture
-from reticent.streams.tools import reminders
-from reticent.streams.tools.toolbox import Toolbox
+from reticent.streams.reply.tools import reminders
+from reticent.streams.reply.tools.toolbox import Toolbox
+from reticent.streams.stages.erasures import Outdated
 
 ENTRY_POINTS = "reticent.writers"
 

@@ -8,20 +8,20 @@ from functools import partial
 
 from reticent.schemas.deployment import Deployment
 from reticent.streams.api.http.server import HttpApi
-from reticent.streams.archive.follower import Archives, open_archives
 from reticent.streams.connectors.registry import build_connectors, how_to_add_one
 from reticent.streams.drivers.factory import open_driver
-from reticent.streams.erasures import Erasures
-from reticent.streams.knowledge import Knowledge, open_knowledge
 from reticent.streams.log import INPUT_OF, Driver, Log, Role, StageFactory
 from reticent.streams.monitoring.server import serve_monitoring
 from reticent.streams.reply.gathering import open_gatherer
 from reticent.streams.reply.replier import open_replier
+from reticent.streams.retrieval.archive.follower import Archives, open_archives
+from reticent.streams.retrieval.knowledge import Knowledge, open_knowledge
 from reticent.streams.service.platforms import Platforms
 from reticent.streams.settings import configuration, started
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.delivery.stage import DeliveryStage
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.insights import insight_stages
 from reticent.streams.stages.llm import LlmStage

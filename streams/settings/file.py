@@ -11,7 +11,7 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.fields import Overrides
 from reticent.schemas.settings import Settings
-from reticent.streams.files import MIB, BadFile, read_text
+from reticent.streams.limits.files import MIB, BadFile, read_text
 from reticent.streams.settings.secrets import load_secrets
 from reticent.streams.settings.toml import parse_toml
 

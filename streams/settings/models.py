@@ -15,7 +15,7 @@ from reticent.processors.engine import Models
 from reticent.processors.meaning import MeaningModel
 from reticent.processors.routing import AddressingModel, KindModel
 from reticent.schemas.errors import BadSettings
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 MAX_WEIGHTS_BYTES = 64 * MIB
 

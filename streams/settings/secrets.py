@@ -7,7 +7,7 @@ from io import StringIO
 from pathlib import Path
 
 from reticent.schemas.errors import BadSettings
-from reticent.streams.files import MIB, read_text
+from reticent.streams.limits.files import MIB, read_text
 
 _HEADER = "# Reticent's secrets. Keep this file out of version control. A variable in the environment wins over it.\n"
 

@@ -7,9 +7,9 @@ import msgspec
 
 from reticent.schemas.codec import encode
 from reticent.schemas.fields import FORMAT_VERSION, Version
-from reticent.streams.erasures import Outdated
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Partition, read_row
+from reticent.streams.stages.erasures import Outdated
 from reticent.streams.stages.pause import PauseSwitch
 
 ROW = "allowance"  # the name under which the first release stored it

@@ -5,7 +5,6 @@ import logging
 
 from reticent.schemas.deployment import Aspects
 from reticent.schemas.outputs import Window
-from reticent.streams.erasures import Erasures, Outdated
 from reticent.streams.llm.aspects import AspectReader, windows_at_once
 from reticent.streams.llm.client import LlmClient, LlmFailed
 from reticent.streams.llm.meter import OverBudget
@@ -13,6 +12,7 @@ from reticent.streams.log import Partition, StageFactory, entry
 from reticent.streams.monitoring import metrics
 from reticent.streams.stages.budget import GuardedMeter, HourlyBudget
 from reticent.streams.stages.chat_queues import ChatQueues, Result
+from reticent.streams.stages.erasures import Erasures, Outdated
 from reticent.streams.stages.pause import PauseSwitch
 
 KEEP_SECONDS = 3600  # after an outage or a pause, older talk is not worth its calls

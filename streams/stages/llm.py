@@ -12,17 +12,17 @@ from msgspec.structs import replace
 from reticent.schemas.events import ChatEvent, Outcome, Transcript
 from reticent.schemas.outputs import Prompt, Response
 from reticent.streams.connectors.base import Connector
-from reticent.streams.erasures import Erasures, Outdated
 from reticent.streams.llm.meter import Meter, OverBudget
 from reticent.streams.log import Entry, Partition, entry
 from reticent.streams.reply.gathering import Gatherer, transcript_of
 from reticent.streams.reply.records import outcome_of, record_of
 from reticent.streams.reply.replier import Replier
+from reticent.streams.reply.tools.guard import LedgerGuard, rows_due_before
 from reticent.streams.stages.budget import GuardedMeter, HourlyBudget
 from reticent.streams.stages.chat_queues import ChatQueues, Result
+from reticent.streams.stages.erasures import Erasures, Outdated
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
-from reticent.streams.tools.guard import LedgerGuard, rows_due_before
 
 TYPING_SECONDS = 4.5  # Telegram shows the status for five
 ORPHAN_SECONDS = 3600

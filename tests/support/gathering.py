@@ -1,9 +1,9 @@
 """A chat on the real engine whose events also reach an archive, and the prompts that are gathered from both."""
 
 from reticent.schemas.events import Erasure, Message
-from reticent.streams.archive import Archive
 from reticent.streams.connectors.base import Refused
 from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.retrieval.archive import Archive
 from reticent.streams.settings.models import load_models
 from tests.support.chat import Chat
 

@@ -18,11 +18,11 @@ from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import AnyChatEvent, Author, Erasure, Event, FactLearned, Message, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Response
 from reticent.schemas.state import Mood
-from reticent.streams.archive import Archive
 from reticent.streams.llm.meter import Meter
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.records import outcome_of, record_of
 from reticent.streams.reply.replier import Replier
+from reticent.streams.retrieval.archive import Archive
 
 CHAT = "terminal"
 PIPED_LINE_SECONDS = 2

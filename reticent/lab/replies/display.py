@@ -8,9 +8,9 @@ from reticent.schemas.outputs import Prompt
 from reticent.streams.llm.meter import Meter
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.replier import Replier
+from reticent.streams.reply.tools.toolbox import Toolbox
 from reticent.streams.reply.vetting import Reply
 from reticent.streams.reply.writer import ReplyRequest
-from reticent.streams.tools.toolbox import Toolbox
 
 _WIDEST = 100_000
 

@@ -16,12 +16,12 @@ from reticent.schemas.events import Configuration, Event, Message
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
-from reticent.streams.archive import Archive
 from reticent.streams.drivers.replay import Folded, Replay
 from reticent.streams.llm.meter import Meter
 from reticent.streams.readers.source import Source
 from reticent.streams.reply.gathering import open_gatherer
 from reticent.streams.reply.replier import open_replier
+from reticent.streams.retrieval.archive import Archive
 
 
 def sample(replay: Replay, log: Iterable[Folded], size: int) -> list[Prompt]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.schemas.reasons import Action, Reason
-from reticent.streams.files import MIB, read_text
+from reticent.streams.limits.files import MIB, read_text
 from reticent.streams.settings.file import parse_assignments
 
 MAX_FILE_BYTES = 16 * MIB

@@ -24,12 +24,12 @@ from reticent.streams.api.http.admission import Admission
 from reticent.streams.api.http.bodies import MAX_BODY_BYTES, Decided, Draft, Problem, Vetted, posted_events
 from reticent.streams.api.http.openapi import ChatQuery, EventsQuery, StreamQuery, description
 from reticent.streams.api.http.topics import Pages, Receipts
-from reticent.streams.erasures import Erasures
+from reticent.streams.limits.serving import read_body, serving
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.vetting import vet
-from reticent.streams.serving import read_body, serving
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.tasks import together
 
 Q = TypeVar("Q", bound=Struct)

@@ -15,9 +15,9 @@ from reticent.schemas.events import ChatEvent
 from reticent.schemas.fields import source_of
 from reticent.schemas.outputs import Prompt, Receipt, Response
 from reticent.streams.api.http.bodies import Page
-from reticent.streams.erasures import Erasures
 from reticent.streams.log import Log, Stored, Topic, entry
 from reticent.streams.reply.gathering import Gatherer
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.tasks import results
 
 Offsets = dict[int, int]  # the last one read in each partition

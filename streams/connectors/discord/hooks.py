@@ -14,7 +14,7 @@ import msgspec
 
 from reticent.streams.connectors.base import MAX_RETRY_AFTER_SECONDS
 from reticent.streams.connectors.web import read_answer
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 MAX_ANSWER_BYTES = 10 * MIB
 

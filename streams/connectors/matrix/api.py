@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from reticent.streams.connectors.base import File, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.connectors.web import Web
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 T = TypeVar("T")
 

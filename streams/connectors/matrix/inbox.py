@@ -15,7 +15,7 @@ from reticent.streams.connectors.matrix.invitations import Invitations
 from reticent.streams.connectors.matrix.rooms import STATE_TYPES, Rooms
 from reticent.streams.connectors.matrix.timeline import Records, TimelineReader
 from reticent.streams.connectors.web import POLL_SECONDS
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 PAGE_EVENTS = 100
 BACKFILL_PAGES = 10  # of what a room said while the bot was away; anything older is too stale to matter

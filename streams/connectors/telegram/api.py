@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from reticent.streams.connectors.base import File, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.connectors.web import MAX_BODY_BYTES, Web
-from reticent.streams.files import MIB
+from reticent.streams.limits.files import MIB
 
 T = TypeVar("T")
 

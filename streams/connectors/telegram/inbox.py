@@ -23,7 +23,7 @@ from reticent.streams.connectors.telegram.api import BotApi
 from reticent.streams.connectors.telegram.reader import UpdateReader
 from reticent.streams.connectors.telegram.updates import UPDATE_KINDS, locate
 from reticent.streams.connectors.web import POLL_SECONDS, AnswerTooLarge
-from reticent.streams.serving import read_body, serving
+from reticent.streams.limits.serving import read_body, serving
 
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
 MAX_CONNECTIONS = 100  # the most that Telegram opens to a webhook

@@ -6,11 +6,11 @@ from reticent.processors.context.wording import NOT_AT_HAND
 from reticent.schemas.events import Attachment
 from reticent.schemas.material import Document
 from reticent.streams.connectors.base import Connector, PlatformError
-from reticent.streams.documents import MAX_BYTES, DocumentReader, Unreadable, format_of
-from reticent.streams.documents.reader import too_large
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter
 from reticent.streams.llm.transcription import Transcriber
+from reticent.streams.retrieval.documents import MAX_BYTES, DocumentReader, Unreadable, format_of
+from reticent.streams.retrieval.documents.reader import too_large
 
 FETCH_SECONDS = 30
 

@@ -18,14 +18,14 @@ from reticent.schemas.deployment import Deployment
 from reticent.schemas.events import Attachment, Lookup, Transcript
 from reticent.schemas.material import Document, Material, Scope
 from reticent.schemas.outputs import Prompt
-from reticent.streams.archive import ArchiveReader, Post, Recalled, post_of, shown
 from reticent.streams.connectors.base import Connector, PlatformError
-from reticent.streams.documents import DocumentReader
-from reticent.streams.knowledge import Knowledge, open_knowledge
 from reticent.streams.llm.meter import Meter
 from reticent.streams.llm.transcription import Transcriber, open_transcriber
 from reticent.streams.reply.gathering.attachments import AttachmentReader
 from reticent.streams.reply.gathering.links import LinkReader, links_in
+from reticent.streams.retrieval.archive import ArchiveReader, Post, Recalled, post_of, shown
+from reticent.streams.retrieval.documents import DocumentReader
+from reticent.streams.retrieval.knowledge import Knowledge, open_knowledge
 from reticent.streams.tasks import results
 
 FETCH_SECONDS = 20

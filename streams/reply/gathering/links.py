@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from reticent.schemas.material import Document
-from reticent.streams.archive import Post
-from reticent.streams.documents import DocumentReader, Unreadable, format_of
-from reticent.streams.documents.reader import too_large
 from reticent.streams.reply.gathering.addresses import is_public
+from reticent.streams.retrieval.archive import Post
+from reticent.streams.retrieval.documents import DocumentReader, Unreadable, format_of
+from reticent.streams.retrieval.documents.reader import too_large
 
 if TYPE_CHECKING:
     from aiohttp import AddrInfoType, ClientResponse

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from reticent.schemas.events import Status
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector, MaybeSent, NotSent, Part, PlatformError, Refused
-from reticent.streams.erasures import Erasures
 from reticent.streams.stages.delivery.ledger import Ledger, Progress
 from reticent.streams.stages.delivery.throttle import Throttle
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.stages.pause import PauseSwitch
 
 SEND_SECONDS = 25.0  # under the fold's grace, so that the outcome comes before the answer is given up

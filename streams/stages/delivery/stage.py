@@ -13,11 +13,11 @@ from reticent.schemas.events import Status
 from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Connector
 from reticent.streams.connectors.parts import parts_of
-from reticent.streams.erasures import Erasures
 from reticent.streams.log import Partition, Stored
 from reticent.streams.stages.chat_queues import ChatQueues, Result
 from reticent.streams.stages.delivery.guard import Guard
 from reticent.streams.stages.delivery.ledger import Ledger, closing, digest_of
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 

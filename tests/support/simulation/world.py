@@ -16,18 +16,18 @@ from reticent.schemas.deployment import Deployment, Llm
 from reticent.streams.connectors.base import Limits, MaybeSent, NotSent, Rate
 from reticent.streams.connectors.intake import LogIntake
 from reticent.streams.drivers.embedded import EmbeddedDriver
-from reticent.streams.erasures import Erasures
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.reply.replier import Replier
+from reticent.streams.reply.tools.tool import Tool, ToolResult
 from reticent.streams.settings import configuration
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.delivery.stage import DeliveryStage
+from reticent.streams.stages.erasures import Erasures
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import stop, together
-from reticent.streams.tools.tool import Tool, ToolResult
 from tests.support.simulation.script import SHORT, SOURCE, START, TRACER, generated
 from tests.support.simulation.virtual_time import Clock, InlineExecutor, ShuffledLoop
 

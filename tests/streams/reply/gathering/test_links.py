@@ -7,9 +7,9 @@ import pytest
 from aiohttp import web
 from aiohttp.abc import AbstractResolver
 
-from reticent.streams.documents import DocumentReader
 from reticent.streams.reply.gathering.addresses import is_public
 from reticent.streams.reply.gathering.links import LinkReader
+from reticent.streams.retrieval.documents import DocumentReader
 from tests.support.fake_server import FakeServer
 from tests.support.gathering import ArchivedChat
 

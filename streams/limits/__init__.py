@@ -1,0 +1,1 @@
+"""Reading files and responses, and serving ports, within stated limits."""

@@ -1,6 +1,0 @@
-"""Full-text search with stemming, on SQLite's FTS5."""
-
-from reticent.streams.search.index import Hit, TextIndex
-from reticent.streams.search.terms import Word, terms_of, words_of
-
-__all__ = ["Hit", "TextIndex", "Word", "terms_of", "words_of"]
