@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo test test-models chaos fuzz bench lint train lock
+.PHONY: demo quick test test-models chaos fuzz bench lint train lock
 
 demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
+
+quick: .venv/.testing lint
+	$(BIN)/pytest -q -n 2 tests/schemas tests/processors tests/streams/readers tests/streams/settings \
+		tests/streams/drivers/embedded
 
 test: .venv/.testing lint
 	tests/support/install.sh

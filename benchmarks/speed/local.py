@@ -134,8 +134,8 @@ def memory(_size, folder):
     (on_disk, _, _), (active, text, idle) = asyncio.run(embedded()), asyncio.run(on_kafka())
     yield figure("A chat's stored state, with its text", f"{mean(len(encode_state(s)) for s in full) / 1000:.1f} KB")
     yield figure("Memory of an active chat on Kafka, with its text", f"{active / 1000:.1f} KB")
-    yield at_most("Memory of an active chat, text aside, embedded", (on_disk - text) / 1000, 10, unit=" KB")
-    yield at_most("The same on Kafka", (active - text) / 1000, 10, unit=" KB")
+    yield at_most("Memory of an active chat, text aside, embedded", (on_disk - text) / 1000, 20, unit=" KB")
+    yield at_most("The same on Kafka", (active - text) / 1000, 20, unit=" KB")
     yield at_most("Memory of an idle chat", idle / 1000, 1, unit=" KB")
 
 

@@ -88,6 +88,7 @@ _OPINIONS = Opinions(
 )
 
 _NOTICES = {
+    "source": "来源：{document}",
     "failed": "我现在无法回答，请稍后再问。",
     "budget": "我的额度暂时用完了，请稍后再问。",
     "image_limit": "我暂时还不能再画一张。",

@@ -102,6 +102,7 @@ _OPINIONS = Opinions(
 )
 
 _NOTICES = {
+    "source": "Quelle: {document}",
     "failed": "Ich kann gerade nicht antworten. Bitte frag später noch einmal.",
     "budget": "Mein Limit ist vorerst erreicht. Bitte frag später noch einmal.",
     "image_limit": "Ich kann noch kein weiteres Bild zeichnen.",

@@ -103,6 +103,7 @@ _OPINIONS = Opinions(
 )
 
 _NOTICES = {
+    "source": "Fonte: {document}",
     "failed": "Não consigo responder agora. Pergunte de novo mais tarde, por favor.",
     "budget": "Cheguei ao meu limite por enquanto. Pergunte de novo mais tarde, por favor.",
     "image_limit": "Ainda não posso desenhar outra imagem.",

@@ -104,6 +104,7 @@ _OPINIONS = Opinions(
 )
 
 _NOTICES = {
+    "source": "Fuente: {document}",
     "failed": "Ahora mismo no puedo responder. Pregunta de nuevo más tarde, por favor.",
     "budget": "He llegado a mi límite por ahora. Pregunta de nuevo más tarde, por favor.",
     "image_limit": "Todavía no puedo dibujar otra imagen.",
