@@ -63,11 +63,14 @@ def probability(score: int) -> float:
     return round(1 / (1 + exp(-score / STEPS_PER_LOGIT)), 3)
 
 
+def excerpt(text: str) -> str:
+    """The part of a text that is read."""
+    return text if len(text) <= READ_CHARS + 1 + _TAIL_CHARS else f"{text[:READ_CHARS]} {text[-_TAIL_CHARS:]}"
+
+
 def grams_of(text: str) -> Grams:
     """Reading and training both see a text through this function."""
-    if len(text) > READ_CHARS + _TAIL_CHARS:
-        text = f"{text[:READ_CHARS]} {text[-_TAIL_CHARS:]}"
-    tokens = _TOKENS(plain(text).replace("'", "").replace("’", "")) or [" "]
+    tokens = _TOKENS(plain(excerpt(text)).replace("'", "").replace("’", "")) or [" "]
     body = [*tokens, *map(" ".join, pairwise(tokens))]
     for word in tokens:
         if len(word) > 4:
@@ -118,7 +121,7 @@ class KindModel:
         )
         self._directions = self.arrays["directions"].astype(np.float64)  # exact, and faster than integers
         self._frequencies = self.arrays["frequencies"].tobytes()
-        self.score = lru_cache(_KEPT_TEXTS)(self._score)  # a line is read again as the context of the next ones
+        self._kept = lru_cache(_KEPT_TEXTS)(self._score)  # a line is read again as the context of the next ones
 
     @cached_property
     def _grams(self) -> dict[str, int]:
@@ -131,6 +134,9 @@ class KindModel:
     def is_common(self, word: str) -> bool:
         """Whether this is an everyday word or name in one of the languages."""
         return self._frequencies[self._stems.get(plain(word)[:STEM_LETTERS], 0)] >= _COMMON_ZIPF
+
+    def score(self, text: str) -> Kinds:
+        return self._kept(excerpt(text))
 
     def _score(self, text: str) -> Kinds:
         grams, row_of = grams_of(text), self._grams.get

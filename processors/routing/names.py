@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from reticent.processors.languages import all_words
 from reticent.processors.routing.addressee import ORNAMENTS, resembles
-from reticent.processors.routing.kinds import NAME_SLOT, KindModel, Kinds
+from reticent.processors.routing.kinds import NAME_SLOT, KindModel, Kinds, excerpt
 from reticent.processors.routing.spellings import inflections, misspellings, undecorated
 from reticent.processors.routing.vocative import Role, fold_case, is_spoken_of, role
 from reticent.processors.routing.words import composed, plain
@@ -45,7 +45,7 @@ class Call(Struct, frozen=True, gc=False):
     reason: Reason | None = None  # MENTION, NAMED, ABOUT_BOT or OTHER_BOT
     unclear: bool = False  # ABOUT_BOT for want of better, so the conversation has to tell
     guessed: str = ""  # NAMED by this word, which is not quite a name of the bot: "jonny", "bot"
-    slotted: str = ""  # the whole text, with a slot for that word
+    slotted: str = ""  # the text around that word, with a slot in its place
 
 
 def _pattern(name: str) -> str:
@@ -72,7 +72,7 @@ class Names:
         self._forms = {*cores, *_BOT_WORDS, *(form for core in cores for form in inflections(core))}
         self._cores = cores | _BOT_WORDS
         stems = [*map(re.escape, self._forms), *(pattern for core in cores for pattern in misspellings(core))]
-        self._nearly = re.compile(f"(?:{'|'.join(sorted(stems, reverse=True))})(?![a-zß-ÿа-яєії])")
+        self._nearly = re.compile(f"(?:{'|'.join(sorted(stems))})(?![a-zß-ÿа-яєії])")
 
     def resemble(self, word: str) -> bool:
         return any(map(partial(resembles, word), self._lowered))
@@ -81,7 +81,7 @@ class Names:
         """What kind of line the text is, read with a slot in place of the bot's name."""
         if not text:
             return _UNREAD
-        return self._kinds.score((call and call.slotted) or self._names.sub(NAME_SLOT, text))
+        return self._kinds.score((call and call.slotted) or self._names.sub(NAME_SLOT, excerpt(text)))
 
     def spot(self, message: Message) -> Call:
         text = message.text

@@ -29,6 +29,7 @@ LIKELY = 0.4  # the best F1 comes from a bar of about half that F1
 Recent = tuple[Line, ...]
 
 _LIKELY_REPLY = 0.25  # to ignore a reply that was meant looks like a fault, so it gets the benefit of the doubt
+_MANNER_CHARS = 120  # a longer text holds more than a jab or a nudge, and an empty one holds neither
 _WEIGHED = 6
 _SLASH_COMMAND = re.compile(r"/[^\W\d]\w*(?!\S)").match
 
@@ -37,7 +38,7 @@ class Route(Struct, frozen=True, gc=False):
     reason: Reason
     confidence: float  # the probability that the message is for the bot
     explicit: bool = False  # the message itself says so
-    # The probabilities that its text is of each kind. They are 0 unless it is for the bot.
+    # The probabilities that its text is of each kind. They are 0 unless it is for the bot, and short.
     thanks: float = 0.0
     quiet: float = 0.0  # a request to be quiet
     jab: float = 0.0  # an insult with no request in it
@@ -141,13 +142,12 @@ class Router:
         return is_name and self._names.kinds_of(text).names_person > 0
 
     def _may_turn_away(self, recent: Recent, message: Message) -> bool:
-        """Whether a reply to the bot names someone, hails the room, or reads like talk to a person."""
-        kinds, people = self._names.kinds_of(message.text), people_in(recent)
-        seems_to = kinds.names_person > 0 or kinds.to_person > 0
-        return seems_to or bool(message.mentions or addressee(message.text, people))
+        """Whether a reply to the bot seems to mention or name someone, or hails the room."""
+        names_person = self._names.kinds_of(message.text).names_person > 0
+        return names_person or bool(message.mentions or addressee(message.text, people_in(recent)))
 
     def _for_the_bot(self, message: Message, call: Call, reason: Reason, confidence: float) -> Route:
-        if not call.text.strip():  # a picture, or the bare name
+        if not 0 < len(call.text.strip()) <= _MANNER_CHARS:
             return Route(reason, confidence, explicit=reason in _CALLS)
         kinds = self._names.kinds_of(message.text, call)
         return Route(

@@ -9,6 +9,7 @@ from reticent.processors.languages import LANGUAGES
 _DECORATED = re.compile(r"[\W\d_]*([^\W\d_]{3,}?)(?:[\W\d_]+?(?:bot|ai|бот)|[\W\d_]*|[|\[(].*)", re.IGNORECASE)
 _SOFT_END = re.compile("[aeioyаеийоьяік]$")  # what an ending takes the place of
 _LETTER = r"[^\W\d_]"
+_LONGEST = 16
 _TO_DROP, _TO_CHANGE = 4, 5  # a shorter name is too near to other names
 
 
@@ -28,7 +29,11 @@ def inflections(name: str) -> Iterator[str]:
 
 def misspellings(name: str) -> Iterator[str]:
     """Patterns for the name with one slip after its first letter. Letters may be doubled or not, at no cost."""
-    letters = [f"{re.escape(letter)}+" for letter, _ in groupby(name)]
+    if len(name) > _LONGEST:
+        return
+    # Bounded repeats keep a search linear, and a plain first letter lets it skip ahead.
+    first, *others = (re.escape(letter) for letter, _ in groupby(name))
+    letters = [f"{first}{first}?+", *(f"{letter}{{1,8}}+" for letter in others)]
     yield "".join(letters)
     for place in range(1, len(letters)):
         before, letter, after = "".join(letters[:place]), letters[place], letters[place + 1 :]

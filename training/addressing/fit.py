@@ -38,7 +38,7 @@ NETWORKS, UNITS, EPOCHS, PENALTY = 3, 64, 8, 5e-5
 ANCHORS = 4000
 LEAST_RATE, LEAST_FOUND = 0.01, 5  # of messages for the bot, at a distance that the screen lets through
 # A replay knows the words of none of the bot's answers, so it would judge many lines, and on little. By author's role.
-UNKNOWN_REPLY_REACH = (2, 2, 7)
+UNKNOWN_REPLY_REACH = (1, 1, 4)
 
 
 class Example(NamedTuple):
@@ -97,7 +97,6 @@ def fitted_reach(examples: Sequence[Example]) -> np.ndarray:
             found[position] += WEIGHTS[source] * label
     worth_it = (found >= LEAST_RATE * met) & (found >= LEAST_FOUND)
     reach = (worth_it * np.arange(1, RECENT_LINES + 1)).max(axis=-1)
-    reach[:, screen.UNKNOWN_REPLY] = np.minimum(reach[:, screen.UNKNOWN_REPLY], np.array(UNKNOWN_REPLY_REACH)[:, None])
     # What is near enough when old is near enough when fresh, and for a closer partner.
     reach = np.maximum.accumulate(reach[:, :, ::-1], axis=2)[:, :, ::-1]
     return np.maximum.accumulate(reach, axis=0).astype(np.uint8)
@@ -140,4 +139,6 @@ def _fitted(inputs: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: i
 
 def weights_file(table: Table, reach: np.ndarray, features: Sequence[str]) -> Arrays:
     anchors = table.inputs[np.random.default_rng(0).choice(len(table.inputs), ANCHORS, replace=False)]
+    reach = reach.copy()
+    reach[:, screen.UNKNOWN_REPLY] = np.minimum(reach[:, screen.UNKNOWN_REPLY], np.array(UNKNOWN_REPLY_REACH)[:, None])
     return {**quantised(fitted_network(table)), "features": np.array(features), "reach": reach, "anchors": anchors}
