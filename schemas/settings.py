@@ -52,7 +52,7 @@ class Access(Section, frozen=True):
 
 
 class Routing(Section, frozen=True):
-    confidence: Annotated[Unit, about("How sure an inferred address must be for the bot to speak.")] = 0.5
+    confidence: Annotated[Unit, about("How sure an inferred address must be for the bot to speak.")] = 0.45
     quiet_seconds: Annotated[Seconds, about("How long the bot stops guessing with one who asks for quiet.")] = 900
 
 

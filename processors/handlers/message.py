@@ -70,7 +70,9 @@ def _route(step: Step, read: ReadMessage) -> tuple[Route, Task | None]:
     completes = read.meaning.question >= turns.QUESTION and turns.completes_call(step, message)
     if not (completes or state.pacing.tasks or state.pacing.bare_call):
         return route, None
-    unmarked = route.reason in (Reason.NOT_ADDRESSED, Reason.FOLLOW_UP) and not router.is_for_another(recent, message)
+    unmarked = route.reason in (Reason.NOT_ADDRESSED, Reason.FOLLOW_UP) and not router.is_for_another(
+        recent, message, or_the_room=True
+    )
     if not (unmarked or route.reason in FOR_THE_BOT):
         return route, None
     continues = turns.continued_task(step, message, follows=message.private or route.reason is Reason.FOLLOW_UP)

@@ -11,7 +11,6 @@ from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import HOLDS, Arrival, Finding, Turn
 from reticent.processors.meaning import Meaning
 from reticent.processors.pacing import timing
-from reticent.processors.routing.addressee import addressee, people_in
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import UNKNOWN_TIME, BareCall, ChatState, Line, Task
@@ -94,8 +93,7 @@ def completes_call(step: Step, message: Message) -> bool:
     call = answer and history.find(state, answer.reply_to)
     if not call or call.question or (call.author, call.thread) != (message.author.id, message.thread):
         return False
-    just_called = history.reason_of(state, call.id) in _CALLS and step.now - call.ts <= patience
-    return just_called and not addressee(message.text, people_in(state.history.recent))
+    return history.reason_of(state, call.id) in _CALLS and step.now - call.ts <= patience
 
 
 def continued_task(step: Step, message: Message, follows: bool) -> Task | None:

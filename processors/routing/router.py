@@ -125,9 +125,10 @@ class Router:
         moves = {} if isinstance(evidence, Reason) else self._model.contributions(evidence)
         return tuple(sorted(moves.items(), key=lambda move: -abs(move[1]))[:_WEIGHED])
 
-    def is_for_another(self, recent: Recent, message: Message) -> bool:
+    def is_for_another(self, recent: Recent, message: Message, *, or_the_room: bool = False) -> bool:
         """Whether a message that does not call the bot replies to, mentions or names someone else."""
-        return points_away(recent, message) or addressee(message.text, people_in(recent)) not in ("", EVERYONE)
+        aimed = addressee(message.text, people_in(recent))
+        return points_away(recent, message) or (bool(aimed) and (or_the_room or aimed != EVERYONE))
 
     def _may_mean_another(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> bool:
         """A word that is only like the bot's name may be a member's, and "bot" in a reply may be another bot."""

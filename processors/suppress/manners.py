@@ -24,7 +24,9 @@ def is_request_for_quiet(arrival: Arrival) -> bool:
 
 
 def is_jab(step: Step, arrival: Arrival) -> Finding | None:
-    return None if arrival.task.distress else reaches(arrival.route.jab, _LIKELY, "")
+    if arrival.task.distress or arrival.meaning.question >= _LIKELY:  # a rude question is still a question
+        return None
+    return reaches(arrival.route.jab, _LIKELY, "")
 
 
 def is_needless_nudge(step: Step, arrival: Arrival) -> Finding | None:

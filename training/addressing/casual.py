@@ -177,9 +177,10 @@ def _borrowed(situation: Situation, pool: Pool, random: Random) -> Iterator[Said
         yield pool.line(*labels)._replace(who=random.choice([partner or "A"] * 2 + ["D"]))
     if partner:
         yield pool.line("bot")._replace(who=partner)
-        said = pool.line(*FOR_THE_BOT)
-        may_join = said.label == "quiet" or (said.label == "bot" and said.text.endswith(("?", "？")))
-        yield said._replace(who="D" if may_join and random.random() < 0.7 else partner)
+        said = pool.line("bot")
+        yield said._replace(who="D" if said.text.endswith(("?", "？")) else partner)
+        if random.random() < 0.5:
+            yield pool.line(random.choice(("quiet", "quiet", "jab", "thanks")))._replace(who=partner)
 
 
 def _after_turning_away(stage: Stage, partner: str, pool: Pool, random: Random) -> Iterator[tuple[Case, Said]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -33,8 +34,15 @@ class Sample(NamedTuple):
 
 
 def written(situations: Sequence[Situation], random: Random) -> Iterator[Sample]:
+    requests = defaultdict(list)
     for situation in situations:
-        for text, kinds, weight in _of_situation(situation, random):
+        asked = [*situation.context[:1], *(said for said in situation.alternatives if said.label == "bot")]
+        requests[situation.language] += [
+            casual.NAMED.sub(" ", said.text).strip() for said in asked if len(said.text) > 8
+        ]
+    for situation in situations:
+        mixed = _with_requests(situation, requests[situation.language], random)
+        for text, kinds, weight in (*_of_situation(situation, random), *mixed):
             names = casual.cast(situation.language, random) | {"bot": NAME_SLOT}
             text = casual.filled(text.replace("@{bot}", "{bot}"), names)
             yield Sample(text, kinds, situation.id, weight if situation.context else 2 * weight, is_written=True)
@@ -70,6 +78,17 @@ def _of_situation(situation: Situation, random: Random) -> Iterator[tuple[str, d
                 MANNERS.get(label, 1),
             )
         yield from _of_name(said, language, random)
+
+
+def _with_requests(
+    situation: Situation, requests: list[str], random: Random
+) -> Iterator[tuple[str, dict[str, bool], float]]:
+    """An insult or thanks that comes with a request is a request."""
+    for said in situation.alternatives:
+        for _ in range({"jab": 6, "quiet": 2, "thanks": 2, "nudge": 1}.get(said.label, 0)):
+            parts = [said.text.rstrip(".!。！"), random.choice(requests)]
+            text = random.choice((", ", " ", ". ")).join(parts if random.random() < 0.75 else reversed(parts))
+            yield random.choice(("", "{bot}, ")) * ("{bot}" not in text) + text, _NO_MANNERS, 1
 
 
 def _of_name(said: Said, language: str, random: Random) -> Iterator[tuple[str, dict[str, bool], float]]:
