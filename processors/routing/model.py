@@ -60,8 +60,8 @@ class AddressingModel:
     def contributions(self, features: Features) -> dict[str, float]:
         """How far each feature moves the logit from that of an average message, on the straight way between the two."""
         inputs, anchors = self.inputs(features).astype(np.float64), self.arrays["anchors"]
-        average = anchors.sum(0, dtype=np.int64) // max(len(anchors), 1)
-        start, end = (row.dot(self._hidden) - self._floor for row in (average.astype(np.float64), inputs))
+        average = np.rint(anchors.sum(0, dtype=np.int64) / max(len(anchors), 1))
+        start, end = (row.dot(self._hidden) - self._floor for row in (average, inputs))
         # The part of that way on which each hidden unit is active, in 64ths.
         active = 64 * (np.maximum(end, 0) - np.maximum(start, 0)) // np.where(end == start, 1, end - start)
         inner, outer, _ = self.arrays["scale"]

@@ -31,7 +31,7 @@ _JOINED_AFTER = re.compile(
 _SEPARATORS = " \t\n,:;，：、"
 _BOT_WORDS = all_words(lambda language: language.grammar.bot_words)
 # Logits that a name is a call, in eighths: from the first it is one, and below the second it is none.
-_SURE, _DOUBTFUL, _SURE_OF_A_GUESS = 4, -30, 28
+_SURE, _DOUBTFUL, _SURE_OF_A_GUESS = 4, -24, 28
 _MAX_GUESSES = 4
 _UNREAD = Kinds()
 

@@ -3,8 +3,11 @@
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from random import Random
+
+import wordfreq
 
 from reticent.lab.training.addressing.seat import Case, Seat
 from reticent.processors.routing import AddressingModel
@@ -19,10 +22,12 @@ NAMES = {
 # How the fold learns of the bot's answers: with words and a link, not at all (a replay assumes them), as a recorded
 # line that lacks the link, or both of the last two.
 LINKED, ASSUMED, UNLINKED, BOTH = "linked", "assumed", "unlinked", "both"
+FOREIGN = ("fr", "fr", "it", "it", "nl", "pl", "tr", "id", "sv", "cs", "ro", "vi", "ar", "ko", "ja", "hi", "el", "he")
 
 NAMED = re.compile(r"[,，]? ?@?\{bot\}[,:，]? ?")  # the bot's name, with what sets it off
 
 _SLOT = re.compile(r"\{(bot|[A-E])\}")
+_WORD = re.compile(r"(\{\w+\})|[^\W\d]+")
 _ANYONES = ("room", "remark", "about")  # these are not for the bot, whoever writes them and whenever
 
 
@@ -47,6 +52,17 @@ def with_name(text: str, name: str, random: Random) -> str:
     return words + random.choice((", ", " ")) + name + text[len(words) :]
 
 
+@cache
+def _foreign_words(language: str) -> list[str]:
+    return wordfreq.top_n_list(language, 3000, "small")
+
+
+def in_foreign_words(text: str, language: str, random: Random) -> str:
+    """A text of the same shape, whose words are everyday ones of a language that the model does not know."""
+    listed = _foreign_words(language)
+    return _WORD.sub(lambda word: word[1] or listed[int(len(listed) ** random.random()) - 1], text)
+
+
 def cast(language: str, random: Random) -> dict[str, str]:
     names = NAMES[language]
     people = NAMES[random.choice(list(NAMES))]["people"] if random.random() < 0.1 else names["people"]
@@ -56,8 +72,11 @@ def cast(language: str, random: Random) -> dict[str, str]:
 class Stage:
     """One performance of a situation."""
 
-    def __init__(self, situation: Situation, model: AddressingModel, random: Random, answers: str = LINKED) -> None:
+    def __init__(
+        self, situation: Situation, model: AddressingModel, random: Random, answers: str = LINKED, foreign: str = ""
+    ) -> None:
         self._situation, self._random, self._answers = situation, random, answers
+        self._foreign = foreign
         self._names = cast(situation.language, random)
         self._seat = Seat(Bot(id="BOT", names=(self._names["bot"],)), model)
         self._latest: dict[str, str] = {}
@@ -91,7 +110,9 @@ class Stage:
         self._seat.hear(message)
 
     def _message(self, said: Said, ts: float) -> Message:
-        text = filled(said.text, self._names)
+        text = filled(
+            in_foreign_words(said.text, self._foreign, self._random) if self._foreign else said.text, self._names
+        )
         mentioned = tuple(re.findall(r"@\{([A-E])\}", said.text)) if self._count % 2 else ()
         return Message(
             chat=self._situation.id,
@@ -128,7 +149,9 @@ def performance(
 ) -> Iterator[tuple[Case, Said]]:
     """The situation's alternatives and some borrowed ones, after a varied staging of its context."""
     situation = _passed_on(situation) if random.random() < 0.15 else situation
-    stage = Stage(situation, model, random, random.choices((LINKED, ASSUMED, UNLINKED, BOTH), (60, 24, 6, 10))[0])
+    (answers,) = random.choices((LINKED, ASSUMED, UNLINKED, BOTH), (60, 24, 6, 10))
+    foreign = random.choice(FOREIGN) if situation.language != "zh" and random.random() < 0.08 else ""
+    stage = Stage(situation, model, random, answers, foreign)
     for _ in range(random.choice((0, 0, 0, 0, 1, 3, 6))):
         stage.interject(pool.line("remark", "room", "person"), random.choice("ABCDF"))
     if random.random() < 0.2:  # an earlier exchange

@@ -21,7 +21,7 @@ PLAYER_MESSAGES = 10  # whoever has so many annotated messages in an IRC log pla
 RUN_MESSAGES, RUN_PLAYER_MESSAGES = 100, 5  # the same for a run of Telegram messages
 
 _LEAD_IN = 40
-_SMALL_COPIES = 3
+_SMALL_COPIES = 2
 _HAN_GAP = re.compile(r"(?<![a-zA-Z\d]) | (?![a-zA-Z\d])")
 
 
@@ -40,7 +40,7 @@ def irc_chats(data: Path, random: Random) -> Iterator[Chat]:
         first = next(place for place, message in enumerate(log.messages) if message.id in log.parents)
         log = log._replace(messages=log.messages[max(first - _LEAD_IN, 0) :])
         origin = log.messages[0].chat
-        yield Chat("irc", origin, log.messages, log.listeners, log.players(PLAYER_MESSAGES - 2))
+        yield Chat("irc", origin, log.messages, log.listeners, log.players(PLAYER_MESSAGES))
         for _ in range(_SMALL_COPIES):
             channel = variants.quiet(log, random)
             channel = variants.with_regulars(channel, random) if random.random() < 0.3 else channel

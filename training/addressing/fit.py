@@ -26,13 +26,13 @@ FOLDS = 4
 PERFORMANCES = 6
 # How much one message of each source counts.
 WEIGHTS = {
-    "irc": 1.0,
+    "irc": 1.4,
     "small irc": 0.7,
     "irc with buttons": 0.7,
-    "telegram": 1.0,
-    "hidden link": 0.3,
+    "telegram": 1.2,
+    "hidden link": 0.5,
     "diaasq": 0.2,
-    "written": 0.8,
+    "written": 0.9,
 }
 NETWORKS, UNITS, EPOCHS, PENALTY = 3, 64, 8, 5e-5
 ANCHORS = 4000

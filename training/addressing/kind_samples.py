@@ -22,6 +22,7 @@ MANNERS = {"thanks": 1.5, "quiet": 3, "jab": 4, "nudge": 2}  # how much a line o
 _COMMA_BY_NAME = re.compile(r"[,，](?= ?\{bot\})|(?<=\{bot\})[,:，]")
 _PERSON = re.compile(r"\{[A-E]\}")
 _NO_MANNERS = dict.fromkeys(MANNERS, False)
+_LOOSE_WEIGHT = 4  # the loose lines are the commonest wordings, which the situations avoid
 _REAL_SHARE = 0.4  # of the real chats' lines, which are far more than the written ones
 
 
@@ -45,7 +46,7 @@ def written(situations: Sequence[Situation], random: Random) -> Iterator[Sample]
         for text, kinds, weight in (*_of_situation(situation, random), *mixed):
             names = casual.cast(situation.language, random) | {"bot": NAME_SLOT}
             text = casual.filled(text.replace("@{bot}", "{bot}"), names)
-            yield Sample(text, kinds, situation.id, weight if situation.context else 2 * weight, is_written=True)
+            yield Sample(text, kinds, situation.id, weight if situation.context else _LOOSE_WEIGHT * weight, is_written=True)
 
 
 def _of_situation(situation: Situation, random: Random) -> Iterator[tuple[str, dict[str, bool], float]]:
@@ -65,7 +66,10 @@ def _of_situation(situation: Situation, random: Random) -> Iterator[tuple[str, d
         kinds |= {"names_person": bool(_PERSON.search(text))}
         kinds |= {"answer": label == "bot" and asked and not asks}
         kinds |= {"new_request": label == "room"} if label in ("bot", "room") and "{bot}" not in text else {}
-        yield text, kinds, 1
+        yield text, kinds | {"foreign": False}, 1
+        if language != "zh" and random.random() < 0.25:
+            foreign = casual.in_foreign_words(text, random.choice(casual.FOREIGN), random)
+            yield foreign, _NO_MANNERS | {"foreign": True, "names_person": kinds["names_person"]}, 0.5
         if label in ("person", "bot", "thanks") and "{" not in text and random.random() < 0.3:
             yield casual.with_name(text, "{E}", random), {"names_person": True, "to_person": True}, 0.7
         yield _unmarked(text), {"question": asks}, 1
@@ -155,6 +159,6 @@ def _of_month(month: str, messages: list[Message], random: Random) -> Iterator[S
 def _of_line(message: Message, kinds: dict[str, bool], origin: str, random: Random) -> Iterator[Sample]:
     yield Sample(message.text, kinds, origin)
     if random.random() < 0.2:
-        yield Sample(_unmarked(message.text), {"question": "?" in message.text}, origin, 0.5)
+        yield Sample(_unmarked(message.text), {"question": "?" in message.text, "foreign": False}, origin, 0.5)
         if "?" in message.text and len(message.text) > 25:
             yield Sample(message.text, _NO_MANNERS, origin, 0.5)

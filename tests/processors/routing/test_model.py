@@ -31,7 +31,7 @@ def test_no_input_can_take_a_sum_beyond_what_floats_hold_exactly():
 
 def test_the_contributions_add_up_to_the_change_of_the_logit():
     anchors = MODEL.arrays["anchors"]
-    average = MODEL.judge((anchors.sum(0, dtype=np.int64) // len(anchors)).astype(np.int8))
+    average = MODEL.judge(np.rint(anchors.mean(0)).astype(np.int8))
     for inputs in [row for row in anchors[:100] if 0.1 < MODEL.judge(row) < 0.9]:
         moved = sum(MODEL.contributions(dict(zip(MODEL.features, inputs.tolist(), strict=True))).values())
         assert 1 / (1 + (1 / average - 1) * np.exp(-moved)) == pytest.approx(MODEL.judge(inputs), abs=0.08)
