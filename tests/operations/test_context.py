@@ -15,9 +15,8 @@ CHATTER = [f"remark {number}" for number in range(30)]
 
 def test_files_voice_notes_and_old_messages_reach_the_model_until_the_log_is_pruned(bot, telegram, llm):
     def prompt_for(*text, **fields):
-        before = len(telegram.sent)
-        telegram.say(*text, **fields)
-        wait_until(lambda: len(telegram.sent) > before and len(bot.events("outcome")) > before)
+        asked = str(telegram.say(*text, **fields)["message_id"])
+        wait_until(lambda: asked in [outcome["message"] for outcome in bot.events("outcome")])
         return str(llm.bodies[-1]["messages"][1:])
 
     with FakeAudio() as audio:

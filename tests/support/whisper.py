@@ -41,7 +41,7 @@ class Whisper:
         return self
 
     def __exit__(self, *_):
-        self._server.kill()
+        self._server.terminate()  # so that it also ends the process that holds the model
         self._server.wait()
 
     def speak(self, text):
