@@ -66,9 +66,9 @@ def test_a_model_that_only_thinks_is_asked_again_without_thinking(ask):
 
 
 def test_the_model_answers_from_a_message_that_only_the_archive_holds(ask):
-    earlier = ["The door code of the hall is 4471.", *(f"remark {number}" for number in range(30))]
-    text, _, _ = ask("without-tools", "Johnny, what is the door code of the hall?", earlier=earlier)
-    assert "4471" in text
+    earlier = ["The picnic will be in Greenwood Park.", *(f"remark {number}" for number in range(30))]
+    text, _, _ = ask("without-tools", "Johnny, where will the picnic be?", earlier=earlier)
+    assert "Greenwood" in text
 
 
 def test_doctor_quotes_ollama_on_a_model_that_it_lacks(ollama, tmp_path):
