@@ -87,6 +87,7 @@ def _system(state: ChatState, task: Task, settings: Settings, may_decline: bool)
         f"{wording.RULES} {wording.NO_PROMISES}",
         wording.REMEMBER if settings.memory.enabled else "",
         state_block(state, task, settings.affect),
+        wording.USE_BACKGROUND,
         wording.MAY_DECLINE if may_decline else "",
     )
     return "\n\n".join(filter(None, sections))

@@ -36,7 +36,9 @@ REMEMBER = (
     "After your answer, if the writer has told a lasting fact about themselves, you may add a last line "
     f'"[{MEMORY} the fact in their words]". Usually there is no such fact.'
 )
-GO_ON = "Understood. I will answer it."  # small models sometimes give it back as their reply
+# Without these two reminders, a small model says that it cannot know what the background has just told it.
+USE_BACKGROUND = "The answer may be in the background messages. Look there first, and use what you find."
+GO_ON = "Understood. I will answer it, using the messages above."  # small models sometimes give it back as their reply
 NOT_FEELINGS = (
     "The state runs from 0 to 10, and the markers are its recent drivers. Empathy and valence set softness, confidence "
     "sets firmness, tension sets caution, initiative sets how much you volunteer, and empathy sets support. "
@@ -50,4 +52,4 @@ SEE = "see images"
 OPEN_LINKS = "open links"
 NOT_AT_HAND = "its content is not at hand"
 UNSEEN_IMAGE = "You cannot see the attached image. If the answer depends on it, say so, and do not guess."
-INSTRUCTIONS = (SAFETY, RULES, NO_PROMISES, REMEMBER, NOT_FEELINGS, MAY_DECLINE)
+INSTRUCTIONS = (SAFETY, RULES, NO_PROMISES, USE_BACKGROUND, REMEMBER, NOT_FEELINGS, MAY_DECLINE)

@@ -32,7 +32,7 @@ _PROMPT_PHRASES = [
     phrase.casefold()
     for text in (*wording.HEADINGS, *_INSTRUCTIONS, *manner.ALL_GUIDANCE)
     for phrase in re.split(r"(?<=\.) ", text)
-] + [wording.GO_ON.casefold().rstrip(".")]
+] + [wording.GO_ON.casefold().partition(",")[0]]
 _CHAT_LINE = re.compile(r'^".*": ".*"', re.MULTILINE)  # a row of the background, without its age
 _WRAPPING = " \n\"'«»*_`[]"
 _DIMENSION = "|".join([*Mood.__struct_fields__, any_word(lambda language: language.claims.dimensions)])
