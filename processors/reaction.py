@@ -11,19 +11,20 @@ from reticent.schemas.state import ChatState, ReactionState, Task
 WAITING_SIGN, REFUSED_SIGN = "👀", "🙊"  # Telegram allows few emoji as reactions, and these are among them
 _SIGN_SECONDS = 300
 _PEOPLE = 32  # whose last sign is remembered
+_MAYBE_LOW_VALUE = 0.3
 _MAYBE_ASSENT = 0.3  # low, because a "yes" that gets an emoji leaves its author waiting
 
 
 def is_enough(step: Step, arrival: Arrival) -> bool:
     task = arrival.task
-    sure = arrival.meaning.low_value >= step.settings.reaction.confidence
+    sure = _low_value(arrival) >= step.settings.reaction.confidence
     carries = task.first.image or task.first.attachment
     return sure and not (task.distress or task.target or carries or _answers_the_bot(step, arrival))
 
 
 def is_low_value(step: Step, arrival: Arrival) -> Finding:
     limit = step.settings.reaction.confidence
-    return Finding(is_enough(step, arrival), arrival.meaning.low_value, limit, "reaction.confidence")
+    return Finding(is_enough(step, arrival), _low_value(arrival), limit, "reaction.confidence")
 
 
 def is_over_rate(step: Step, arrival: Arrival) -> Finding | None:
@@ -58,6 +59,12 @@ def give_sign(step: Step, task: Task, emoji: str) -> None:
 def redate(state: ChatState, redated: Redate) -> None:
     signs = {person: redated(ts) for person, ts in state.reaction.signs.items()}
     state.reaction = ReactionState(times=tuple(map(redated, state.reaction.times)), signs=signs)
+
+
+def _low_value(arrival: Arrival) -> float:
+    """Warm thanks often hold news too, so where the meaning model is in doubt, routing's score for thanks counts."""
+    score = arrival.meaning.low_value
+    return max(score, arrival.route.thanks) if score >= _MAYBE_LOW_VALUE else score
 
 
 def _recent_signs(step: Step) -> dict[str, float]:

@@ -47,6 +47,7 @@ class Kinds(NamedTuple):
     question: int = 0  # with a question mark or without
     answer: int = 0  # answers a question
     new_request: int = 0  # needs no earlier line to be understood
+    foreign: int = 0  # in a language that has no file, so the other scores mean little
     opens: int = 0  # starts a conversation among people
     continues: int = 0  # adds to its author's last line
     by_asker: int = 0  # its author came with the question, and is not the helper

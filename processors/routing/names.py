@@ -31,7 +31,8 @@ _JOINED_AFTER = re.compile(
 _SEPARATORS = " \t\n,:;，：、"
 _BOT_WORDS = all_words(lambda language: language.grammar.bot_words)
 # Logits that a name is a call, in eighths: from the first it is one, and below the second it is none.
-_SURE, _DOUBTFUL, _SURE_OF_A_GUESS = 4, -24, 28
+_SURE, _DOUBTFUL = 4, -24
+_SURE_OF_A_SLIP, _SURE_OF_A_BOT_WORD = 16, 28  # the same for a word that is only like a name
 _MAX_GUESSES = 4
 _UNREAD = Kinds()
 
@@ -135,7 +136,9 @@ class Names:
             ):
                 continue
             slotted = _slotted(text, start, end)
-            if found + self._kinds.score(slotted).calls >= _SURE_OF_A_GUESS:
+            if found + self._kinds.score(slotted).calls >= (
+                _SURE_OF_A_BOT_WORD if word in _BOT_WORDS else _SURE_OF_A_SLIP
+            ):
                 return Call(_without(text, start, end), Reason.NAMED, guessed=plain(word), slotted=slotted)
         return Call(message.text)
 

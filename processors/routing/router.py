@@ -31,6 +31,7 @@ Recent = tuple[Line, ...]
 _LIKELY_REPLY = 0.25  # to ignore a reply that was meant looks like a fault, so it gets the benefit of the doubt
 _MANNER_CHARS = 120  # a longer text holds more than a jab or a nudge, and an empty one holds neither
 _WEIGHED = 6
+_CLAUSES = re.compile(r"[^,.!?;，。！？]{5,}").findall
 _SLASH_COMMAND = re.compile(r"/[^\W\d]\w*(?!\S)").match
 
 
@@ -68,6 +69,9 @@ class Router:
         if isinstance(evidence, Reason):
             return _SILENT.get(evidence) or self._for_the_bot(message, call, evidence, 1.0)
         confidence = self._model.probability(evidence)
+        if evidence["cue_is_last"] and not evidence["names_someone"] and evidence["reads_as_quiet"] > 0:
+            # To take this for a request for quiet costs no message, even if it was for someone else.
+            confidence = max(confidence, probability(evidence["reads_as_quiet"]))
         if confidence < (_LIKELY_REPLY if to_bot else LIKELY):
             return Route(Reason.ABOUT_BOT if call.reason is Reason.ABOUT_BOT else Reason.NOT_ADDRESSED, confidence)
         return self._for_the_bot(message, call, Reason.REPLY if to_bot else Reason.FOLLOW_UP, confidence)
@@ -147,6 +151,11 @@ class Router:
         names_person = self._names.kinds_of(message.text).names_person > 0
         return names_person or bool(message.mentions or addressee(message.text, people_in(recent)))
 
+    def _weakest_jab(self, text: str, whole: int) -> int:
+        """A text is a jab only if each of its clauses is, since one of them may be a request."""
+        clauses = _CLAUSES(text) if whole >= 0 else []
+        return min([whole, *(self._names.kinds_of(clause.strip()).jab for clause in clauses if len(clauses) > 1)])
+
     def _for_the_bot(self, message: Message, call: Call, reason: Reason, confidence: float) -> Route:
         if not 0 < len(call.text.strip()) <= _MANNER_CHARS:
             return Route(reason, confidence, explicit=reason in _CALLS)
@@ -157,6 +166,6 @@ class Router:
             explicit=reason in _CALLS,
             thanks=probability(kinds.thanks),
             quiet=probability(kinds.quiet),
-            jab=probability(kinds.jab),
+            jab=probability(self._weakest_jab(call.text, kinds.jab)),
             nudge=probability(kinds.nudge),
         )

@@ -187,6 +187,11 @@ def test_a_request_for_quiet_gets_no_argument_and_stops_the_guessing_for_a_while
     assert chat.say("Ada", "Johnny, how big do they get?", after=20).action == "answer"
 
 
+@pytest.mark.parametrize("text", ["oh do be quiet", "хватит, помолчи", "ya cállate"])
+def test_the_person_just_answered_needs_no_name_to_ask_for_quiet(text):
+    assert answered_once().say("Ada", text, after=15).reason == "asked_quiet"
+
+
 def test_a_request_for_quiet_drops_its_authors_waiting_task():
     chat = answered_once(**{"cooldown.seconds": 60})
     waiting = chat.say("Ada", "Johnny, and an asteroid?", after=5)
@@ -202,6 +207,9 @@ def test_a_request_for_quiet_drops_its_authors_waiting_task():
         ("Johnny, that's wrong you idiot, I asked about the tail", "answer"),
         ("Johnny, how do I get my dog to shut up at night?", "answer"),
         ("Johnny, how do I stop a service?", "answer"),
+        ("Johnny, you useless idiot, just fix the damn script", "answer"),
+        ("Джонни, тупая железка, как отменить коммит?", "answer"),
+        ("Johnny, eres un inútil, arregla el script de una vez", "answer"),
     ],
 )
 def test_a_jab_gets_no_text_but_an_angry_request_does(text, action):

@@ -130,7 +130,7 @@ class Pool:
     """Lines of one language that can be borrowed for any situation."""
 
     def __init__(self, situations: Sequence[Situation], loose: Sequence[Situation], random: Random) -> None:
-        self.situations, self._random = situations, random
+        self.situations, self._random, self._of = situations, random, cache(self._listed)
         self._written, self._loose = (
             [said for each in group for said in each.alternatives if "{bot}" not in said.text and not said.to]
             for group in (situations, loose)
@@ -139,9 +139,10 @@ class Pool:
     def line(self, *labels: str) -> Said:
         """Only the loose lines are for the bot whatever it has said."""
         is_loose = labels[0] in FOR_THE_BOT or self._random.random() < 0.5
-        while (said := self._random.choice(self._loose if is_loose else self._written)).label not in labels:
-            pass
-        return said
+        return self._random.choice(self._of(is_loose, labels) or self._of(not is_loose, labels))
+
+    def _listed(self, is_loose: bool, labels: tuple[str, ...]) -> list[Said]:
+        return [said for said in (self._loose if is_loose else self._written) if said.label in labels]
 
 
 def performance(

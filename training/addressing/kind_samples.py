@@ -46,7 +46,9 @@ def written(situations: Sequence[Situation], random: Random) -> Iterator[Sample]
         for text, kinds, weight in (*_of_situation(situation, random), *mixed):
             names = casual.cast(situation.language, random) | {"bot": NAME_SLOT}
             text = casual.filled(text.replace("@{bot}", "{bot}"), names)
-            yield Sample(text, kinds, situation.id, weight if situation.context else _LOOSE_WEIGHT * weight, is_written=True)
+            yield Sample(
+                text, kinds, situation.id, weight if situation.context else _LOOSE_WEIGHT * weight, is_written=True
+            )
 
 
 def _of_situation(situation: Situation, random: Random) -> Iterator[tuple[str, dict[str, bool], float]]:

@@ -100,7 +100,7 @@ def test_a_cry_for_help_is_no_remark(text):
     assert answered().say("Ada", text, after=20).action == "answer"
 
 
-@pytest.mark.parametrize("who", ["Ada"])
+@pytest.mark.parametrize("who", ["Ada", "Bo"])
 @pytest.mark.parametrize("seconds", [15, 360])
 def test_an_answer_to_the_bots_question_is_heard_late_and_from_anyone(who, seconds):
     chat = Chat({"cooldown.seconds": 0})
