@@ -20,7 +20,7 @@ TASK_CHARS = 4096
 NAME_CHARS = 64
 ATTACHMENT_CHARS = 100
 _OWN_IDS = 128
-_RECEIPT_IDS = 128
+RECEIPT_IDS = 128
 _TIME, _IS_OWN = attrgetter("ts"), attrgetter("own")
 
 
@@ -43,7 +43,7 @@ def admit_receipt(state: ChatState, receipt: str) -> bool:
     history, id = state.history, ids.checksum(receipt)
     if id in history.receipts:
         return False
-    state.history = replace(history, receipts=ids.appended(history.receipts, id, _RECEIPT_IDS))
+    state.history = replace(history, receipts=ids.appended(history.receipts, id, RECEIPT_IDS))
     return True
 
 

@@ -53,7 +53,7 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
         _enqueue(step, replace(task, over_share=reason is Reason.SHARE_WAIT, signed=bool(sign)))
     elif reason is Reason.BARE_NAME:
         turns.note_bare_call(state, task.first)
-    elif reason is Reason.ASKED_QUIET and manners.is_request_for_quiet(arrival):
+    elif reason is Reason.ASKED_QUIET and manners.is_request_for_quiet(step, arrival):
         _leave_alone(step, task.first.author)
     elif notices.will_explain(step, task, reason):
         notices.apologise(step, task.target or task.first, reason.value)

@@ -10,23 +10,37 @@ from reticent.processors.chat.turn import Arrival, Finding, reaches
 from reticent.schemas.state import ChatState, Task
 
 _LIKELY = 0.5
+_POSSIBLE = 0.1  # enough for a message that asks nothing: these kinds are rare, so the model scores them low
+_SHORT_CHARS = 200
 _PEOPLE = 32  # whose request for quiet is remembered
 _WRITING_SECONDS = 25  # where no outcome tells, an answer is taken to be on its way for this long
 _QUESTION_MARKS = re.compile(r"\W*[?？]\W*").fullmatch
 
 
 def asks_for_quiet(step: Step, arrival: Arrival) -> Finding | None:
-    return Finding(is_request_for_quiet(arrival), arrival.route.quiet, _LIKELY)
+    if not _may_hold_no_task(arrival):
+        return None
+    return reaches(arrival.route.quiet, _LIKELY if _asks(arrival) else _POSSIBLE, "")
 
 
-def is_request_for_quiet(arrival: Arrival) -> bool:
-    return arrival.route.quiet >= _LIKELY and not arrival.task.distress
+def is_request_for_quiet(step: Step, arrival: Arrival) -> bool:
+    finding = asks_for_quiet(step, arrival)
+    return bool(finding and finding.holds)
 
 
 def is_jab(step: Step, arrival: Arrival) -> Finding | None:
-    if arrival.task.distress or arrival.meaning.question >= _LIKELY:  # a rude question is still a question
+    if _asks(arrival) or not _may_hold_no_task(arrival):  # a rude question is still a question
         return None
-    return reaches(arrival.route.jab, _LIKELY, "")
+    return reaches(arrival.route.jab, _POSSIBLE, "")
+
+
+def _may_hold_no_task(arrival: Arrival) -> bool:
+    message = arrival.message
+    return len(arrival.words) <= _SHORT_CHARS and not (arrival.task.distress or message.image or message.attachments)
+
+
+def _asks(arrival: Arrival) -> bool:
+    return arrival.meaning.question >= _LIKELY or "?" in arrival.words or "？" in arrival.words
 
 
 def is_needless_nudge(step: Step, arrival: Arrival) -> Finding | None:

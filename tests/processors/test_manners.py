@@ -221,3 +221,7 @@ def test_a_nudge_gets_no_text_while_the_answer_is_on_its_way(text):
     chat = Chat(speech="reported")
     chat.say("Ada", "Johnny, write me a cover letter, will you?")
     assert chat.say("Ada", text, after=20).action == "silent"
+
+
+def test_a_long_paste_is_never_taken_for_a_jab_or_a_request_for_quiet():
+    assert Chat().say("Ada", "Johnny, it prints this: " + "shut up, stop talking\n" * 50).action == "answer"

@@ -182,7 +182,7 @@ def _to_message(message: _Message, source: str, chat: str, thread: str | None, w
         author=_author(message, here, chat),
         text=words.text,
         verbatim=words.verbatim,
-        mentions=words.mentions,
+        mentions=(*words.mentions, *_subscriber_spoken_to(message)),
         links=words.links,
         quote=message.quote.text if message.quote else "",
         chat_title=message.chat.title or "",
@@ -197,6 +197,11 @@ def _to_message(message: _Message, source: str, chat: str, thread: str | None, w
         album=message.media_group_id,
         forwarded=bool(message.forward_origin or message.forward_date or message.is_automatic_forward),
     )
+
+
+def _subscriber_spoken_to(message: _Message) -> tuple[str, ...]:
+    direct = message.direct_messages_topic
+    return (str(direct.topic_id),) if direct and not _is_from_subscriber(message) else ()
 
 
 def _is_from_subscriber(message: _Message) -> bool:

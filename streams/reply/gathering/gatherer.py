@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,8 +25,10 @@ from reticent.streams.reply.gathering.attachments import AttachmentReader
 from reticent.streams.reply.gathering.links import LinkReader, links_in
 from reticent.streams.retrieval.archive import ArchiveReader, Post, Recalled, post_of, shown
 from reticent.streams.retrieval.documents import DocumentReader
-from reticent.streams.retrieval.knowledge import Knowledge, open_knowledge
 from reticent.streams.tasks import results
+
+if TYPE_CHECKING:
+    from reticent.streams.retrieval.knowledge import Knowledge
 
 FETCH_SECONDS = 20
 MAX_ATTACHMENTS = 4
@@ -50,7 +52,7 @@ class Gatherer:
         *,
         transcriber: Transcriber | None = None,
         links: LinkReader | None = None,
-        knowledge: Knowledge | None = None,
+        knowledge: "Knowledge | None" = None,
         with_pictures: bool = False,
     ) -> None:
         self._archive, self._connectors, self._with_pictures = archive, connectors, with_pictures
@@ -177,9 +179,11 @@ async def open_gatherer(
     deployment: Deployment,
     archive: ArchiveReader | None,
     connectors: Mapping[str, Connector] | None = None,
-    knowledge: Knowledge | None = None,
+    knowledge: "Knowledge | None" = None,
 ) -> AsyncIterator[Gatherer]:
     """Without `connectors`, nothing is fetched from a platform. Two gatherers of a process share one `knowledge`."""
+    from reticent.streams.retrieval.knowledge import open_knowledge  # it loads numpy
+
     async with AsyncExitStack() as resources:
         if transcriber := None if connectors is None else open_transcriber(deployment):
             resources.push_async_callback(transcriber.close)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reticent.schemas.events import Attachment
 from reticent.schemas.fields import Overrides
-from reticent.schemas.state import Line
+from reticent.schemas.state import Line, RecentIds
 from reticent.streams.retrieval.search import Word, terms_of, words_of
 
 BY_THE_BOT: Word = ("@",)  # the term of all its messages
@@ -51,6 +51,7 @@ class Details(msgspec.Struct, frozen=True, omit_defaults=True):
     overrides: Overrides = {}
     title: str = ""
     topics: dict[str, str] = {}  # by thread
+    receipts: RecentIds = b""  # as the fold keeps them
 
 
 class Row(NamedTuple):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from reticent.processors.chat import history
 from reticent.processors.chat.configuration import Overlay, Profile, Profiles
+from reticent.processors.chat.history import RECEIPT_IDS
 from reticent.processors.chat.overrides import merged
 from reticent.processors.context import scope_of
 from reticent.processors.context.quoting import cut
@@ -16,6 +17,7 @@ from reticent.schemas import events
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import Configuration, Event, Message, Outcome
+from reticent.schemas.ids import appended, checksum
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import Line
 from reticent.streams.retrieval.archive import erasing
@@ -45,6 +47,8 @@ class Projection:
 
     def apply(self, event: Event, offset: int, now: float | None) -> None:
         """`now` is the wall clock, by which messages expire. With None, none does."""
+        if isinstance(event, events.Edit | events.SettingsChange) and _is_repeat(self._chat(event), event.receipt):
+            return
         with suppress(BadSettings):  # the fold refuses such an event too
             if isinstance(event, Configuration):
                 self._configure(event)
@@ -202,6 +206,14 @@ def _quoted(chat: Chat, message: Message, *, has_parent: bool) -> Quoted | None:
         attachments = tuple(map(_bounded, message.reply_to_attachments[:MAX_ATTACHMENTS]))
         quoted = replace(quoted, text=cut(message.reply_to_text, MAX_TEXT_TOKENS), attachments=attachments)
     return quoted if quoted != Quoted(author) else None
+
+
+def _is_repeat(chat: Chat, receipt: str) -> bool:
+    """A caller may post an event twice. The fold skips the second, which could undo a later change."""
+    known, id = chat.details.receipts, checksum(receipt)
+    if receipt and id not in known:
+        chat.describe(replace(chat.details, receipts=appended(known, id, RECEIPT_IDS)))
+    return id in known
 
 
 def _describe(chat: Chat, message: Message) -> None:

@@ -65,7 +65,7 @@ def test_chat_with_no_llm_shows_the_prompt_and_no_reply(tmp_path):
 
 def test_chat_in_a_terminal_serves_a_waiting_task_by_the_real_clock(tmp_path):
     ours, theirs = pty.openpty()
-    command = [RETICENT, "chat", "--set", "cooldown.seconds=2"]
+    command = [RETICENT, "chat", "--set", "cooldown.seconds=10"]
     process = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path)
     os.close(theirs)
 

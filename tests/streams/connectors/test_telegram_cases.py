@@ -113,9 +113,9 @@ def test_the_updates_of_an_outage_are_context_only():
 
 
 async def test_state_and_a_pending_edited_question_follow_a_move_to_a_supergroup(telegram, tmp_path, monkeypatch):
-    server, old = telegram.server, -5
+    server, old, slow = telegram.server, -5, {"cooldown.seconds": 300, "reaction.signs": False}
     with FakeLlm() as llm:
-        async with running_bot(tmp_path, monkeypatch, llm, telegram, settings={"cooldown.seconds": 300}) as bot:
+        async with running_bot(tmp_path, monkeypatch, llm, telegram, settings=slow) as bot:
             server.say(f"Johnny, {QUESTION}", chat=old)
             waiting = server.say("Johnny, where are its lgos kept?", chat=old, user=BO)
             server.edit(waiting, "Johnny, where are its logs kept?")
