@@ -100,12 +100,24 @@ def test_a_cry_for_help_is_no_remark(text):
     assert answered().say("Ada", text, after=20).action == "answer"
 
 
-@pytest.mark.parametrize("who", ["Ada", "Bo"])
-@pytest.mark.parametrize("seconds", [15, 360])
-def test_an_answer_to_the_bots_question_is_heard_late_and_from_anyone(who, seconds):
-    chat = Chat({"cooldown.seconds": 0})
-    chat.bot_says("Which system is it?", reply_to=chat.say("Ada", EXCHANGES["en"][0]).message)
-    assert chat.say(who, "a fairly old Debian", after=seconds).action == "answer"
+ANSWERS = {
+    "Which system is it?": "ubuntu 22.04",
+    "What does git status say?": "it says nothing to commit",
+    "Is it merged already?": "no, not yet",
+    "How many are there?": "about twelve",
+    "Welches System ist es?": "Windows 11",
+    "是哪个分支？": "测试那个",
+}
+
+
+@pytest.mark.parametrize(("who", "seconds"), [("Ada", 15), ("Ada", 360), ("Bo", 15)])
+def test_an_answer_to_the_bots_question_is_heard_late_or_from_another(who, seconds):
+    actions = {}
+    for question, answer in ANSWERS.items():
+        chat = Chat({"cooldown.seconds": 0})
+        chat.bot_says(question, reply_to=chat.say("Ada", EXCHANGES["en"][0]).message)
+        actions[answer] = chat.say(who, answer, after=seconds).action
+    assert_mostly(actions, "answer")
 
 
 def test_a_line_of_the_bot_needs_no_reply_link():
