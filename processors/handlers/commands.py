@@ -15,7 +15,8 @@ from reticent.processors.languages import LANGUAGES
 from reticent.processors.memory import facts
 from reticent.processors.pacing import timing
 from reticent.processors.service import notices
-from reticent.processors.service.notices import as_text, text
+from reticent.processors.service.markup import as_text
+from reticent.processors.service.notices import text
 from reticent.processors.suppress import restraint
 from reticent.schemas.events import Message
 from reticent.schemas.presets import PRESETS

@@ -2,7 +2,8 @@
 
 from reticent.processors.chat.step import Step
 from reticent.processors.service import reminders, times
-from reticent.processors.service.notices import as_text, text
+from reticent.processors.service.markup import as_text
+from reticent.processors.service.notices import text
 from reticent.schemas.events import Message, ReminderCancelled, ReminderSet
 from reticent.schemas.outputs import action_id
 from reticent.schemas.reminder import MAX_REMINDER_CHARS, Reminder

@@ -3,7 +3,7 @@
 import re
 
 from reticent.processors.languages import notice
-from reticent.processors.service.notices import as_text
+from reticent.processors.service.markup import as_text
 from reticent.schemas.outputs import Prompt
 
 _DRAWN = 0.5  # the share of a reply's own words that its source must have

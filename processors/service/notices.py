@@ -1,7 +1,5 @@
 """What the bot says without a model. The words are in `languages/`."""
 
-import re
-
 from msgspec.structs import replace
 
 from reticent.processors.chat.clock import Redate, within
@@ -12,19 +10,10 @@ from reticent.schemas.state import ChatState, Line, Task
 
 _APOLOGY_SECONDS = 600
 _REPLIES_PER_MINUTE = 10
-_MARKUP = re.compile(r"[\\*_\[\]<>~|]")
 
 
 def text(step: Step, name: str, **values: object) -> str:
     return notice(step.settings.bot.language, name, **values)
-
-
-def as_text(words: str) -> str:
-    """A notice is Markdown. A person's words that hold any of its signs are set as code, which every platform shows."""
-    words = " ".join(words.split())
-    if "`" in words:
-        return f"`` {re.sub('`+', '`', words)} ``"
-    return f"`{words}`" if _MARKUP.search(words) else words
 
 
 def reply(step: Step, command: Line, words: str, private: bool) -> None:
