@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from reticent.processors.chat.clock import DAY
 from reticent.processors.chat.step import Step
-from reticent.processors.service import notices, times
+from reticent.processors.service import notices
+from reticent.processors.service.markup import as_text, times
 from reticent.schemas.outputs import Response, Shown
 from reticent.schemas.reminder import MAX_REMINDER_CHARS, Reminder
 from reticent.schemas.state import ChatState
@@ -55,7 +56,7 @@ def send_due(step: Step) -> None:
 
 
 def _response(step: Step, reminder: Reminder) -> Response:
-    text = notices.text(step, "reminder", text=notices.as_text(reminder.text))
+    text = notices.text(step, "reminder", text=as_text(reminder.text))
     return Response(
         chat=step.state.chat,
         source=step.state.source,
