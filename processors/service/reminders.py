@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from reticent.processors.chat.clock import DAY
 from reticent.processors.chat.step import Step
-from reticent.processors.service import notices
-from reticent.processors.service.markup import as_text, times
+from reticent.processors.service import notices, times
+from reticent.processors.service.markup import as_text
 from reticent.schemas.outputs import Response, Shown
 from reticent.schemas.reminder import MAX_REMINDER_CHARS, Reminder
 from reticent.schemas.state import ChatState
