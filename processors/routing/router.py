@@ -30,6 +30,7 @@ Recent = tuple[Line, ...]
 
 _LIKELY_REPLY = 0.25  # to ignore a reply that was meant looks like a fault, so it gets the benefit of the doubt
 _MANNER_CHARS = 120  # a longer text holds more than a jab or a nudge, and an empty one holds neither
+_SCARCELY = -24  # a score of a kind of line, for a probability of 0.05
 _WEIGHED = 6
 _CLAUSES = re.compile(r"[^,.!?;，。！？]{5,}").findall
 _SLASH_COMMAND = re.compile(r"/[^\W\d]\w*(?!\S)").match
@@ -153,7 +154,7 @@ class Router:
 
     def _weakest_jab(self, text: str, whole: int) -> int:
         """A text is a jab only if each of its clauses is, since one of them may be a request."""
-        clauses = _CLAUSES(text) if whole >= 0 else []
+        clauses = _CLAUSES(text) if whole >= _SCARCELY else []
         return min([whole, *(self._names.kinds_of(clause.strip()).jab for clause in clauses if len(clauses) > 1)])
 
     def _for_the_bot(self, message: Message, call: Call, reason: Reason, confidence: float) -> Route:
