@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from reticent.processors.chat import history
 from reticent.processors.chat.clock import Redate
 from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Arrival, Finding, reaches
@@ -18,7 +19,8 @@ _QUESTION_MARKS = re.compile(r"\W*[?？]\W*").fullmatch
 
 
 def asks_for_quiet(step: Step, arrival: Arrival) -> Finding | None:
-    if not _may_hold_no_task(arrival):
+    answers = arrival.meaning.assent >= _LIKELY and history.has_asked(step.state, arrival.message.author.id)
+    if answers or not _may_hold_no_task(arrival):  # "no, not yet" may answer the bot's question
         return None
     return reaches(arrival.route.quiet, _LIKELY if _asks(arrival) else _POSSIBLE, "")
 
