@@ -48,7 +48,7 @@ class Comparison:
                 elif _course(other) != _course(moment):
                     flips.append((other, moment) if side else (moment, other))
         self.kinds.update((_course(before), _course(after)) for before, after in flips)
-        return sorted(flips, key=lambda flip: (flip[0].arrival.chat, flip[0].arrival.ts))
+        return sorted(flips, key=_order)
 
     def lines(self) -> Iterator[str]:
         yield bold(f"{self.kinds.total():,} of {counted(self.summaries[0].messages, 'decision')} flip")
@@ -84,6 +84,12 @@ def diff(
 def _in_step(old: Replay, new: Replay, batches: Iterable[Batch]) -> Iterator[tuple[Folded, Folded]]:
     yield from ((old.fold(batch), new.fold(batch)) for batch in batches)
     yield old.finish(), new.finish()
+
+
+def _order(flip: Flip) -> tuple[str, float, float]:
+    """A flip is known when its later side is decided. By that time, a chat's order is the same at any batch size."""
+    before, after = flip
+    return before.arrival.chat, max(before.decision.ts, after.decision.ts), before.arrival.ts
 
 
 def _course(moment: Moment) -> str:
