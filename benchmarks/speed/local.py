@@ -104,7 +104,7 @@ async def _memory_of_chats(partition, states):
     await touch([state.chat for state in states[1:]])
     active = tracemalloc.get_traced_memory()[0]
     # The size of a text includes the UTF-8 copy that Python keeps of it once it has been encoded.
-    text = mean(sum(sys.getsizeof(line.text) for line in state.recent) for state in stage.engine.chats.values())
+    text = mean(sum(sys.getsizeof(line.text) for line in chat.history.recent) for chat in stage.engine.chats.values())
     clock[0] += IDLE_SECONDS + 1
     await touch(["another"])
     await spill()
