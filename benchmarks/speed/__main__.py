@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import local, on_kafka
+from benchmarks.speed import chats, latency, local, on_kafka
 from benchmarks.speed.report import HEAD
 from tests.support.kafka import Broker
 
@@ -21,7 +21,7 @@ class Size(NamedTuple):
 
 SMALL = Size(events=20_000, chats=10_000, rounds=1, latency_seconds=3)
 LOCAL = {"fold": local.fold_alone, "replay": local.replay, "memory": local.memory, "embedded": local.embedded}
-ON_KAFKA = {"peers": on_kafka.against_peers, "chats": on_kafka.many_chats, "latency": on_kafka.workers_and_latency}
+ON_KAFKA = {"peers": on_kafka.against_peers, "chats": chats.many_chats, "latency": latency.workers_and_latency}
 
 
 def main():
