@@ -1,5 +1,8 @@
 """Reads the rows of the fold's table, and says what to do about a damaged one."""
 
+from collections.abc import Iterator
+from typing import Protocol
+
 from reticent.schemas.codec import decode, decode_state
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration
@@ -26,3 +29,22 @@ def read_configuration(stored: bytes) -> Configuration:
 
 def why_held(key: str) -> str:
     return f"the state of chat {key!r} is damaged; its events are stored, and `reticent rebuild` will decide them"
+
+
+class Table(Protocol):
+    def get(self, key: str) -> bytes | None: ...
+
+    def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]: ...
+
+
+def stored_state(table: Table, key: str) -> ChatState | None:
+    stored = table.get(f"chat:{key}")
+    return None if stored is None else read_state(key, stored)
+
+
+def stored_chats(table: Table) -> Iterator[str]:
+    return (name.removeprefix("chat:") for name, _ in table.scan("chat:"))
+
+
+def stored_states(table: Table) -> Iterator[tuple[str, ChatState]]:
+    return ((key, state) for key in stored_chats(table) if (state := stored_state(table, key)))
