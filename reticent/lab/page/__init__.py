@@ -17,6 +17,11 @@ from reticent.schemas.events import Features
 from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Markers, Mood
 
+STATIC = Path(__file__).parent / "static"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
 MAX_MESSAGES = 250_000  # browsers cannot scroll a much taller list
 _TEXT_CHARS = 4096
 _ASSETS = Path(__file__).parent
