@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 from reticent.processors.chat.configuration import NO_OVERLAY, Overlay, Profiles
 from reticent.processors.chat.step import Wanted
 from reticent.processors.fold import Input, event_of, fold
+from reticent.processors.learned import laid_over
 from reticent.processors.meaning import MeaningModel
 from reticent.processors.reading import read, read_transcript
 from reticent.processors.routing import AddressingModel, Router
 from reticent.processors.service import receipts
 from reticent.schemas.codec import dead_letter, encode
-from reticent.schemas.errors import ReticentError
+from reticent.schemas.errors import BadSettings, ReticentError
 from reticent.schemas.events import (
     AnyChatEvent,
     Configuration,
+    Correction,
     End,
     Event,
     Message,
@@ -30,14 +32,19 @@ from reticent.schemas.fields import chat_key
 from reticent.schemas.outputs import ChatStatus, Output
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState
+from reticent.schemas.weights import Weights
 
 _MAY_RENAME_THE_BOT = (Configuration, SettingsChange, Snapshot)
+_MAKE_NO_CHAT = (Tick, Correction)
 
 
 class Models(NamedTuple):
     meaning: MeaningModel
     addressing: AddressingModel
     version: str  # of the code and the weights: replay is exact within one
+
+    def under(self, weights: Weights) -> "Models":
+        return Models(*laid_over(self.meaning, self.addressing, weights), self.version)
 
 
 class Engine:
@@ -50,11 +57,12 @@ class Engine:
         prompts: bool = False,
         traces: bool = False,
     ) -> None:
-        self.models = models
+        self._own_models = models
+        self.models = models.under(overlay.weights) if overlay.weights else models
         self.chats: MutableMapping[str, ChatState] = {} if chats is None else chats
         self._overlay = overlay
         self._wanted = Wanted(prompts, traces)
-        self._profiles = Profiles(Configuration(), overlay, models.addressing)
+        self._profiles = Profiles(Configuration(), overlay, self.models.addressing)
 
     @property
     def configuration(self) -> Configuration:
@@ -91,17 +99,16 @@ class Engine:
         waiting = [state for state in self.chats.values() if state.pacing.tasks]
         return self.fold([End(chat=state.chat, source=state.source, ts=state.clock) for state in waiting])
 
-    def _stands_alone(self, event: Event) -> bool:
+    def _stands_alone(self, event: Any) -> bool:
         """The texts of a run of events are read together, before the fold, so none of them may rename the bot."""
-        return type(event) in _MAY_RENAME_THE_BOT or (type(event) is Tick and event.key not in self.chats)
+        return type(event) in _MAY_RENAME_THE_BOT or (type(event) in _MAKE_NO_CHAT and event.key not in self.chats)
 
     def _fold_run(self, events: list[Any]) -> list[list[Output]]:
         """Chat by chat, so that each state is copied once and stays in the CPU's cache."""
         try:
             if isinstance(first := events[0], Configuration):
-                self._configure(first)
-                return [[]]
-            if isinstance(first, Tick) and first.key not in self.chats:  # asking about a chat must not create it
+                return [self._configure(first)]
+            if isinstance(first, _MAKE_NO_CHAT) and first.key not in self.chats:
                 return [[receipts.receipt(first, [])] if first.receipt else []]
             keys = [event.key for event in events]
             batches = self._read_by_chat(keys, events)
@@ -140,10 +147,16 @@ class Engine:
         state = self.chats.get(key)
         return self._profiles.of(event.source, event.chat, state.overrides if state else {}).router
 
-    def _configure(self, configuration: Configuration) -> None:
+    def _configure(self, configuration: Configuration) -> list[Output]:
         if self.speech == "what_if":  # once history has diverged, its recorded outcomes never apply again
             self._overlay = self._overlay._replace(speech="what_if")
-        self._profiles = Profiles(configuration, self._overlay, self.models.addressing)
+        models, letters = self._own_models, []
+        try:
+            models = models.under(self._overlay.weights or configuration.weights)
+        except BadSettings as error:  # the settings must hold all the same
+            letters = _failure(configuration, error)
+        self._profiles, self.models = Profiles(configuration, self._overlay, models.addressing), models
+        return letters
 
 
 def _failure(event: Event, error: Exception) -> list[Output]:

@@ -77,7 +77,7 @@ def _other(step: Step, event: events.AnyChatEvent) -> None:
     if isinstance(event, events.Snapshot):
         step.adopt(replace(event.state, source=event.source, chat=event.chat))
         return
-    if isinstance(event, events.Erasure):  # the fold wrote it, for others to follow
+    if isinstance(event, events.Erasure | events.Correction):  # they are in the log for others to follow
         return
     if isinstance(event, events.Tick):  # it only moves the clock, so that its timing changes nothing
         deadlines.advance_to(step, event)

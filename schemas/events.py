@@ -19,12 +19,14 @@ from reticent.schemas.fields import (
 )
 from reticent.schemas.fields import Features as Features
 from reticent.schemas.state import ChatState
+from reticent.schemas.weights import Weights
 
 # How the bot's speech is counted. Only `reported` ever causes an LLM call or a send.
 Speech = Literal["reported", "assumed", "shadow", "what_if"]
 ActionKind = Literal["answer", "image", "transcript", "lookup", "reaction", "notice", "reminder"]
 Status = Literal["delivered", "unknown", "failed", "expired", "declined", "dry_run", "handed_over"]
 ToolStatus = Literal["done", "failed", "unavailable", "unknown", "refused", "dry_run"]
+Want = Literal["answer", "reaction", "silent"]
 Polarity = Literal["positive", "negative", "neutral"]
 
 
@@ -204,6 +206,14 @@ class Erasure(ChatEvent, tag="erasure", kw_only=True, frozen=True):
     bot: OptionalId = ""  # the bot's id in this chat, by which its own messages are known
 
 
+class Correction(ChatEvent, tag="correction", kw_only=True, frozen=True):
+    """What the bot should have done about a message. It holds no words, and changes nothing until a retraining."""
+
+    message: Id
+    want: Want | None = None  # None withdraws an earlier correction
+    command: Id | None = None  # the `/wrong` or `/missed` that made it
+
+
 class Snapshot(ChatEvent, tag="snapshot", kw_only=True, frozen=True):
     """A chat's whole state, which stands in for all its earlier events."""
 
@@ -221,6 +231,7 @@ class Configuration(Record, tag="configuration", kw_only=True, frozen=True):
     settings: Overrides = {}
     sources: dict[str, Overrides] = {}  # who the bot is on each platform
     chats: dict[str, Overrides] = {}
+    weights: Weights = Weights()  # learned from corrections
 
 
 AnyChatEvent = (
@@ -236,6 +247,7 @@ AnyChatEvent = (
     | FactLearned
     | Insight
     | Erasure
+    | Correction
     | Snapshot
     | ReminderSet
     | ReminderCancelled

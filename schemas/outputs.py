@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.events import ActionKind, Attachment, Erasure, Features, Snapshot, ToolUse
+from reticent.schemas.events import ActionKind, Attachment, Correction, Erasure, Features, Snapshot, ToolUse
 from reticent.schemas.fields import (
     EDIT_SUFFIX,
     ChatRecord,
@@ -191,4 +191,4 @@ class Trace(ChatRecord, tag="trace", kw_only=True, frozen=True):
 
 
 # A snapshot among the outputs is the state just after an erasure, from which the chat replays exactly.
-Output = Decision | Prompt | Response | Window | Receipt | DeadLetter | Trace | Erasure | Snapshot
+Output = Decision | Prompt | Response | Window | Receipt | DeadLetter | Trace | Erasure | Correction | Snapshot

@@ -131,6 +131,7 @@ class History(Part, frozen=True):
     count: int = 0  # of all the messages ever decided
     decided: RecentIds = b""
     reasons: dict[bytes, Reason] = {}  # by id checksum; a decided message that is not here was `not_addressed`
+    waits: dict[bytes, Reason] = {}  # likewise, why the latest tasks that have left the queue waited
     own: RecentIds = b""  # the bot's messages
     receipts: RecentIds = b""  # the events other than messages that a caller may post again
 

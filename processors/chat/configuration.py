@@ -13,6 +13,7 @@ from reticent.schemas.events import Author, Configuration, Speech
 from reticent.schemas.fields import Overrides
 from reticent.schemas.overrides import behaviour
 from reticent.schemas.settings import Bot, Settings
+from reticent.schemas.weights import Weights
 
 _DISTINCT_SETTINGS = 4096
 
@@ -24,6 +25,7 @@ class Overlay(NamedTuple):
     chats: dict[str, Overrides] = {}  # its [chats.ID] tables
     forced: Overrides = {}  # --set and --bot, which win over a chat's settings events
     speech: Speech | None = None
+    weights: Weights | None = None  # in place of those that the log records
 
 
 NO_OVERLAY = Overlay()
@@ -73,7 +75,8 @@ class Profiles:
         changed = [
             case for case in cases if self._settings(*case, {}, overlay) != self._settings(*case, {}, NO_OVERLAY)
         ]
-        what_if = bool(changed) and configuration.speech == "reported"
+        retrained = overlay.weights not in (None, configuration.weights)
+        what_if = (bool(changed) or retrained) and configuration.speech == "reported"
         self.speech: Speech = overlay.speech or ("what_if" if what_if else configuration.speech)
 
     def of(self, source: str, chat: str, overrides: Overrides) -> Profile:

@@ -20,6 +20,7 @@ TASK_CHARS = 4096
 NAME_CHARS = 64
 ATTACHMENT_CHARS = 100
 _OWN_IDS = 128
+_WAITS = 12
 RECEIPT_IDS = 128
 _TIME, _IS_OWN = attrgetter("ts"), attrgetter("own")
 
@@ -57,6 +58,17 @@ def reason_of(state: ChatState, message: str) -> Reason | None:
     """The reason of the message's latest decision, if the chat still knows it."""
     id = ids.checksum(message)
     return state.history.reasons.get(id, Reason.NOT_ADDRESSED) if id in state.history.decided else None
+
+
+def note_wait(state: ChatState, message: str) -> None:
+    """Keep why the message waited, before its last decision takes the place of that reason."""
+    if (reason := reason_of(state, message)) and reason.action == "pending":
+        earlier = list(state.history.waits.items())[1 - _WAITS :]
+        state.history = replace(state.history, waits=dict([*earlier, (ids.checksum(message), reason)]))
+
+
+def wait_of(state: ChatState, message: str) -> Reason | None:
+    return state.history.waits.get(ids.checksum(message))
 
 
 def note_own(state: ChatState, message: str) -> None:

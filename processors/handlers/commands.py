@@ -18,7 +18,7 @@ from reticent.processors.service import notices
 from reticent.processors.service.markup import as_text
 from reticent.processors.service.notices import text
 from reticent.processors.suppress import restraint
-from reticent.schemas.events import Message
+from reticent.schemas.events import Correction, Message, Want
 from reticent.schemas.presets import PRESETS
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Settings
@@ -86,13 +86,41 @@ def _status(step: Step, message: Message, argument: str) -> str:
 
 
 def _why(step: Step, message: Message, argument: str) -> str:
-    asked = message.reply_to or ""
-    if (line := history.find(step.state, asked)) and line.own and line.reply_to:
-        asked = line.reply_to  # on the bot's answer, people want to know why it was given
-    reason = history.reason_of(step.state, asked)
-    if not reason:
+    asked = _meant(step, message)
+    if not (reason := history.reason_of(step.state, asked)):
         return text(step, "why_usage")
-    return text(step, "why", action=reason.action, layer=reason.layer, reason=reason.value, meaning=reason.meaning)
+    why = text(step, "why", action=reason.action, layer=reason.layer, reason=reason.value, meaning=reason.meaning)
+    wait = history.wait_of(step.state, asked)
+    return f"{why} {text(step, 'why_waited', reason=wait.value, meaning=wait.meaning)}" if wait else why
+
+
+def _wrong(step: Step, message: Message, argument: str) -> str:
+    return _correct(step, message, argument, "silent")
+
+
+def _missed(step: Step, message: Message, argument: str) -> str:
+    return _correct(step, message, argument, "answer")
+
+
+def _correct(step: Step, command: Message, argument: str, want: Want) -> str:
+    """Any words after the command are the admin's remark, except that `reaction` asks for an emoji."""
+    state, meant = step.state, _meant(step, command)
+    if command.private:  # everyone is the admin of their own private chat, and what is learned holds for all chats
+        return text(step, "admins_only")
+    if not meant:
+        return text(step, "correction_usage")
+    want = "reaction" if argument.lower() == "reaction" else want
+    if not command.imported:  # an imported log brings its corrections as events
+        step.outputs.append(
+            Correction(chat=state.chat, source=state.source, ts=step.now, message=meant, want=want, command=command.id)
+        )
+    return text(step, "corrected", action=want)
+
+
+def _meant(step: Step, command: Message) -> str:
+    """The message that a command replies to. An answer of the bot stands for the message that it answered."""
+    line = history.find(step.state, command.reply_to)
+    return (line.reply_to if line and line.own else None) or command.reply_to or ""
 
 
 def _memory(step: Step, message: Message, argument: str) -> str:
@@ -114,7 +142,7 @@ def _help(step: Step, message: Message, argument: str) -> str:
     return text(step, "help") + (f"\n{text(step, 'help_reminders')}" if step.settings.reminders.enabled else "")
 
 
-_FOR_ADMINS = (_mute, _unmute, _preset, _status)
+_FOR_ADMINS = (_mute, _unmute, _preset, _status, _wrong, _missed)
 _FOR_REMINDERS = {"remind": reminders.remind, "reminders": reminders.list_reminders, "unremind": reminders.unremind}
 _COMMANDS: dict[str, Callable[[Step, Message, str], str]] = {
     "mute": _mute,
@@ -122,6 +150,8 @@ _COMMANDS: dict[str, Callable[[Step, Message, str], str]] = {
     "preset": _preset,
     "status": _status,
     "why": _why,
+    "wrong": _wrong,
+    "missed": _missed,
     "memory": _memory,
     "forget": _forget,
     "help": _help,

@@ -62,6 +62,7 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
 def end(step: Step, task: Task, reason: Reason, checks: Sequence[Check] = ()) -> None:
     """A waiting task leaves the queue, and each of its messages gets its last decision."""
     queue.swap(step.state, task, None)
+    history.note_wait(step.state, task.first.id)
     answered, sign = reason.action == "answer", _sign(step, task, reason)
     decision(step, task, task.first.id, reason, checks, sign)
     for part in task.parts[1:]:

@@ -101,13 +101,17 @@ _NOTICES = {
     "status": "模式：{preset}。我的发言占比：{share:.0%}。间隔：{cooldown:.0f} 秒。排队中：{waiting}。",
     "still_muted": "还要静音 {minutes} 分钟。",
     "why": "决定：{action}。层：{layer}。原因：`{reason}`。",
+    "why_waited": "此前等待的原因：`{reason}`。",
     "why_usage": "请用 /why 回复一条最近的消息。",
+    "correction_usage": "请用 /wrong 或 /missed 回复相应的消息。",
+    "corrected": "已记录：应为 `{action}`。下次重新训练时我会学习。",
     "memory": "我在本群记得的关于你的事：",
     "fact": "- {text}（消息 {message}，{days} 天前）",
     "no_memory": "我在本群不记得任何关于你的事。",
     "forgotten": "我已删除在本群记得的关于你的一切。",
     "help": "提到我或回复我，我就会回答。\n\n用 /why 回复消息：我为什么发言或沉默\n"
-    "/memory、/forget：查看或删除我记得的关于你的事\n/status、/mute 30m、/unmute、/preset：仅限管理员",
+    "/memory、/forget：查看或删除我记得的关于你的事\n"
+    "/status、/mute 30m、/unmute、/preset、/wrong、/missed：仅限管理员",
     "help_reminders": "/remind 10m 喝茶、/reminders、/unremind：设置、查看或取消提醒",
     "cost": "本群迄今的 LLM 花费：{cost:f}。",
     "cut": "✂️ 回答在这里被截断了。",

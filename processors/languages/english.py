@@ -175,13 +175,17 @@ _NOTICES = {
     "status": "Preset: {preset}. My share: {share:.0%}. Cooldown: {cooldown:.0f} s. Waiting: {waiting}.",
     "still_muted": " Muted for {minutes} more min.",
     "why": "Decision: {action}. Layer: {layer}. Reason: `{reason}`. {meaning}",
+    "why_waited": "Before that it waited: `{reason}`. {meaning}",
     "why_usage": "Send /why as a reply to a recent message.",
+    "correction_usage": "Send /wrong or /missed as a reply to the message that you mean.",
+    "corrected": "Noted: it should have been `{action}`. I'll learn it at the next retraining.",
     "memory": "What I remember about you in this chat:",
     "fact": "- {text} (message {message}, {days} d ago)",
     "no_memory": "I remember nothing about you in this chat.",
     "forgotten": "I have erased what I remembered about you in this chat.",
     "help": "Mention me or reply to me, and I'll answer.\n\n/why, as a reply: why I spoke or kept quiet\n"
-    "/memory, /forget: see or erase what I remember about you\n/status, /mute 30m, /unmute, /preset: for admins",
+    "/memory, /forget: see or erase what I remember about you\n"
+    "/status, /mute 30m, /unmute, /preset, /wrong, /missed: for admins",
     "help_reminders": "/remind 10m tea, /reminders, /unremind: set, list or cancel a reminder",
     "cost": " Spent on the LLM here so far: {cost:f}.",
     "cut": "✂️ The answer was cut short here.",

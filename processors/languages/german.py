@@ -115,13 +115,17 @@ _NOTICES = {
     "status": "Modus: {preset}. Mein Anteil: {share:.0%}. Pause: {cooldown:.0f} s. Wartend: {waiting}.",
     "still_muted": " Noch {minutes} Min. stumm.",
     "why": "Entscheidung: {action}. Ebene: {layer}. Grund: `{reason}`.",
+    "why_waited": "Zuvor hat sie gewartet: `{reason}`.",
     "why_usage": "Sende /why als Antwort auf eine der letzten Nachrichten.",
+    "correction_usage": "Sende /wrong oder /missed als Antwort auf die gemeinte Nachricht.",
+    "corrected": "Notiert: Richtig wäre `{action}` gewesen. Ich lerne es beim nächsten Training.",
     "memory": "Das weiß ich in diesem Chat über dich:",
     "fact": "- {text} (Nachricht {message}, vor {days} T.)",
     "no_memory": "In diesem Chat weiß ich nichts über dich.",
     "forgotten": "Ich habe gelöscht, was ich in diesem Chat über dich wusste.",
     "help": "Erwähne mich oder antworte mir, dann antworte ich.\n\n/why als Antwort: warum ich sprach oder schwieg\n"
-    "/memory, /forget: ansehen oder löschen, was ich über dich weiß\n/status, /mute 30m, /unmute, /preset: für Admins",
+    "/memory, /forget: ansehen oder löschen, was ich über dich weiß\n"
+    "/status, /mute 30m, /unmute, /preset, /wrong, /missed: für Admins",
     "help_reminders": "/remind 10m Tee, /reminders, /unremind: eine Erinnerung setzen, ansehen oder löschen",
     "cost": " Bisherige LLM-Kosten in diesem Chat: {cost:f}.",
     "cut": "✂️ Hier wurde die Antwort abgeschnitten.",

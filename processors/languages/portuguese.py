@@ -116,13 +116,17 @@ _NOTICES = {
     "status": "Modo: {preset}. Minha parte da conversa: {share:.0%}. Pausa: {cooldown:.0f} s. Na fila: {waiting}.",
     "still_muted": " Em silêncio por mais {minutes} min.",
     "why": "Decisão: {action}. Camada: {layer}. Motivo: `{reason}`.",
+    "why_waited": "Antes disso, ficou em espera: `{reason}`.",
     "why_usage": "Envie /why em resposta a uma mensagem recente.",
+    "correction_usage": "Envie /wrong ou /missed em resposta à mensagem em questão.",
+    "corrected": "Anotado: o certo era `{action}`. Vou aprender no próximo treinamento.",
     "memory": "O que lembro sobre você neste chat:",
     "fact": "- {text} (mensagem {message}, há {days} d)",
     "no_memory": "Não lembro nada sobre você neste chat.",
     "forgotten": "Apaguei o que lembrava sobre você neste chat.",
     "help": "Mencione-me ou responda a mim, e eu respondo.\n\n/why, em resposta: por que falei ou me calei\n"
-    "/memory, /forget: ver ou apagar o que lembro sobre você\n/status, /mute 30m, /unmute, /preset: para admins",
+    "/memory, /forget: ver ou apagar o que lembro sobre você\n"
+    "/status, /mute 30m, /unmute, /preset, /wrong, /missed: para admins",
     "help_reminders": "/remind 10m chá, /reminders, /unremind: criar, ver ou cancelar um lembrete",
     "cost": " Gasto com o LLM neste chat: {cost:f}.",
     "cut": "✂️ A resposta foi cortada aqui.",

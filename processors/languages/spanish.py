@@ -117,13 +117,17 @@ _NOTICES = {
     "status": "Modo: {preset}. Mi parte de la charla: {share:.0%}. Pausa: {cooldown:.0f} s. En espera: {waiting}.",
     "still_muted": " En silencio {minutes} min más.",
     "why": "Decisión: {action}. Capa: {layer}. Motivo: `{reason}`.",
+    "why_waited": "Antes estuvo en espera: `{reason}`.",
     "why_usage": "Envía /why como respuesta a un mensaje reciente.",
+    "correction_usage": "Envía /wrong o /missed como respuesta al mensaje en cuestión.",
+    "corrected": "Anotado: lo correcto era `{action}`. Lo aprenderé en el próximo entrenamiento.",
     "memory": "Lo que recuerdo de ti en este chat:",
     "fact": "- {text} (mensaje {message}, hace {days} d)",
     "no_memory": "No recuerdo nada de ti en este chat.",
     "forgotten": "He borrado lo que recordaba de ti en este chat.",
     "help": "Mencióname o respóndeme, y contestaré.\n\n/why, como respuesta: por qué hablé o callé\n"
-    "/memory, /forget: ver o borrar lo que recuerdo de ti\n/status, /mute 30m, /unmute, /preset: para administradores",
+    "/memory, /forget: ver o borrar lo que recuerdo de ti\n"
+    "/status, /mute 30m, /unmute, /preset, /wrong, /missed: para administradores",
     "help_reminders": "/remind 10m té, /reminders, /unremind: poner, ver o cancelar un recordatorio",
     "cost": " Gasto en el LLM en este chat: {cost:f}.",
     "cut": "✂️ La respuesta se cortó aquí.",

@@ -4,11 +4,22 @@ from msgspec.structs import replace
 
 from reticent.schemas.codec import encode
 from reticent.schemas.errors import BadRecord, BadSettings
-from reticent.schemas.events import Delete, Edit, Event, FactLearned, Message, Outcome, SettingsChange, Tick, Transcript
+from reticent.schemas.events import (
+    Correction,
+    Delete,
+    Edit,
+    Event,
+    FactLearned,
+    Message,
+    Outcome,
+    SettingsChange,
+    Tick,
+    Transcript,
+)
 from reticent.schemas.fields import MAX_RECORD_BYTES
 from reticent.schemas.overrides import behaviour, flatten, refuse_unknown
 
-Posted = Message | Edit | Transcript | Delete | SettingsChange | Outcome | FactLearned
+Posted = Message | Edit | Transcript | Delete | SettingsChange | Outcome | FactLearned | Correction
 
 _STAMP_BYTES = 128  # what `stamped` adds
 

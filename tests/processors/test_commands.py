@@ -2,7 +2,7 @@ import pytest
 
 from reticent.processors.languages import LANGUAGES
 from reticent.schemas.codec import encode
-from reticent.schemas.events import Snapshot
+from reticent.schemas.events import Correction, Snapshot
 from tests.support.chat import Chat
 
 ADMIN = {"is_admin": True}
@@ -125,3 +125,56 @@ def test_an_unlisted_chat_is_not_served_and_not_remembered():
     assert chat.say("Ada", "/help").reason == "not_served"
     assert not chat.notices
     assert not chat.state.history.recent
+
+
+def corrections(chat):
+    return [(each.message, each.want) for each in chat.of(Correction)]
+
+
+def test_an_admin_corrects_the_bot_by_replying():
+    chat, admin = Chat(speech="reported"), {"is_admin": True}
+    asked, passed = chat.say("Ada", "Johnny, how do I list open ports?"), chat.say("Bo", "nice weather today, all")
+    chat.report()
+    answer = chat.events[-1].sent[0]
+    chat.say("Cy", "/wrong that was for me", reply_to=answer, author=admin)
+    chat.say("Cy", "/missed", reply_to=passed.message, author=admin)
+    chat.say("Cy", "/missed Reaction", reply_to=passed.message, author=admin)
+    assert corrections(chat) == [(asked.message, "silent"), (passed.message, "answer"), (passed.message, "reaction")]
+    assert "`silent`" in chat.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("private", "fields", "told"),
+    [
+        (False, {"reply_to": "m1"}, "admin"),
+        (True, {"reply_to": "m1", "author": {"is_admin": True}}, "admin"),
+        (False, {"author": {"is_admin": True}}, "as a reply"),
+    ],
+)
+def test_a_correction_needs_an_admin_of_a_group_and_a_reply(private, fields, told):
+    chat = Chat(speech="reported", private=private)
+    chat.say("Ada", "Johnny, how do I list open ports?")
+    chat.say("Ada", "/wrong", **fields)
+    assert not corrections(chat)
+    assert told in chat.notices[0]
+
+
+def test_a_correction_changes_no_state_and_makes_no_chat():
+    chat = Chat()
+    chat.event("correction", message="m0", want="answer")
+    assert not chat.engine.chats
+    chat.say("Ada", "Johnny, how do I list open ports?")
+    before = chat.state
+    assert not chat.event("correction", after=600, message="m2", want="silent")
+    assert chat.state == before
+
+
+def test_why_also_says_why_an_answer_waited():
+    chat = Chat(speech="reported")
+    chat.say("Ada", "Johnny, how do I list open ports?")
+    chat.report()
+    waiting = chat.say("Bo", "Johnny, what is a zombie process?")
+    chat.wait(60)
+    chat.say("Bo", "/why", reply_to=waiting.message)
+    assert "`waited`" in chat.notices[-1]
+    assert "`cooldown`. The bot spoke a moment ago." in chat.notices[-1]

@@ -18,7 +18,7 @@ from itertools import chain
 from reticent.processors.engine import Engine, Models
 from reticent.schemas.codec import dead_letter, decode_event, encode, encode_state, encode_states
 from reticent.schemas.errors import BadRecord, ReticentError
-from reticent.schemas.events import Configuration, Erasure, Event, SettingsChange, Snapshot, Tick
+from reticent.schemas.events import Configuration, Correction, Erasure, Event, SettingsChange, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
 from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row
@@ -85,7 +85,7 @@ class FoldStage:
             rows["configuration"] = encode(self.engine.configuration)
             entries += self._reschedule_requests()
         # Work under way looks in the small topic of erasures. What is built from the log finds them among the events.
-        entries += [entry("events", output) for output in outputs if type(output) is Erasure]
+        entries += [entry("events", output) for output in outputs if type(output) in (Erasure, Correction)]
         snapshots = _latest_snapshots(admitted, produced) if Snapshot in map(type, outputs) else []
         await self._partition.commit(entries, rows, batch[-1].offset + 1, snapshots)
         self._partition.cache(dict.fromkeys(states))
