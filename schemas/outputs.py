@@ -128,6 +128,7 @@ class Window(ChatRecord, tag="window", kw_only=True, frozen=True):
     id: Id
     ts: Timestamp
     lines: tuple[Line, ...]
+    overlap: int = 0  # the first lines are only there to show what later ones refer to
 
 
 class ChatStatus(Struct, frozen=True, gc=False):

@@ -168,7 +168,10 @@ class Reminders(Section, frozen=True):
 
 class Insights(Section, frozen=True):
     enabled: Annotated[bool, about("Have an LLM read who thinks what. A window costs up to 16 calls.")] = False
-    window_messages: Annotated[int, Meta(ge=2, le=RECENT_LINES), about("Messages in one window.")] = 10
+    window_messages: Annotated[int, Meta(ge=2, le=RECENT_LINES), about("New messages in one window.")] = 10
+    overlap_messages: Annotated[
+        int, Meta(ge=0, le=RECENT_LINES), about("Earlier messages shown with them, to which a word may refer back.")
+    ] = 5
 
 
 class Affect(Section, frozen=True):

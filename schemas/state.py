@@ -225,6 +225,7 @@ class MemoryState(Part, frozen=True):
     erased_ts: float | None = None
     unread: int = 0  # lines since the last window was sent for insights
     last_insight: str = ""
+    unread_ids: RecentIds = b""  # of the unread lines
 
 
 class ErasedState(Part, frozen=True):

@@ -1,18 +1,30 @@
-"""What the agents answer. These types also give the JSON Schemas that constrain a model's output."""
+"""What the agents answer: how it is written, how it is read, and the JSON Schemas that hold a model to it.
 
-from functools import cache
-from typing import Any, Literal, TypeVar
+An answer is an object with one key for each thing asked: a line, an opinion or an entity. Given a free list, a small
+model skips lines and repeats itself.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
 
+from reticent.processors.aspects.dialogue import Dialogue, mentions, opinions
 from reticent.schemas.events import Polarity
+from reticent.schemas.state import Line
 
 T = TypeVar("T")
 
-MAX_ANSWERS = 16
+MAX_ANSWERS = 32
+MAX_CHOICES = 1000  # a field with more spans than this takes any string, since servers refuse or crawl on such a list
+_PER_LINE = 3
+_PER_ENTITY = 3
+_NUMBERED = re.compile(r"(\d{1,4})(?:\.\s+|\.?$)")
 
 Agent = Literal["oe", "om", "em"]
+Schema = dict[str, Any]
 
 
 class Quadruple(Struct, frozen=True):
@@ -23,36 +35,114 @@ class Quadruple(Struct, frozen=True):
     polarity: Polarity
 
 
-class Extraction(Struct, frozen=True):
-    quadruples: tuple[Quadruple, ...]
-
-
-class Link(Struct, frozen=True):
+class Link(NamedTuple):
     """A narrow agent's answer for one of the spans that it was given."""
 
     given: str
     answer: str | None
 
 
-class Links(Struct, frozen=True):
-    links: tuple[Link, ...]
+class _Remark(Struct, kw_only=True):
+    """A quadruple in the order in which it is easiest to find. A mention that is the name itself is cleared later."""
+
+    opinion: str
+    mention: str | None = None
+    entity: str | None
+    polarity: Polarity
 
 
-@cache
-def schema_of(kind: type[Struct], most: int) -> dict[str, Any]:
-    """For a list of `most` answers. The bound stops a small model that repeats itself, while its JSON is whole."""
-    definitions = {
-        name: definition | {"additionalProperties": False}
-        for name, definition in msgspec.json.schema(kind)["$defs"].items()
+def line_key(number: int, line: Line) -> str:
+    return f"{number}"
+
+
+def subjects(agent: Agent, result: Iterable[Quadruple]) -> dict[str, Quadruple]:
+    """What a narrow agent is asked about, by the keys of its answer."""
+    return {each.entity if agent == "em" else f"{each.line}. {each.opinion}": each for each in result}
+
+
+def write_extraction(dialogue: Dialogue, result: Sequence[Quadruple]) -> dict[str, list[_Remark]]:
+    return {
+        line_key(number, line): [
+            _Remark(
+                opinion=each.opinion, mention=each.mention or each.entity, entity=each.entity, polarity=each.polarity
+            )
+            for each in result
+            if each.line == number
+        ]
+        for number, line in dialogue.voices().items()
     }
-    root = definitions.pop(kind.__name__)  # servers want an object here, where msgspec puts a reference
-    for answers in root["properties"].values():
-        answers["maxItems"] = min(most, MAX_ANSWERS)
-    return {**root, "$defs": definitions}
 
 
-def parse(text: str, kind: type[T]) -> T | None:
-    """None for a malformed answer. A server that cannot constrain its output wraps it in thoughts or a code fence."""
+def read_extraction(text: str) -> list[Quadruple] | None:
+    """None for a malformed answer."""
+    if (answer := _parse(text, dict[str, list[_Remark]])) is None:
+        return None
+    return [
+        Quadruple(_split_key(key)[0], remark.entity, remark.mention, remark.opinion, remark.polarity)
+        for key, remarks in answer.items()
+        for remark in remarks
+        if remark.entity
+    ]
+
+
+def read_links(agent: Agent, text: str) -> list[Link] | None:
+    """None for a malformed answer."""
+    if (answer := _parse(text, dict[str, str | list[str] | None])) is None:
+        return None
+    return [
+        Link(key if agent == "em" else _split_key(key)[1], span)
+        for key, spans in answer.items()
+        for span in (spans if isinstance(spans, list) else [spans])
+    ]
+
+
+def extraction_schema(dialogue: Dialogue, spans: bool) -> Schema:
+    """With `spans`, an opinion and its mention can only be words of their line, and an entity words of the dialogue."""
+
+    def remarks(line: Line) -> Schema:
+        remark = {
+            "opinion": _span(opinions(line), spans),
+            "mention": _span(mentions(line), spans, nullable=True),
+            "entity": {"$ref": "#/$defs/entity"},
+            "polarity": {"enum": list(get_args(Polarity))},
+        }
+        return {"type": "array", "items": _object(remark), "maxItems": _PER_LINE if opinions(line) else 0}
+
+    lines = {line_key(number, line): remarks(line) for number, line in dialogue.voices().items()}
+    return _object(lines) | {"$defs": {"entity": _span(dialogue.entities(), spans)}}
+
+
+def links_schema(agent: Agent, dialogue: Dialogue, result: Sequence[Quadruple], spans: bool) -> Schema:
+    asked, shared = subjects(agent, result), {"$ref": "#/$defs/span"}
+    if agent == "om":
+        lines = {key: dialogue.lines[each.line - 1] for key, each in asked.items()}
+        return _object({key: _span(mentions(line), spans, nullable=True) for key, line in lines.items()})
+    if agent == "oe":
+        answer, span = shared, _span(dialogue.entities(), spans, nullable=True)
+        return _object(dict.fromkeys(asked, answer)) | {"$defs": {"span": span}}
+    several = {"type": "array", "items": shared, "maxItems": _PER_ENTITY}
+    span = _span(mentions(*dialogue.voices().values()), spans)
+    return _object(dict.fromkeys(asked, several)) | {"$defs": {"span": span}}
+
+
+def _span(choices: Sequence[str], spans: bool, nullable: bool = False) -> Schema:
+    if spans and 0 < len(choices) <= MAX_CHOICES:
+        return {"enum": [*choices, None] if nullable else list(choices)}
+    return {"type": ["string", "null"] if nullable else "string"}
+
+
+def _object(properties: Mapping[str, Any]) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _split_key(key: str) -> tuple[int, str]:
+    """The line's number, or 0 if the model left it out, and the rest."""
+    numbered = _NUMBERED.match(key)
+    return (int(numbered[1]), key[numbered.end() :]) if numbered else (0, key)
+
+
+def _parse(text: str, kind: type[T]) -> T | None:
+    """A server that cannot constrain its output wraps it in thoughts or a code fence."""
     text = text.rpartition("</think>")[2]
     try:
         return msgspec.json.decode(text[text.find("{") : text.rfind("}") + 1], type=kind)

@@ -4,25 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 
 from reticent.processors.aspects.answers import MAX_ANSWERS, Quadruple
-from reticent.processors.languages import all_words
+from reticent.processors.aspects.dialogue import MAX_SPAN, PRONOUNS, UNSPACED, Dialogue, speaker
 from reticent.schemas.events import Opinion
 from reticent.schemas.state import Line
 
-MAX_SPAN = 100
 _EDGES = " \t\n\"'«»“”‘’`,.;:!?，。！？"
 # A letter or digit of a script that puts spaces between words. Chinese and Japanese have no such edges to respect.
-_SPACED = r"[^\W\u2e80-\u9fff\uf900-\ufaff]"
-_PRONOUNS = all_words(lambda language: language.opinions.pronouns)
+_SPACED = rf"[^\W{UNSPACED}]"
 
 
 def canonical(span: str) -> str:
     """Spans match when they differ only in case, spacing or the punctuation around them."""
     return " ".join(span.strip(_EDGES).casefold().split())
-
-
-def speaker(line: Line) -> str:
-    """The bot's own lines have no name."""
-    return line.name or ("bot" if line.own else "someone")
 
 
 def find(span: str, text: str) -> str | None:
@@ -36,9 +29,11 @@ def find(span: str, text: str) -> str | None:
     return " ".join(found.group().split()) if found else None
 
 
-def grounded(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[Quadruple, ...]:
-    """The distinct quadruples whose spans occur, spelt as in the dialogue. An invented mention alone is cleared."""
-    checked = (_ground(quadruple, lines) for quadruple in quadruples)
+def grounded(quadruples: Iterable[Quadruple], dialogue: Dialogue) -> tuple[Quadruple, ...]:
+    """The distinct quadruples whose spans occur, spelt as in the dialogue. A mention that is invented, or is the
+    name itself, is cleared. An opinion from the overlap is dropped, since the window before has counted it.
+    """
+    checked = (_ground(quadruple, dialogue) for quadruple in quadruples)
     return tuple(dict.fromkeys(quadruple for quadruple in checked if quadruple))[:MAX_ANSWERS]
 
 
@@ -50,7 +45,7 @@ def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[
     opinions = []
     for quadruple in quadruples:
         voiced = lines[quadruple.line - 1]
-        if canonical(quadruple.entity) in (*_PRONOUNS, canonical(speaker(voiced))):
+        if canonical(quadruple.entity) in (*PRONOUNS, canonical(speaker(voiced))):
             continue
         naming = [line.id for line in lines[: quadruple.line] if find(quadruple.entity, line.text)]
         opinions.append(
@@ -66,8 +61,8 @@ def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[
     return tuple(opinions)
 
 
-def _ground(quadruple: Quadruple, lines: Sequence[Line]) -> Quadruple | None:
-    # "You are useless" has a speaker as its entity, whose name may stand in no message.
+def _ground(quadruple: Quadruple, dialogue: Dialogue) -> Quadruple | None:
+    lines = dialogue.lines
     entity = _first(quadruple.entity, [line.text for line in lines] + [speaker(line) for line in lines])
     voicings = [
         (number, opinion)
@@ -83,10 +78,10 @@ def _ground(quadruple: Quadruple, lines: Sequence[Line]) -> Quadruple | None:
         return voicing[0] == quadruple.line, bool(find(entity, text)), bool(find(quadruple.mention or "", text))
 
     number, opinion = max(voicings, key=fit)
-    if canonical(opinion) == canonical(entity):
+    if number <= dialogue.overlap or canonical(opinion) == canonical(entity):
         return None
     mention = find(quadruple.mention or "", lines[number - 1].text)
-    if mention and canonical(mention) in (canonical(entity), canonical(opinion)):
+    if mention and (find(entity, mention) or find(mention, entity) or canonical(mention) == canonical(opinion)):
         mention = None
     return Quadruple(number, entity, mention, opinion, quadruple.polarity)
 

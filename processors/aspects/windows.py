@@ -8,12 +8,12 @@ from reticent.processors.chat import history
 from reticent.schemas.codec import encode
 from reticent.schemas.events import Delete, Edit, Event, Message
 from reticent.schemas.outputs import Window
-from reticent.schemas.settings import Bot
+from reticent.schemas.settings import Bot, Insights
 from reticent.schemas.state import Line
 
 
-def windows(events: Iterable[Event], size: int, bot: Bot) -> Iterator[Window]:
-    """Each chat's messages as they finally stand, `size` at a time. An id derives from the window's content."""
+def windows(events: Iterable[Event], settings: Insights, bot: Bot) -> Iterator[Window]:
+    """Each chat's messages as they finally stand, a window at a time. An id derives from the window's content."""
     chats: dict[tuple[str, str], dict[str, Line]] = defaultdict(dict)
     for event in events:
         if not isinstance(event, Message | Edit | Delete):
@@ -28,10 +28,11 @@ def windows(events: Iterable[Event], size: int, bot: Bot) -> Iterator[Window]:
             lines.setdefault(event.id, _line(event, bot))
     for (source, chat), lines in chats.items():
         said = [line for line in lines.values() if line.text.strip()]
-        for start in range(0, len(said), size):
-            part = tuple(said[start : start + size])
-            digest = blake2b(encode([source, chat, part]), digest_size=12).hexdigest()
-            yield Window(source=source, chat=chat, id=digest, ts=part[-1].ts, lines=part)
+        for start in range(0, len(said), settings.window_messages):
+            overlap = min(start, settings.overlap_messages)
+            part = tuple(said[start - overlap : start + settings.window_messages])
+            digest = blake2b(encode([source, chat, part, overlap]), digest_size=12).hexdigest()
+            yield Window(source=source, chat=chat, id=digest, ts=part[-1].ts, lines=part, overlap=overlap)
 
 
 def _line(message: Message, bot: Bot) -> Line:

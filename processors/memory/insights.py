@@ -9,9 +9,10 @@ from reticent.processors.chat import history
 from reticent.processors.chat.step import Step
 from reticent.processors.languages import all_words, any_pattern
 from reticent.processors.memory import facts
+from reticent.schemas import ids
 from reticent.schemas.events import Insight, Message, Opinion
 from reticent.schemas.outputs import Window, action_id
-from reticent.schemas.state import ChatState, Referent
+from reticent.schemas.state import RECENT_LINES, ChatState, Referent
 
 _OPINIONS = 32
 _REFERENTS = 4
@@ -23,16 +24,25 @@ _SECOND_PERSON = re.compile(any_pattern(lambda language: language.opinions.secon
 
 
 def offer_window(step: Step, message: Message) -> None:
-    state, recent, size = step.state, step.state.history.recent, step.settings.insights.window_messages
-    unread = state.memory.unread + 1
-    state.memory = replace(state.memory, unread=unread if unread < size else 0)
-    if unread < size:
+    """Each message is new in one window alone, whatever was deleted since, so that no opinion counts twice."""
+    state, settings = step.state, step.settings.insights
+    unread = ids.appended(state.memory.unread_ids, ids.checksum(message.id), RECENT_LINES)
+    if state.memory.unread + 1 < settings.window_messages:
+        state.memory = replace(state.memory, unread=state.memory.unread + 1, unread_ids=unread)
         return
-    first = [place for place, line in enumerate(recent) if not line.own][-size:][0]
-    lines = tuple(line for line in recent[first:] if line.text)
-    if lines and step.is_live(message.imported):
-        window = action_id(step.key, message.id, "window")
-        step.outputs.append(Window(chat=state.chat, source=state.source, id=window, ts=step.now, lines=lines))
+    state.memory = replace(state.memory, unread=0, unread_ids=b"")
+    said = [line for line in state.history.recent if line.text]
+    first = next((place for place, line in enumerate(said) if not line.own and ids.checksum(line.id) in unread), None)
+    if first is None or not step.is_live(message.imported):
+        return
+    new = [line for line in said[first:] if line.own or ids.checksum(line.id) in unread]
+    earlier = said[max(0, first - settings.overlap_messages) : first]
+    window = action_id(step.key, message.id, "window")
+    step.outputs.append(
+        Window(
+            chat=state.chat, source=state.source, id=window, ts=step.now, lines=(*earlier, *new), overlap=len(earlier)
+        )
+    )
 
 
 def on_insight(step: Step, insight: Insight) -> None:

@@ -58,7 +58,7 @@ def aspects(
                     yield event
 
     settings, progress = behaviour(file.settings), Progress(file.deployment, cache)
-    found = list(windows(events(), settings.insights.window_messages, settings.bot))
+    found = list(windows(events(), settings.insights, settings.bot))
     unread = [window for window in found if window.id not in progress.insights]
     tell(_cost(len(found), len(unread)))
     if estimate:

@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from reticent.lab.terminal import bold, plain, tell
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.spans import canonical
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Deployment
@@ -56,7 +57,7 @@ async def read_all(
     async def work(reader: AspectReader) -> None:
         for window in waiting:
             try:
-                progress.add((await reader.read(window.lines, meter)).insight(window))
+                progress.add((await reader.read(Dialogue(window.lines, window.overlap), meter)).insight(window))
             except LlmFailed as failure:
                 if failure.reason not in _FAULTS_OF_ONE_WINDOW:
                     raise ReticentError(

@@ -1,28 +1,28 @@
 """Reads who thinks what in a dialogue: a main agent, three narrow ones that check it, and a reflection."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from msgspec import Struct
-
-from reticent.processors.aspects import prompts
-from reticent.processors.aspects.answers import Agent, Extraction, Links, Quadruple, parse, schema_of
+from reticent.processors.aspects import answers, prompts
+from reticent.processors.aspects.answers import Agent, Link, Quadruple, Schema
 from reticent.processors.aspects.consistency import Review, merge, reward
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.prompts import Turn
 from reticent.processors.aspects.spans import attributed, grounded
 from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Insight
 from reticent.schemas.outputs import Window
-from reticent.schemas.state import Line
 from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
 
-S = TypeVar("S", bound=Struct)
+T = TypeVar("T")
 
 USUAL_CALLS = 4  # the main agent and one review
 MAX_CALLS = 16  # eight questions, each asked twice
 MALFORMED, CALL_LIMIT = "malformed", "call_limit"
-_REFUSED_OPTIONS = ("http_400", "http_422")
+_REFUSED_OPTIONS = ("http_400", "http_413", "http_422")
 _NO_ANSWER = ("empty", "max_tokens", "content_filter", "refusal")
 
 
@@ -49,18 +49,31 @@ class _WindowMeter(Meter):
         self._outer.spent(input_tokens, output_tokens)
 
 
+class _Constraint(IntEnum):
+    """How tightly a server can hold its output. Spans are checked against the dialogue afterwards in any case."""
+
+    SPANS = 0
+    SHAPE = 1
+    NONE = 2
+
+
 class Draft(NamedTuple):
-    """A result, and what the window had cost when it was reached."""
+    """A result, the reward that its review gave, and what the window had cost before that review."""
 
     quadruples: tuple[Quadruple, ...]
+    reward: float
     calls: int
-    tokens: int
+    input_tokens: int
+    output_tokens: int
 
 
 class AspectResult(NamedTuple):
     path: Literal["accepted", "reflected", "merged"]
-    reward: float  # of the last review
     drafts: tuple[Draft, ...]  # the main agent's, then the reflected and the merged one if it came to that
+
+    @property
+    def reward(self) -> float:
+        return self.drafts[-1].reward
 
     def insight(self, window: Window) -> Insight:
         return Insight(
@@ -79,71 +92,87 @@ class AspectReader:
     def __init__(self, client: LlmClient, settings: Aspects) -> None:
         self._client, self._alpha = client, settings.alpha
         self.model = settings.model or client.settings.model
-        self._constrained = True
+        self._constraint = _Constraint.SPANS
 
-    async def read(self, lines: Sequence[Line], meter: Meter) -> AspectResult:
+    async def read(self, dialogue: Dialogue, meter: Meter) -> AspectResult:
         """It raises `LlmFailed` when the server fails, or when the main agent's first answer cannot be read."""
         meter = _WindowMeter(meter)
 
-        def draft(quadruples: Sequence[Quadruple]) -> Draft:
-            return Draft(grounded(quadruples, lines), meter.calls, meter.input_tokens + meter.output_tokens)
+        async def reviewed(extracted: Sequence[Quadruple]) -> tuple[Draft, Review]:
+            result, cost = grounded(extracted, dialogue), (meter.calls, meter.input_tokens, meter.output_tokens)
+            review = await self._review(dialogue, result, meter)
+            return Draft(result, reward(result, review), *cost), review
 
         # 1. The main agent extracts, and its input and output are its memory.
-        asked = prompts.extraction(lines)
-        extracted = await self._ask(asked, Extraction, 2 * len(lines), meter)
+        extracted = await self._extract(prompts.extraction(dialogue), dialogue, meter)
         if extracted is None:
             raise LlmFailed(MALFORMED)
-        first = draft(extracted.quadruples)
 
         # 2 to 4. The narrow agents answer, and their agreement is the reward.
-        review = await self._review(lines, first.quadruples, meter)
-        if (score := reward(first.quadruples, review)) >= self._alpha:
-            return AspectResult("accepted", score, (first,))
+        first, review = await reviewed(extracted)
+        if first.reward >= self._alpha:
+            return AspectResult("accepted", (first,))
 
         # 5. The main agent reflects. If it cannot be understood, its first result and that review stand.
-        reflected = await self._ask(prompts.reflection(asked, extracted), Extraction, 2 * len(lines), meter)
-        second = draft((reflected or extracted).quadruples)
+        reflected = await self._extract(prompts.reflection(dialogue, extracted), dialogue, meter)
 
         # 6. The narrow agents answer again, and have the last word.
-        if reflected is not None:
-            review = await self._review(lines, second.quadruples, meter)
-        if (score := reward(second.quadruples, review)) >= self._alpha:
-            return AspectResult("reflected", score, (first, second))
-        return AspectResult("merged", score, (first, second, draft(merge(second.quadruples, review))))
+        second, review = (first, review) if reflected is None else await reviewed(reflected)
+        if second.reward >= self._alpha:
+            return AspectResult("reflected", (first, second))
+        merged = second._replace(quadruples=grounded(merge(second.quadruples, review), dialogue))
+        return AspectResult("merged", (first, second, merged))
 
-    async def _review(self, lines: Sequence[Line], result: Sequence[Quadruple], meter: Meter) -> Review:
+    async def _extract(self, turns: Sequence[Turn], dialogue: Dialogue, meter: Meter) -> list[Quadruple] | None:
+        if not dialogue.voices():
+            return []
+        return await self._ask(turns, partial(answers.extraction_schema, dialogue), answers.read_extraction, meter)
+
+    async def _review(self, dialogue: Dialogue, result: Sequence[Quadruple], meter: Meter) -> Review:
         """An agent that cannot be understood confirms nothing. An empty result leaves nothing to ask about."""
         if not result:
             return Review()
-        questions = (prompts.question(agent, lines, result) for agent in get_args(Agent))
-        agents = [asyncio.create_task(self._ask(question, Links, len(result), meter)) for question in questions]
+
+        async def ask(agent: Agent) -> Sequence[Link]:
+            turns, schema = (
+                prompts.question(agent, dialogue, result),
+                partial(answers.links_schema, agent, dialogue, result),
+            )
+            return await self._ask(turns, schema, partial(answers.read_links, agent), meter) or ()
+
+        agents = [asyncio.create_task(ask(agent)) for agent in get_args(Agent)]
         try:
-            return Review(*(answer.links if answer else () for answer in await asyncio.gather(*agents)))
+            return Review(*await asyncio.gather(*agents))
         finally:
             for agent in agents:
                 agent.cancel()
             await asyncio.gather(*agents, return_exceptions=True)
 
-    async def _ask(self, turns: Sequence[Turn], kind: type[S], most: int, meter: Meter) -> S | None:
+    async def _ask(
+        self, turns: Sequence[Turn], schema: Callable[[bool], Schema], parse: Callable[[str], T | None], meter: Meter
+    ) -> T | None:
         """None when the answer is malformed twice."""
-        schema = schema_of(kind, most)
         text = await self._complete(turns, schema, meter)
-        return parse(text, kind) or parse(await self._complete(prompts.correction(turns, text), schema, meter), kind)
+        if (answer := parse(text)) is not None:
+            return answer
+        return parse(await self._complete(prompts.correction(turns, text), schema, meter))
 
-    async def _complete(self, turns: Sequence[Turn], schema: Mapping[str, Any], meter: Meter) -> str:
-        messages = [turn._asdict() for turn in turns]
-        try:
-            if self._constrained:
-                try:
-                    return await self._client.complete(messages, meter, model=self.model, schema=schema, temperature=0)
-                except LlmFailed as failure:
-                    if failure.reason not in _REFUSED_OPTIONS:
-                        raise
-            text = await self._client.complete(messages, meter, model=self.model)
-        except LlmFailed as failure:
-            if failure.reason not in _NO_ANSWER:
-                raise
-            return ""
-        # Only a plain request that works shows that the options were at fault, and not this dialogue.
-        self._constrained = False
-        return text
+    async def _complete(self, turns: Sequence[Turn], schema: Callable[[bool], Schema], meter: Meter) -> str:
+        """A refused request is sent again with a looser constraint."""
+        messages, constraint = [turn._asdict() for turn in turns], self._constraint
+        while True:
+            options: dict[str, Any] = {"model": self.model, "temperature": 0}
+            if constraint is not _Constraint.NONE:
+                options["schema"] = schema(constraint is _Constraint.SPANS)
+            try:
+                text = await self._client.complete(messages, meter, **options)
+            except LlmFailed as failure:
+                if failure.reason in _NO_ANSWER:
+                    return ""
+                if failure.reason not in _REFUSED_OPTIONS or constraint is _Constraint.NONE:
+                    raise
+                constraint = _Constraint(constraint + 1)
+            else:
+                # Only a looser request that works shows that the constraint was at fault, and not this dialogue.
+                self._constraint = max(self._constraint, constraint)
+                return text

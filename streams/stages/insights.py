@@ -3,6 +3,7 @@
 import asyncio
 import logging
 
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.schemas.deployment import Aspects
 from reticent.schemas.outputs import Window
 from reticent.streams.llm.aspects import AspectReader, windows_at_once
@@ -53,7 +54,7 @@ class InsightStage(ChatQueues[Window]):
                 await self._pause.wait()  # here too, or a paused window would hold the client's at_once
                 meter = GuardedMeter(self._pause, self._budget, window.ts + KEEP_SECONDS)
                 meter.is_outdated = lambda: self._erasures.outdate(window)
-                reading = await self._reader.read(window.lines, meter)
+                reading = await self._reader.read(Dialogue(window.lines, window.overlap), meter)
         except TimeoutError:
             return self._skip(window, "expired")
         except Outdated:

@@ -2,10 +2,7 @@ import json
 
 import pytest
 
-from benchmarks.aspects import datasets
-from benchmarks.aspects.scoring import WITH_MENTIONS, f1
 from reticent.processors.aspects.answers import Quadruple
-from reticent.processors.aspects.spans import grounded
 from tests.support.deployed import Deployed
 from tests.support.dialogue import Agents
 from tests.support.fake_llm import FakeLlm, Step
@@ -95,13 +92,9 @@ def test_without_a_model_it_says_what_to_set(tmp_path):
     assert "llm.base_url" in Deployed(tmp_path).command("aspects", log, status=2).stderr
 
 
-def test_every_label_of_the_benchmarks_chats_can_be_reached():
-    for lines, gold in datasets.chats():
-        found = grounded([Quadruple(0, *labels) for labels in gold], lines)
-        assert [(q.entity, q.mention, q.opinion, q.polarity) for q in found] == gold
-
-
-def test_the_benchmark_scores_pairs_and_whole_tuples():
-    gold = [[("uv", "it", "fast", "positive"), ("pip", None, "slow", "negative")]]
-    found = [[("UV", None, "fast", "positive"), ("pip", None, "slow", "negative"), ("pip", "it", "fast", "positive")]]
-    assert [f1(found, gold, parts) for parts in WITH_MENTIONS.values()] == [4 / 5, 1, 0, 2 / 5]
+def test_it_reaches_back_to_the_window_before_and_counts_no_opinion_twice(aspects, llm):
+    slow, awful = Quadruple(2, "Poetry", "it", "slow", "negative"), Quadruple(5, "pip", "it", "awful", "negative")
+    llm.default = Agents([slow, awful])
+    more = [{"type": "message", "chat": "c", "id": 5, "ts": 5, "author": {"id": "D"}, "text": "no, it is awful"}]
+    found = [said["messages"] for entity in aspects("--json", more=more).records for said in entity["opinions"]]
+    assert found == [["2", "1"], ["5", "4"]]

@@ -4,11 +4,12 @@ import pytest
 from msgspec import to_builtins
 
 from reticent.processors.aspects.answers import Quadruple
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.spans import attributed, grounded
 from reticent.schemas.outputs import Window
 from tests.support.chat import Chat
 
-ON = {"insights.enabled": True, "insights.window_messages": 2, "cooldown.seconds": 0}
+ON = {"insights.overlap_messages": 0, "insights.enabled": True, "insights.window_messages": 2, "cooldown.seconds": 0}
 
 
 def talk(*said, settings=ON):
@@ -21,7 +22,9 @@ def talk(*said, settings=ON):
 def understand(chat, *quadruples, **fields):
     """Returns the insight on the latest window, as the worker would make it."""
     window = chat.of(Window)[-1]
-    opinions = attributed(grounded([Quadruple(*q) for q in quadruples], window.lines), window.lines)
+    opinions = attributed(
+        grounded([Quadruple(*q) for q in quadruples], Dialogue(window.lines, window.overlap)), window.lines
+    )
     assert len(opinions) == len(quadruples)
     insight = {"id": window.id, "as_of": window.ts, "opinions": to_builtins(opinions), "reward": 1, "path": "accepted"}
     chat.event("insight", **insight | fields)
@@ -35,7 +38,7 @@ def prompt_for(chat, who, text):
 def test_no_window_is_offered_until_insights_are_switched_on():
     said = [f"Ada: line {number}" for number in range(20)]
     assert talk(*said, settings={}).of(Window) == []
-    assert [len(window.lines) for window in talk(*said, settings={"insights.enabled": True}).of(Window)] == [10, 10]
+    assert [len(window.lines) for window in talk(*said, settings={"insights.enabled": True}).of(Window)] == [10, 15]
 
 
 def test_memory_learns_who_dislikes_a_tool_and_follows_a_change_of_mind():

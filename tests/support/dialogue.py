@@ -1,9 +1,8 @@
 """Dialogues and scripted agents for the aspect tests."""
 
+import json
 import re
 
-from reticent.processors.aspects.answers import Extraction, Link, Links
-from reticent.schemas.codec import encode
 from reticent.schemas.state import Line
 
 
@@ -26,8 +25,13 @@ class Agents:
 
     def __call__(self, body):
         task = body["messages"][-1]["content"]
+        answer = {}
         if asked := re.search(r"Which (entity|mention).* each of these (opinion|entit)", task):
-            given = "opinion" if asked[2] == "opinion" else "entity"
-            links = [Link(getattr(quadruple, given), getattr(quadruple, asked[1])) for quadruple in self.truth]
-            return encode(Links(links)).decode()
-        return encode(Extraction(self.reflected if "looks wrong" in task else self.first)).decode()
+            for each in self.truth:
+                key = f"{each.line}. {each.opinion}" if asked[2] == "opinion" else each.entity
+                answer.setdefault(key, []).extend(filter(None, [getattr(each, asked[1])]))
+            return json.dumps(answer)
+        for each in self.reflected if "looks wrong" in task else self.first:
+            remark = {name: getattr(each, name) for name in ("opinion", "mention", "entity", "polarity")}
+            answer.setdefault(str(each.line), []).append(remark)
+        return json.dumps(answer)

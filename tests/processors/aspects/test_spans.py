@@ -1,6 +1,7 @@
 import pytest
 
 from reticent.processors.aspects.answers import Quadruple
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.spans import attributed, find, grounded
 from reticent.schemas.events import Opinion
 from tests.support.dialogue import dialogue
@@ -29,22 +30,22 @@ def test_a_span_is_found_as_whole_words_and_spelt_as_written(span, text, found):
 
 @pytest.mark.parametrize(("entity", "opinion"), [("conda", "slow"), ("Poetry", "sluggish"), ("slow", "slow")])
 def test_a_quadruple_with_an_invented_entity_or_opinion_is_dropped(entity, opinion):
-    assert grounded([Quadruple(2, entity, None, opinion, "negative")], LINES) == ()
+    assert grounded([Quadruple(2, entity, None, opinion, "negative")], Dialogue(LINES)) == ()
 
 
 @pytest.mark.parametrize("mention", ["that thing", "null", "pip", "it"])
 def test_a_mention_that_is_not_in_the_line_or_is_the_name_itself_is_cleared(mention):
-    assert grounded([Quadruple(3, "pip", mention, "slow", "negative")], LINES)[0].mention is None
+    assert grounded([Quadruple(3, "pip", mention, "slow", "negative")], Dialogue(LINES))[0].mention is None
 
 
 def test_a_miscounted_line_is_corrected_and_repeats_count_once():
     claims = [Quadruple(line, "poetry", "it", "slow", "negative") for line in (1, 2, 99, -1)]
-    assert grounded(claims, LINES) == (Quadruple(2, "Poetry", "It", "slow", "negative"),)
+    assert grounded(claims, Dialogue(LINES)) == (Quadruple(2, "Poetry", "It", "slow", "negative"),)
 
 
 def test_an_opinion_belongs_to_the_author_of_its_line():
     claims = [Quadruple(2, "Poetry", "It", "slow", "negative"), Quadruple(3, "pip", None, "slow", "negative")]
-    assert attributed(grounded(claims, LINES), LINES) == (
+    assert attributed(grounded(claims, Dialogue(LINES)), LINES) == (
         Opinion("bo", "Poetry", "slow", "negative", "It", ("m2", "m1")),
         Opinion("cy", "pip", "slow", "negative", None, ("m3",)),
     )
@@ -53,10 +54,22 @@ def test_an_opinion_belongs_to_the_author_of_its_line():
 def test_the_bot_may_be_judged_but_its_own_words_are_nobodys_opinion():
     lines = dialogue("Johnny: vim is great", "Ada: you are useless")
     useless = Quadruple(2, "Johnny", "you", "useless", "negative")
-    assert grounded([Quadruple(1, "vim", None, "great", "positive"), useless], lines) == (useless,)
+    assert grounded([Quadruple(1, "vim", None, "great", "positive"), useless], Dialogue(lines)) == (useless,)
 
 
 @pytest.mark.parametrize("entity", ["it", "Bo"])
 def test_a_pronoun_or_the_speakers_own_label_is_no_entity(entity):
-    [quadruple] = grounded([Quadruple(2, entity, None, "slow", "negative")], LINES)
+    [quadruple] = grounded([Quadruple(2, entity, None, "slow", "negative")], Dialogue(LINES))
     assert attributed([quadruple], LINES) == ()
+
+
+@pytest.mark.parametrize(("entity", "mention"), [("printer", "this printer"), ("office printer", "printer")])
+def test_a_longer_or_shorter_form_of_the_name_is_no_mention(entity, mention):
+    lines = dialogue("Ada: who uses the office printer?", "Bo: this printer is junk")
+    assert grounded([Quadruple(2, entity, mention, "junk", "negative")], Dialogue(lines))[0].mention is None
+
+
+def test_a_word_may_refer_back_to_the_overlap_but_an_opinion_voiced_there_is_not_counted_again():
+    old, new = Quadruple(2, "Poetry", "It", "slow", "negative"), Quadruple(3, "pip", None, "slow", "negative")
+    assert grounded([old, new], Dialogue(LINES, overlap=1)) == (old, new)
+    assert grounded([old, new], Dialogue(LINES, overlap=2)) == (new,)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from reticent.processors.aspects.answers import Quadruple
+from reticent.processors.aspects.dialogue import Dialogue
 from reticent.schemas.deployment import Aspects, Llm
 from reticent.streams.llm.aspects import MAX_CALLS, AspectReader
 from reticent.streams.llm.client import LlmClient, LlmFailed, Meter
@@ -14,7 +15,7 @@ from tests.support.dialogue import Agents, dialogue
 from tests.support.fake_llm import FakeLlm, Step
 from tests.support.waiting import until
 
-LINES = dialogue("Ada: Poetry or uv?", "Bo: Poetry? it is slow", "Cy: uv is great")
+LINES = Dialogue(dialogue("Ada: Poetry or uv?", "Bo: Poetry? it is slow", "Cy: uv is great"))
 SLOW = Quadruple(2, "Poetry", "it", "slow", "negative")
 GREAT = Quadruple(3, "uv", None, "great", "positive")
 WRONG = Quadruple(3, "Poetry", None, "great", "positive")
@@ -53,7 +54,7 @@ async def test_below_alpha_the_main_agent_reflects_on_its_own_input_and_output()
     assert [draft.quadruples for draft in reading.drafts] == [(WRONG,), (GREAT,)]
     *memory, answered, told = bodies[4]["messages"]
     assert memory == bodies[0]["messages"]
-    assert json.loads(answered["content"])["quadruples"][0]["entity"] == "Poetry"
+    assert [each["entity"] for line in json.loads(answered["content"]).values() for each in line] == ["Poetry"]
     assert "looks wrong" in told["content"]
 
 
@@ -88,7 +89,7 @@ async def test_the_longest_path_with_every_answer_malformed_once_takes_sixteen_c
     def stumbling(body):
         if "not complete JSON" in body["messages"][-1]["content"]:
             return agents({"messages": body["messages"][:-2]})
-        return '{"quadruples": [{"li'
+        return '{"2": [{"opi'
 
     reading, bodies = await read(stumbling)
     assert (reading.drafts[-1].quadruples, len(bodies)) == ((GREAT,), MAX_CALLS)
@@ -122,4 +123,30 @@ async def test_a_server_that_refuses_schemas_is_asked_plainly_from_then_on():
         return Step(status=400) if "response_format" in body else f"hm {{}}</think>```json\n{agents(body)}\n```"
 
     reading, bodies = await read(plain_only)
-    assert (reading.drafts[-1].quadruples, len(bodies)) == ((GREAT,), 5)
+    assert (reading.drafts[-1].quadruples, len(bodies)) == ((GREAT,), 6)
+
+
+async def test_a_server_that_refuses_lists_of_spans_is_still_held_to_the_shape():
+    agents = Agents([GREAT])
+
+    def has_spans(body):
+        return "uv" in json.dumps(body["response_format"]["json_schema"]["schema"].get("$defs"))
+
+    reading, bodies = await read(lambda body: Step(status=400) if has_spans(body) else agents(body))
+    assert (reading.drafts[-1].quadruples, list(map(has_spans, bodies))) == ((GREAT,), [True] + [False] * 4)
+
+
+async def test_a_dialogue_that_is_refused_in_every_form_does_not_loosen_the_next_request():
+    with FakeLlm(*[Step(status=400)] * 3, default=Agents([GREAT])) as llm:
+        async with reader_of(llm) as reader:
+            with pytest.raises(LlmFailed, match="http_400"):
+                await reader.read(LINES, Meter())
+            await reader.read(LINES, Meter())
+    assert llm.bodies[3] == llm.bodies[0]
+
+
+async def test_a_window_in_which_only_the_bot_spoke_costs_nothing():
+    with FakeLlm() as llm:
+        async with reader_of(llm) as reader:
+            reading = await reader.read(Dialogue(dialogue("Ada: uv is great", "Johnny: it is fast"), 1), Meter())
+    assert (reading.drafts[-1].quadruples, llm.requests) == ((), [])
