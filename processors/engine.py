@@ -148,7 +148,7 @@ class Engine:
         return self._profiles.of(event.source, event.chat, state.overrides if state else {}).router
 
     def _configure(self, configuration: Configuration) -> list[Output]:
-        if self.speech == "what_if":  # once history has diverged, its recorded outcomes never apply again
+        if self.speech == "what_if":  # once history has diverged, nothing is really carried out again
             self._overlay = self._overlay._replace(speech="what_if")
         models, letters = self._own_models, []
         try:

@@ -2,6 +2,9 @@
 
 An answer is counted as soon as it is decided, with an empty line. The outcome, or the platform's copy of the message,
 later gives that line its id and text.
+
+In a what-if, an answer that the live run gave at the same moment takes as long as it did then, and has the same words.
+The live run's other answers were never given.
 """
 
 from math import inf
@@ -27,11 +30,12 @@ def deadline(step: Step, task: Task) -> float:
 def begin(step: Step, task: Task) -> None:
     state, first = step.state, task.first
     action = action_id(step.key, first.id, "image" if task.wants_image else "answer")
-    if step.is_live(task.imported) and not task.assumed:
+    target = task.target or first
+    as_it_was = not task.imported and step.profiles.live_answers.get((step.key, target.id)) == step.now
+    if (step.is_live(task.imported) or as_it_was) and not task.assumed:
         expires = deadline(step, task) + OUTCOME_GRACE_SECONDS
         answer = InFlight(action, first.id, first.author, first.thread, expires=expires, explicit=task.is_explicit)
         state.speech = replace(state.speech, in_flight=(*state.speech.in_flight, answer))
-    target = task.target or first
     if not _answer_to(state, target.id):
         # Until its text is known, an answer is taken to be as long as its question.
         _count(step, Line(action, step.now, first.author, size=target.size, reply_to=target.id, thread=first.thread))
@@ -42,7 +46,7 @@ def on_own_message(step: Step, message: Message) -> None:
     state = step.state
     reported = history.is_own(state, message.id)
     history.note_own(state, message.id)
-    if reported or step.profiles.speech == "what_if":
+    if reported or _was_never_given(step, message.reply_to):
         return
     if line := _answer_to(state, message.reply_to):
         _fill(step, line, message.id, message.text)
@@ -58,7 +62,7 @@ def on_outcome(step: Step, outcome: Outcome) -> InFlight | None:
     echoed = any(history.is_own(state, message) for message in outcome.sent)
     for message in outcome.sent:
         history.note_own(state, message)
-    if outcome.kind not in ("answer", "image") or (step.profiles.speech == "what_if" and not answer):
+    if outcome.kind not in ("answer", "image") or (not answer and _was_never_given(step, outcome.message)):
         return None
     spoken = bool(outcome.sent) or outcome.status in ("delivered", "unknown", "dry_run", "handed_over")
     if answer:
@@ -116,6 +120,14 @@ def echo_begun(step: Step, message: Message) -> float:
     unsent = [line.ts for line in state.history.recent if line.own and not history.is_own(state, line.id)]
     in_flight = [answer.expires - lasts for answer in state.speech.in_flight]
     return min((ts for ts in (*unsent, *in_flight) if ts > step.now - lasts), default=inf)
+
+
+def _was_never_given(step: Step, message: str | None) -> bool:
+    """Whether the live run answered this message and the what-if has not."""
+    if step.profiles.speech != "what_if" or not message or _answer_to(step.state, message):
+        return False
+    reason = history.reason_of(step.state, message)
+    return (step.key, message) in step.profiles.live_answers and not (reason and reason.action == "answer")
 
 
 def _end(state: ChatState, answer: InFlight, *, spoken: bool) -> None:

@@ -1,5 +1,6 @@
 """Which settings hold in which chat, and how the bot's speech is counted."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from reticent.schemas.weights import Weights
 
 _DISTINCT_SETTINGS = 4096
 
+Answers = Mapping[tuple[str, str], float]  # when each was decided, by its chat's key and the message that it answers
+
 
 class Overlay(NamedTuple):
     """What a replay lays over the log's own configuration."""
@@ -26,6 +29,7 @@ class Overlay(NamedTuple):
     forced: Overrides = {}  # --set and --bot, which win over a chat's settings events
     speech: Speech | None = None
     weights: Weights | None = None  # in place of those that the log records
+    live_answers: Answers = {}  # what a what-if compares its own with
 
 
 NO_OVERLAY = Overlay()
@@ -67,6 +71,7 @@ class Profiles:
 
     def __init__(self, configuration: Configuration, overlay: Overlay, addressing: AddressingModel) -> None:
         self.configuration = configuration
+        self.live_answers = overlay.live_answers
         self._overlay = overlay
         self._addressing = addressing
         self._listed = {*configuration.chats, *overlay.chats}

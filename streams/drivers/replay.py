@@ -2,18 +2,23 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from cachetools import FIFOCache
 from msgspec.structs import replace
 
-from reticent.processors.chat.configuration import Overlay
+from reticent.processors.chat.configuration import Overlay, Profiles
 from reticent.processors.engine import Engine, Models
 from reticent.schemas.codec import dead_letter, encode
+from reticent.schemas.errors import BadSettings
 from reticent.schemas.events import Configuration, Erasure, Event
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Trace
 from reticent.streams.readers.base import Note
 from reticent.streams.readers.source import Batch
+
+_LIVE_ANSWERS = 100_000  # the latest ones, whose outcomes may still come
 
 
 class Folded(NamedTuple):
@@ -36,6 +41,8 @@ class Replay:
         traces: bool = False,
         prompts: bool = False,
     ) -> None:
+        self._live_run = _LiveRun(models, overlay)
+        overlay = overlay._replace(live_answers=self._live_run.answers)
         self._new_engine = partial(Engine, models, overlay=overlay, traces=traces, prompts=prompts)
         self.engine = self._new_engine()
         self._reject, self._note = reject, note
@@ -51,8 +58,12 @@ class Replay:
         if batch.partition != self._partition:  # each has its own chats, and its own history of the configuration
             outputs = self.engine.finish()
             self.engine, self._partition = self._new_engine(), batch.partition
-        outputs += self.engine.fold(batch.events)
+            self._live_run.engine = None
         kinds = set(map(type, batch.events))
+        if Configuration in kinds:
+            self._live_run.begin_if_needed(self.engine, batch.events)
+        self._live_run.fold(batch.events)
+        outputs += self.engine.fold(batch.events)
         if Erasure in kinds:
             self._say("words were erased from this log: a chat's decisions before its latest erasure may differ")
         if Configuration in kinds:
@@ -79,8 +90,8 @@ class Replay:
         ]
         if self.engine.speech == "what_if":
             remarks.append(
-                "this is a what-if: the settings differ from the live run's, so every answer counts as spoken, "
-                "and the recorded replies do not"
+                "this is a what-if: the settings differ from the live run's, so an answer that it did not give counts "
+                "as spoken at once"
             )
         for remark in remarks:
             self._say(remark)
@@ -89,6 +100,31 @@ class Replay:
         if remark not in self._said:
             self._said.add(remark)
             self._note(remark)
+
+
+class _LiveRun:
+    """A what-if needs to know which answers were really given, so the log is also folded as it was recorded."""
+
+    def __init__(self, models: Models, overlay: Overlay) -> None:
+        self._models, self._overlay = models, overlay
+        self.engine: Engine | None = None
+        self.answers: FIFOCache[tuple[str, str], float] = FIFOCache(_LIVE_ANSWERS)
+
+    def begin_if_needed(self, beside: Engine, coming: Sequence[Event]) -> None:
+        """Until a configuration makes it a what-if, the replay itself is the live run."""
+        if not self.engine and any(self._differs(event) for event in coming if type(event) is Configuration):
+            self.engine = Engine(self._models, chats=dict(beside.chats))
+            self.engine.fold([beside.configuration])
+
+    def fold(self, events: Sequence[Event]) -> None:
+        for output in self.engine.fold(events) if self.engine else ():
+            if type(output) is Decision and output.action == "answer":
+                self.answers[output.key, output.target or output.message] = output.ts
+
+    def _differs(self, logged: Configuration) -> bool:
+        with suppress(BadSettings):  # the replay will name that record
+            return Profiles(logged, self._overlay, self._models.addressing).speech == "what_if"
+        return False
 
 
 def _located(letters: list[DeadLetter], batch: Batch) -> Iterator[DeadLetter]:

@@ -64,9 +64,6 @@ class Comparison:
 def diff(
     bench: Bench, before: Setup, after: Setup, selection: Selection, form: Literal["json", "flips", "summary"]
 ) -> None:
-    if bench.logged.speech == "reported" and not before.overlay.speech:
-        # Real replies take time and assumed ones do not. With both sides assumed, only the settings differ.
-        before, after = before.changed(speech="what_if"), after.changed(speech="what_if")
     old, new = bench.replay(before), Replay(*after)
     comparison = Comparison(selection, bench.source.titles)
     for sides in _in_step(old, new, bench.batches(streams=form != "summary")):

@@ -1,6 +1,10 @@
+from random import Random
+
 import pytest
 
-from tests.support.chatter import START, chatter, write_lines
+from reticent.schemas.codec import encode_lines
+from tests.support.chat import Chat
+from tests.support.chatter import START, TEXTS, chatter, write_lines
 from tests.support.lab import JOHNNY, TWO_QUESTIONS
 
 
@@ -54,6 +58,39 @@ def test_on_a_live_log_a_slow_model_is_not_taken_for_the_settings_effect(reticen
     log = write_lines(tmp_path / "live.jsonl", [JOHNNY | {"speech": "reported"}, *TWO_QUESTIONS[1:3], late])
     assert reticent("replay", log, "--json").records[-1]["reason"] == "busy"
     assert "0 of 3 decisions flip" in rows(reticent("diff", log, "--set", "reaction.per_minute=1"))
+
+
+def live_log(path, seed):
+    """Replies that are slow, fail, or are echoed before their outcome."""
+    chat, random, unreported = Chat(speech="reported"), Random(seed), 0
+    for number in range(120):
+        text = random.choice([*TEXTS, "and on Windows?", "thanks!"]).format(n=number)
+        chat.say(random.choice(["Ada", "Bo", "Cy"]), text, after=random.choice([2, 9, 40]))
+        if unreported < len(chat.prompts) and random.random() < 0.6:
+            prompt, status = chat.prompts[unreported], random.choice(["delivered", "delivered", "failed"])
+            if status == "delivered" and random.random() < 0.5:
+                chat.bot_says("Shall I show you?", id=f"r{len(chat.events) + 1}", reply_to=prompt.reply_to)
+            chat.report(status, "Shall I show you?", after=random.choice([1, 20]), prompt=prompt)
+            unreported += 1
+    chat.wait(3600)
+    path.write_bytes(encode_lines(chat.events))
+    return path
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_what_if_that_changes_nothing_is_the_live_run(reticent, tmp_path, seed):
+    log = live_log(tmp_path / "live.jsonl", seed)
+    what_if = reticent("replay", log, "--json", "--set", "images.per_day=1")
+    assert "what-if" in what_if.stderr
+    assert what_if.records == reticent("replay", log, "--json").records
+
+
+def test_a_what_if_drops_the_replies_that_it_would_not_have_given(reticent, tmp_path):
+    log = live_log(tmp_path / "live.jsonl", 0)
+    decisions = reticent(
+        "replay", log, "--json", "--set", 'bot.names=["Nobody"]', "--set", "budget.chat_calls=0"
+    ).records
+    assert {each["bot_share"] for each in decisions} == {0}
 
 
 def test_it_needs_a_change(reticent, log):
