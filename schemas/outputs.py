@@ -189,6 +189,7 @@ class Trace(ChatRecord, tag="trace", kw_only=True, frozen=True):
     message: Id
     checks: tuple[Check, ...]
     judgment: Judgment | None = None  # None if routing needed no model
+    ceiling: float = 0.0  # `share.max` as it then was
 
 
 # A snapshot among the outputs is the state just after an erasure, from which the chat replays exactly.

@@ -89,7 +89,14 @@ def decision(
     if step.wanted.traces:
         judgment = Judgment(route.confidence, route.weighed) if route and route.weighed else None
         step.outputs.append(
-            Trace(chat=state.chat, source=state.source, message=message, checks=tuple(checks), judgment=judgment)
+            Trace(
+                chat=state.chat,
+                source=state.source,
+                message=message,
+                checks=tuple(checks),
+                judgment=judgment,
+                ceiling=step.settings.share.max,
+            )
         )
     step.outputs.append(
         Decision(
