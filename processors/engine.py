@@ -34,7 +34,7 @@ from reticent.schemas.settings import Settings
 from reticent.schemas.state import ChatState
 from reticent.schemas.weights import Weights
 
-_MAY_RENAME_THE_BOT = (Configuration, SettingsChange, Snapshot)
+CHANGE_SETTINGS = (Configuration, SettingsChange, Snapshot)
 _MAKE_NO_CHAT = (Tick, Correction)
 
 
@@ -96,12 +96,12 @@ class Engine:
         """At the end of a file, time runs on until nothing is pending. A live log replays with nothing added."""
         if self.speech == "reported":
             return []
-        waiting = [state for state in self.chats.values() if state.pacing.tasks]
+        waiting = [self.chats[key] for key in sorted(self.chats) if self.chats[key].pacing.tasks]
         return self.fold([End(chat=state.chat, source=state.source, ts=state.clock) for state in waiting])
 
     def _stands_alone(self, event: Any) -> bool:
         """The texts of a run of events are read together, before the fold, so none of them may rename the bot."""
-        return type(event) in _MAY_RENAME_THE_BOT or (type(event) in _MAKE_NO_CHAT and event.key not in self.chats)
+        return type(event) in CHANGE_SETTINGS or (type(event) in _MAKE_NO_CHAT and event.key not in self.chats)
 
     def _fold_run(self, events: list[Any]) -> list[list[Output]]:
         """Chat by chat, so that each state is copied once and stays in the CPU's cache."""

@@ -24,6 +24,7 @@ def replay(
     chats: Chats = None,
     since: Since = None,
     until: Until = None,
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="Share the chats among so many processes.")] = 1,
 ) -> None:
     """Show what the bot would do in a chat log. Nothing is called or sent."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the fold uses none, and they spin as numpy loads
@@ -37,7 +38,8 @@ def replay(
     with batch_job():
         selection = select(chats, since, until)
         bench = Bench(files, store, bot, shadow)
-        driver = bench.replay(bench.setup(config, assignments), traces=bool(html))
+        setup = bench.setup(config, assignments)
+        driver = bench.replay(setup, traces=bool(html)) if jobs == 1 or html else bench.parallel_replay(setup, jobs)
         if as_json and selection == EVERYTHING and not html:
             for folded in bench.run(driver, streams=True):
                 sys.stdout.buffer.write(encode_lines(folded.decisions))

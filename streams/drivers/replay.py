@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from cachetools import FIFOCache
@@ -59,21 +60,23 @@ class Replay:
             outputs = self.engine.finish()
             self.engine, self._partition = self._new_engine(), batch.partition
             self._live_run.engine = None
+        return self._report([*outputs, *chain.from_iterable(self.fold_each(batch.events))], batch)
+
+    def fold_each(self, events: Sequence[Event]) -> list[list[Output]]:
+        if Configuration in map(type, events):
+            self._live_run.begin_if_needed(self.engine, events)
+        self._live_run.fold(events)
+        return self.engine.fold_each(events)
+
+    def finish(self) -> Folded:
+        return self._report(self.engine.finish(), Batch((), (), (), ""))
+
+    def _report(self, outputs: Sequence[object], batch: Batch) -> Folded:
         kinds = set(map(type, batch.events))
-        if Configuration in kinds:
-            self._live_run.begin_if_needed(self.engine, batch.events)
-        self._live_run.fold(batch.events)
-        outputs += self.engine.fold(batch.events)
         if Erasure in kinds:
             self._say("words were erased from this log: a chat's decisions before its latest erasure may differ")
         if Configuration in kinds:
             self._remark(event for event in batch.events if type(event) is Configuration)
-        return self._sort(outputs, batch)
-
-    def finish(self) -> Folded:
-        return self._sort(self.engine.finish(), Batch((), (), (), ""))
-
-    def _sort(self, outputs: Sequence[object], batch: Batch) -> Folded:
         decisions = [output for output in outputs if type(output) is Decision]
         others = [output for output in outputs if type(output) is not Decision] if len(decisions) < len(outputs) else []
         for letter in (*batch.bad, *_located([other for other in others if type(other) is DeadLetter], batch)):

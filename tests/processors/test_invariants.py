@@ -8,10 +8,14 @@ from operator import attrgetter
 import pytest
 from msgspec.structs import astuple, replace
 
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine
-from reticent.schemas.codec import decode_event, decode_state, encode, encode_state, to_event
+from reticent.schemas.codec import decode_event, decode_state, encode, encode_lines, encode_state, to_event
 from reticent.schemas.events import Configuration, Snapshot, Tick
 from reticent.schemas.outputs import DeadLetter, Decision, Prompt
+from reticent.streams.drivers.parallel_replay import ParallelReplay
+from reticent.streams.drivers.replay import Replay
+from reticent.streams.readers.source import Batch
 from reticent.streams.settings.models import load_models
 from tests.support.chat import BOT, START, Chat
 
@@ -101,6 +105,18 @@ def test_values_stay_in_range_and_every_pending_ends_once(seed, speech):
 def test_the_batch_size_changes_no_byte(seed, speech):
     log = random_log(seed, speech)
     assert len({encode(run(log, size)) for size in (1, 7, len(log))}) == 1
+
+
+def test_several_jobs_change_no_byte(speech):
+    batches = [
+        Batch.of(list(enumerate(log))[start : start + 70], "offset", partition=partition)
+        for partition, log in enumerate(random_log(seed, speech, 300) for seed in SEEDS[:2])
+        for start in range(0, 210, 70)  # it ends before the last ticks
+    ]
+    what_if = Overlay(forced={"cooldown.seconds": 25})
+    one, three = Replay(load_models(), what_if), ParallelReplay("", what_if, 3)
+    alone, shared = (b"".join(encode_lines(each.decisions) for each in replay.run(batches)) for replay in (one, three))
+    assert alone == shared != b""
 
 
 @pytest.mark.parametrize("seed", SEEDS[:2])

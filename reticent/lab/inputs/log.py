@@ -57,6 +57,7 @@ class Bench:
         self._speech: Speech | None = "shadow" if shadow else None
         self._participants = Participants()
         self._cast: Overrides | None = None
+        self._weights_folder = ""
         self._may_expect_file = bool(files) and sys.stderr.isatty() and DEFAULT_FILE.exists()
         self.bad_records = 0
 
@@ -77,11 +78,17 @@ class Bench:
         self._may_expect_file = False
         file = load_settings(config)
         overlay = self.overlay(file, parse_assignments(assignments or ()))
-        return Setup(load_models(file.deployment.models.path or self._deployment.models.path), overlay)
+        self._weights_folder = file.deployment.models.path or self._deployment.models.path
+        return Setup(load_models(self._weights_folder), overlay)
 
     def replay(self, setup: Setup, *, traces: bool = False, prompts: bool = False) -> Replay:
         """One that tells the user of the log's faults."""
         return Replay(*setup, reject=self.reject, note=tell, traces=traces, prompts=prompts)
+
+    def parallel_replay(self, setup: Setup, jobs: int) -> Replay:
+        from reticent.streams.drivers.parallel_replay import ParallelReplay
+
+        return ParallelReplay(self._weights_folder, setup.overlay, jobs, reject=self.reject, note=tell)
 
     def batches(self, *, streams: bool) -> Iterator[Batch]:
         """With a progress bar, unless the output `streams` to the same terminal and is its own sign of progress."""

@@ -157,6 +157,16 @@ def test_a_selection_shows_a_part_of_the_same_decisions(reticent, log):
     assert "no message" in reticent("replay", path, "--chat", "c9").stderr
 
 
+@pytest.mark.parametrize("form", [["--json"], []])
+def test_several_jobs_print_what_one_does(reticent, log, form):
+    bad_settings = {"type": "settings", "chat": "c1", "ts": START, "set": {"cooldown.secs": 1}}
+    bad_configuration = {"type": "configuration", "settings": {"share.max": 7}}
+    path = log(JOHNNY, *chatter(2100, chats=7), "a string", bad_settings, bad_configuration, *chatter(50, first=2100))
+    one, three = (reticent("replay", path, *form, "--jobs", jobs, status=1) for jobs in (1, 3))
+    assert one == three
+    assert "3 bad records" in three.stderr
+
+
 def test_the_timeline_and_the_summary(reticent, log):
     lines = [" ".join(line.split()) for line in reticent("replay", log(*TWO_QUESTIONS)).stdout.splitlines()]
     assert lines[:2] == ["c · 2026-01-01 UTC", "00:00:00 #1 · silent not_addressed Cy: good morning"]
