@@ -86,7 +86,7 @@ class Partition(Protocol):
     def cache(self, rows: Mapping[str, bytes | None]) -> None:
         """Let a table that lives in memory drop its copy of the rows that the stage keeps decoded.
 
-        The stage passes None for such a row, and passes the committed row back before it drops its own copy.
+        The stage passes None for such a row, and before it drops its own copy, rows that read the same.
         """
 
     async def commit(

@@ -12,6 +12,7 @@ from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import Decision
 from reticent.streams.maintenance.tables import tables
 from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.rows import stored_states
 
 ENDINGS = {"delivered", "failed", "expired", "unknown"}
 
@@ -76,7 +77,7 @@ class Audit:
             for output in engine.fold([event for offset, event in events.items() if offset < positions[number]]):
                 if isinstance(output, Decision):
                     decided[output.key].append(encode(output))
-            states |= {f"chat:{key}": encode_state(state) for key, state in engine.chats.items()}
+            states |= {key: encode_state(state) for key, state in engine.chats.items()}
         return decided, states
 
     def _against_the_platform(self):
@@ -100,7 +101,8 @@ class Audit:
 async def _final_states(log):
     """And each partition's position. Claiming the tables also ends the transactions that workers have left open."""
     async with tables(log, "fold") as held:
-        return dict(row for table in held for row in table.scan("chat:")), [table.position for table in held]
+        states = {key: encode_state(state) for table in held for key, state in stored_states(table)}
+        return states, [table.position for table in held]
 
 
 def _differing(expected, found):

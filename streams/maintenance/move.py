@@ -27,6 +27,7 @@ from reticent.streams.settings.configuration import BARRED_NOTE, refuse_if_barre
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages import budget, chat_queues
 from reticent.streams.stages.delivery import ledger
+from reticent.streams.stages.fold import deltas
 from reticent.streams.stages.fold.rows import HELD, why_held
 
 _COPIED: tuple[Topic, ...] = ("decisions", "erasures")
@@ -95,7 +96,7 @@ async def _copy_states(sources: Sequence[Table], new: Log) -> int:
         chats = 0
         for table in sources:
             rows = [(_chat_of(name, value), name, value) for name, value in table.scan("")]
-            chats += sum(name.startswith("chat:") for _, name, _ in rows)
+            chats += sum(name.startswith(deltas.CHAT) for _, name, _ in rows)
             await _spread(rows, targets)
         ends = await new.ends("events")
         for table in targets:
@@ -131,7 +132,9 @@ async def _copy_work(old: Log, new: Log, role: Role) -> None:
 
 
 def _chat_of(name: str, value: bytes) -> str | None:
-    if name.startswith(("chat:", "wake:")):
+    if name.startswith((deltas.CHAT, deltas.DELTA)):
+        return deltas.chat_of(name)
+    if name.startswith("wake:"):
         return name.partition(":")[2]
     if name.startswith("receipt:"):
         return decode(value, Receipt).key

@@ -4,21 +4,20 @@ The events of a chat that the fold has held, because its state was damaged, get 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
 from reticent.processors.engine import Models
-from reticent.schemas.codec import decode_state
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
-from reticent.streams.log import Entry, Stored, read_row
+from reticent.streams.log import Entry, Rows, Stored, read_row
 from reticent.streams.maintenance.tables import Scratch, Table, chunks, stopped, tables, write_rows
 from reticent.streams.settings.models import load_models
-from reticent.streams.stages.fold.rows import HELD
+from reticent.streams.stages.fold import deltas
+from reticent.streams.stages.fold.rows import HELD, DamagedState, stored_chats, stored_state
 from reticent.streams.stages.fold.stage import FoldStage
 
-_REBUILT = ("chat:", "wake:", "configuration")
+_REBUILT = ("wake:", "configuration")  # besides the states
 
 
 class Rebuilt(NamedTuple):
@@ -61,8 +60,8 @@ async def rebuild(deployment: Deployment, *, write: bool) -> Rebuilt:
                 if held := [name for name, _ in table.scan(HELD)]:
                     scratch = folded[table.number]
                     await table.commit(scratch.outputs, dict.fromkeys(held), None, scratch.snapshots)
-    chats = sum(1 for scratch in folded.values() for _ in scratch.scan("chat:"))
-    return Rebuilt(chats, sum(key.startswith("chat:") for rows in changes for key in rows))
+    chats = sum(1 for scratch in folded.values() for _ in stored_chats(scratch))
+    return Rebuilt(chats, sum(key.startswith(deltas.CHAT) for rows in changes for key in rows))
 
 
 async def _fold(models: Models, records: Iterator[Stored], table: Table, scratch: _Scratch) -> None:
@@ -80,19 +79,25 @@ async def _fold(models: Models, records: Iterator[Stored], table: Table, scratch
             await stage.take(batch)
 
 
-def _changes(table: Table, scratch: _Scratch) -> dict[str, bytes | None]:
-    stored, rebuilt = ({key: row for prefix in _REBUILT for key, row in side.scan(prefix)} for side in (table, scratch))
-    if any(key.startswith("chat:") for key in stored.keys() - rebuilt.keys()):
+def _changes(table: Table, scratch: _Scratch) -> Rows:
+    chats = set(stored_chats(scratch))
+    if not chats.issuperset(stored_chats(table)):
         raise _incomplete()
-    keys = stored.keys() | rebuilt.keys()
-    return {key: rebuilt.get(key) for key in keys if _content(key, stored.get(key)) != _content(key, rebuilt.get(key))}
+    stored, rebuilt = ({key: row for prefix in _REBUILT for key, row in side.scan(prefix)} for side in (table, scratch))
+    rows = {key: rebuilt.get(key) for key in stored.keys() | rebuilt.keys() if stored.get(key) != rebuilt.get(key)}
+    for key in chats:
+        if _differs(table, scratch, key):
+            rows |= {name: scratch.get(name) for name in deltas.names_of(key) if scratch.get(name) != table.get(name)}
+            rows[deltas.CHAT + key] = scratch.get(deltas.CHAT + key)
+    return rows
 
 
-def _content(key: str, row: bytes | None) -> object:
+def _differs(table: Table, scratch: _Scratch, key: str) -> bool:
     """States are compared by value, since 0 and 0.0 encode differently."""
-    with suppress(ValueError):
-        return decode_state(row) if row and key.startswith("chat:") else row
-    return row
+    try:
+        return stored_state(table, key) != stored_state(scratch, key)
+    except DamagedState:
+        return True
 
 
 def _incomplete() -> ReticentError:

@@ -30,6 +30,7 @@ from reticent.streams.settings import configuration
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.chat_queues import DONE, Mark
 from reticent.streams.stages.delivery.ledger import Ledger, closing
+from reticent.streams.stages.fold import deltas
 from reticent.streams.stages.fold.rows import HELD
 from reticent.streams.stages.fold.stage import FoldStage
 
@@ -109,6 +110,7 @@ class _Repair:
             for stored in self._log.read_partition("events", number):
                 if stored.offset > last:
                     await stage.take([stored])
+        await write_rows(table, [(name, None) for name, _ in table.scan(deltas.DELTA)])  # they fit no new state
         await write_rows(table, scratch.scan(""))
         position = max(scratch.position, span.start)
         await table.commit([], {FORWARDED_ROW: b"%d" % self._last_forwarded(number, position)}, position)
@@ -125,7 +127,8 @@ class _Repair:
                 position = offset + 1
         if position == span.start:
             held = [name.removeprefix(HELD) for name, _ in table.scan(HELD)]  # damaged, and now past rebuilding
-            await write_rows(table, ((prefix + key, None) for key in held for prefix in (HELD, "chat:", "wake:")))
+            names = [name for key in held for name in (*deltas.names_of(key), f"wake:{key}", HELD + key)]
+            await write_rows(table, ((name, None) for name in names))
             await write_snapshots(self._log, number, position, table)
         await table.commit([], {FORWARDED_ROW: b"%d" % self._last_forwarded(number, position)}, position)
 

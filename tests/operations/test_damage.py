@@ -45,6 +45,30 @@ def test_a_damaged_state_holds_its_chat_until_a_rebuild_and_loses_nothing(offlin
     assert by_chat(offline.decisions()) == by_chat(sound.decisions())
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE stage_rows SET value = x'c1' WHERE key = 'delta:c0:1'",
+        "UPDATE stage_rows SET value = NULL WHERE key = 'delta:c0:2'",
+        "DELETE FROM stage_rows WHERE key = 'chat:c0'",
+    ],
+)
+def test_so_does_a_damaged_delta(offline, tmp_path, damage):
+    sound = Deployed(tmp_path / "sound", settings=offline.settings)
+    for bot in (offline, sound):
+        for count, first in ((60, 0), (2, 60), (2, 62)):
+            feed(bot, chatter(count, chats=1, first=first))
+    execute(offline, damage)
+    before = offline.decisions()
+    for bot in (offline, sound):
+        feed(bot, chatter(5, chats=1, first=64))
+    assert offline.decisions() == before
+    offline.command("rebuild")
+    for bot in (offline, sound):
+        feed(bot, chatter(5, chats=1, first=69))
+    assert offline.decisions() == sound.decisions()
+
+
 def test_retention_keeps_the_history_that_a_rebuild_will_need(offline):
     feed(offline, chatter(60))
     offline.configure({"storage.keep_days": 30})
@@ -68,7 +92,7 @@ def test_the_bot_goes_on_with_every_other_kind_of_row_damaged(bot, telegram):
         bot.command("pause")
         telegram.say("@johnny_bot and which port does it use?")
         wait_until(lambda: len(bot.decisions()) > 1)
-    execute(bot, "UPDATE stage_rows SET value = '{' WHERE key NOT GLOB 'chat:*' AND key != 'configuration'")
+    execute(bot, "UPDATE stage_rows SET value = '{' WHERE substr(key, 1, 5) NOT IN ('chat:', 'delta', 'confi')")
     execute(bot, "INSERT INTO stage_rows VALUES ('delivery', 'ledger:old', '{'), ('fold', 'receipt:old', NULL)")
     execute(bot, "INSERT INTO dead (key, value) VALUES ('c', x'ff')")
     bot.command("resume")

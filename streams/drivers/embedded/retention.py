@@ -23,7 +23,8 @@ from reticent.streams.drivers.embedded.store import (
     transact,
 )
 from reticent.streams.log import INPUT_OF, snapshot_of
-from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
+from reticent.streams.stages.fold import deltas
+from reticent.streams.stages.fold.rows import HELD, explained_damage, read_configuration, whole_state, why_held
 
 _STATES = "FROM stage_rows WHERE role = 'fold' AND (key GLOB 'chat:*' OR key = 'configuration')"
 
@@ -40,6 +41,7 @@ def advance_if_due(db: sqlite3.Connection, now: float, keep_seconds: float) -> N
 
 
 def advance(db: sqlite3.Connection, now: float) -> None:
+    _merge_deltas(db)
     _refuse_damaged_states(db)
     _drop_history_before_checkpoint(db)
     db.execute(f"INSERT INTO checkpoint_rows SELECT key, value {_STATES}")
@@ -54,6 +56,22 @@ def prune(folder: Path, now: float) -> None:
         transact(store.reader, lambda db: advance(db, now))
         transact(store.reader, _drop_history_before_checkpoint)
         scrub.rewrite(store.reader)
+
+
+def _merge_deltas(db: sqlite3.Connection) -> None:
+    """A checkpoint needs whole states. The deltas are history too, since they hold lines that a state no longer has."""
+
+    def get(name: str) -> bytes | None:
+        row = db.execute(f"SELECT {VALUE} FROM stage_rows WHERE role = 'fold' AND key = ?", [name]).fetchone()
+        return row[0] if row else None
+
+    of_deltas = f"FROM stage_rows WHERE role = 'fold' AND key GLOB '{deltas.DELTA}*'"
+    for key in {deltas.chat_of(name) for (name,) in db.execute(f"SELECT key {of_deltas}")}:
+        with explained_damage(key):
+            saved = deltas.read(get, key)
+        if saved and saved.is_marked:
+            db.execute("REPLACE INTO stage_rows VALUES ('fold', ?, ?)", [deltas.CHAT + key, deltas.as_whole(saved)])
+    db.execute(f"DELETE {of_deltas}")
 
 
 def _refuse_damaged_states(db: sqlite3.Connection) -> None:
@@ -100,4 +118,4 @@ def _as_event(key: str, value: bytes) -> tuple[str, bytes]:
     if key == "configuration":
         read_configuration(value)
         return "", value
-    return snapshot_of(read_state(key.removeprefix("chat:"), value))[1:]
+    return snapshot_of(whole_state(deltas.chat_of(key), value))[1:]

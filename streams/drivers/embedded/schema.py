@@ -75,5 +75,9 @@ def _finish_version_1_erasures(db: sqlite3.Connection) -> int:
     return len(chats) + len(waiting)
 
 
-_STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2)
+def _to_version_3(_db: sqlite3.Connection) -> None:
+    """No table changes. The fold's rows now include deltas, which an older Reticent would not see."""
+
+
+_STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_to_version_1, _to_version_2, _to_version_3)
 VERSION = len(_STEPS)

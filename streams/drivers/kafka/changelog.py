@@ -6,7 +6,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from reticent.schemas.deployment import Kafka
 from reticent.streams.drivers.kafka.connection import client_options, stop_client
-from reticent.streams.drivers.kafka.table import Table
+from reticent.streams.drivers.kafka.table import MEMORY_ROWS, Table
 from reticent.streams.drivers.kafka.topics import UNCOMPACTED_SECONDS, full_name, table_of
 from reticent.streams.log import Role
 
@@ -14,7 +14,6 @@ POSITION_ROW = "@position"
 LAST_DECISION_ROW = "@decision"  # tells retention how far the decisions had come at that position
 FORWARDED_ROW = "@forwarded"  # the last offset whose misrouted event was passed on to its chat's partition
 FETCH_BYTES = 1_000_000
-RECOVERY_ROWS = 20_000  # in memory at once
 
 
 def position_of(table: Table) -> int:
@@ -41,7 +40,7 @@ async def recover(table: Table, settings: Kafka, role: Role, number: int) -> Non
             while await consumer.position(changelog) < end:
                 records = (await consumer.getmany(timeout_ms=50)).get(changelog, ())
                 table.update({record.key.decode(): record.value for record in records if record.offset < end})
-                if table.rows_in_memory > RECOVERY_ROWS:
+                if table.rows_in_memory > MEMORY_ROWS // settings.partitions:
                     await table.spill()
             # During a longer pass, compaction may have dropped a row for a newer copy that lies past the end.
             if time.monotonic() - started < UNCOMPACTED_SECONDS / 2:

@@ -22,7 +22,7 @@ from reticent.streams.drivers.kafka.connection import (
     retry_coordinator_lookups,
     stop_client,
 )
-from reticent.streams.drivers.kafka.table import Table
+from reticent.streams.drivers.kafka.table import MEMORY_ROWS, Table
 from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
 from reticent.streams.log import Entry, Fenced, Role, Stored, entry
 from reticent.streams.monitoring import metrics
@@ -70,7 +70,10 @@ class KafkaPartition:
     async def spill(self) -> None:
         """Keep moving the table's rows from memory to its file, until cancelled."""
         while True:
-            await asyncio.sleep(SPILL_SECONDS)
+            for _ in range(SPILL_SECONDS):
+                await asyncio.sleep(1)
+                if self._table.rows_in_memory > MEMORY_ROWS // self.count:
+                    break
             await self._table.spill()
 
     def leave_brokers(self, brokers: Collection[int]) -> None:

@@ -22,7 +22,7 @@ from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.table import Table
 from reticent.streams.drivers.kafka.topics import SNAPSHOTS, snapshot_key
 from reticent.streams.log import INPUT_OF, Entry, Partition, snapshot_of
-from reticent.streams.stages.fold.rows import HELD, read_state, why_held
+from reticent.streams.stages.fold.rows import HELD, stored_states, why_held
 
 CHECKPOINT_NOTES = "checkpoint:"
 SNAPSHOTS_AT_ONCE = 200  # so that the event loop is never blocked for long
@@ -81,8 +81,8 @@ async def write_snapshots(log: KafkaLog, number: int, position: int, table: Tabl
 def _as_events(table: Table | Partition) -> Iterator[Entry]:
     if configuration := table.get("configuration"):
         yield Entry("events", "", configuration)
-    for name, row in table.scan("chat:"):
-        yield snapshot_of(read_state(name.removeprefix("chat:"), row))
+    for _, state in stored_states(table):
+        yield snapshot_of(state)
 
 
 async def _drop_history_before(log: KafkaLog, number: int, checkpoint: Checkpoint) -> None:

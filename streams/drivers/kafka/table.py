@@ -3,7 +3,9 @@
 import asyncio
 import sqlite3
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
+MEMORY_ROWS = 100_000  # of one role's tables, in all
 SPILL_ROWS = 500  # at a time, so that the event loop is never blocked for long
 
 
@@ -30,12 +32,12 @@ class Table:
 
     def scan(self, prefix: str) -> Iterator[tuple[str, bytes]]:
         query = "SELECT key, value FROM rows WHERE key >= ? AND key < ?"
-        rows = dict(self._file.execute(query, [prefix, prefix + "\U0010ffff"]))
-        rows |= {key: value for key, value in self._changed.items() if key.startswith(prefix)}
-        return ((key, value) for key, value in rows.items() if value is not None)
+        changed = {key: value for key, value in self._changed.items() if key.startswith(prefix)}
+        spilled = (row for row in self._file.execute(query, [prefix, prefix + "\U0010ffff"]) if row[0] not in changed)
+        return chain(spilled, ((key, value) for key, value in changed.items() if value is not None))
 
     async def spill(self) -> None:
-        keys = list(self._changed)
+        keys = sorted(self._changed)  # so that each page of the index is written once
         for start in range(0, len(keys), SPILL_ROWS):
             rows = [(key, self._changed[key]) for key in keys[start : start + SPILL_ROWS]]
             with self._file as file:

@@ -1,7 +1,7 @@
 """Runs the fold over one partition of the events.
 
-A batch's outputs, its chats' new states and the position are one commit, so a crash at any point either loses the
-whole batch, which is then folded again to the same result, or none of it.
+A batch's outputs, the changes to its chats' states and the position are one commit, so a crash at any point either
+loses the whole batch, which is then folded again to the same result, or none of it.
 
 A chat whose stored state is damaged is *held*: its events stay in the log undecided, and the other chats go on. A row
 marks the first of them, so that `reticent rebuild` can restore the state and then decide them.
@@ -10,21 +10,31 @@ marks the first of them, so that `reticent rebuild` can restore the state and th
 import asyncio
 import logging
 import time
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from reticent.processors.engine import Engine, Models
-from reticent.schemas.codec import dead_letter, decode_event, encode, encode_state, encode_states
-from reticent.schemas.errors import BadRecord, ReticentError
-from reticent.schemas.events import Configuration, Correction, Erasure, Event, SettingsChange, Snapshot, Tick
+from reticent.schemas.codec import dead_letter, decode_event, encode
+from reticent.schemas.errors import BadRecord
+from reticent.schemas.events import (
+    AnyChatEvent,
+    Configuration,
+    Correction,
+    Erasure,
+    Event,
+    SettingsChange,
+    Snapshot,
+    Tick,
+)
 from reticent.schemas.outputs import DeadLetter, Decision, Output, Prompt, Receipt, Response, Window
 from reticent.schemas.state import ChatState
 from reticent.streams.log import Entry, Partition, Rows, Stored, Topic, entry, read_row
 from reticent.streams.monitoring import metrics
+from reticent.streams.stages.fold.cache import StateCache
 from reticent.streams.stages.fold.receipts import FirstReceipts
-from reticent.streams.stages.fold.rows import HELD, read_configuration, read_state, why_held
+from reticent.streams.stages.fold.rows import HELD, DamagedState, read_configuration, stored_state, why_held
 from reticent.streams.stages.fold.timers import Timers, Wake
 
 HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak
@@ -43,14 +53,20 @@ _TOPIC_OF: dict[type, Topic] = {
 logger = logging.getLogger(__name__)
 
 
+class _Admitted(NamedTuple):
+    offsets: list[int]
+    events: list[Event]  # to fold
+    keys: dict[str, None]  # of their chats, which are loaded
+    refusals: list[Output]  # for the other records
+
+
 class FoldStage:
     def __init__(self, partition: Partition, models: Models, now: Callable[[], float] = time.time) -> None:
         self._partition = partition
         self._now = now
-        self._chats: dict[str, ChatState] = {}
-        self._last_used: OrderedDict[str, float] = OrderedDict()
+        self._cache = StateCache(partition)
         self._folding = asyncio.Lock()
-        self.engine = Engine(models, chats=self._chats)
+        self.engine = Engine(models, chats=self._cache.states)
         if logged := partition.get("configuration"):
             self.engine.fold([read_configuration(logged)])
         self._receipts = FirstReceipts(partition)
@@ -70,15 +86,13 @@ class FoldStage:
 
     async def _fold(self, batch: Sequence[Stored]) -> None:
         rows: Rows = {}
-        admitted, outputs = self._admit(batch, rows)
-        events = [event for _, event in admitted]
+        offsets, events, keys, outputs = self._admit(batch, rows)
         configuration = self.engine.configuration
         produced = self.engine.fold_each(events)
         outputs += chain.from_iterable(produced)
 
-        keys = list(dict.fromkeys(event.key for event in events if not isinstance(event, Configuration)))
-        states = {f"chat:{key}": self._chats[key] for key in keys if key in self._chats}
-        rows.update(zip(states, encode_states(states.values()), strict=True))
+        states = self._cache.save(keys)
+        rows |= states
         entries = self._entries(outputs, rows)
         self._reschedule(keys, rows)
         if self.engine.configuration is not configuration:
@@ -86,7 +100,7 @@ class FoldStage:
             entries += self._reschedule_requests()
         # Work under way looks in the small topic of erasures. What is built from the log finds them among the events.
         entries += [entry("events", output) for output in outputs if type(output) in (Erasure, Correction)]
-        snapshots = _latest_snapshots(admitted, produced) if Snapshot in map(type, outputs) else []
+        snapshots = _latest_snapshots(offsets, produced) if Snapshot in map(type, outputs) else []
         await self._partition.commit(entries, rows, batch[-1].offset + 1, snapshots)
         self._partition.cache(dict.fromkeys(states))
         metrics.observe_fold(events, outputs)
@@ -119,11 +133,9 @@ class FoldStage:
     async def drain(self) -> None:
         """Nothing outlives a batch."""
 
-    def _admit(self, batch: Sequence[Stored], rows: Rows) -> tuple[list[tuple[int, Event]], list[Output]]:
-        """The offsets and events to fold, with their chats loaded, and the outputs for the other records."""
-        events: list[tuple[int, Event]] = []
-        refusals: list[Output] = []
-        loaded: set[str] = set()
+    def _admit(self, batch: Sequence[Stored], rows: Rows) -> _Admitted:
+        offsets, events, keys, refusals = admitted = _Admitted([], [], {}, [])
+        now = self._now()
         for record in batch:
             try:
                 event = decode_event(record.value)
@@ -131,38 +143,29 @@ class FoldStage:
                 where = f"partition {record.partition}, offset {record.offset}"
                 refusals.append(dead_letter(record.value, str(error), key=record.key, where=where))
                 continue
-            if isinstance(event, Configuration) or (key := event.key) in loaded:
-                events.append((record.offset, event))
-            elif key not in self._held and self._load(key, record.offset, rows):
-                loaded.add(key)
-                events.append((record.offset, event))
-            elif event.receipt:
-                why = why_held(key)
-                refusals.append(Receipt(chat=event.chat, source=event.source, id=event.receipt, ts=event.ts, error=why))
-        return events, refusals
+            if not isinstance(event, Configuration) and (key := event.key) not in keys:
+                if key in self._held or not self._load(key, record.offset, now, rows):
+                    if event.receipt:
+                        refusals.append(_refusal(event, event.receipt))
+                    continue
+                keys[key] = None
+            offsets.append(record.offset)
+            events.append(event)
+        return admitted
 
-    def _load(self, key: str, offset: int, rows: Rows) -> bool:
+    def _load(self, key: str, offset: int, now: float, rows: Rows) -> bool:
         """Bring the chat into the cache. If its state cannot be read, hold it from this offset on."""
-        if key not in self._chats and (stored := self._partition.get(f"chat:{key}")) is not None:
-            try:
-                self._chats[key] = read_state(key, stored)
-            except ReticentError as error:
-                logger.error("%s; its events wait until then, and the other chats go on", error)
-                self._held.add(key)
-                rows[HELD + key] = b"%d" % offset
-                return False
-        self._last_used[key] = self._now()
-        self._last_used.move_to_end(key)
+        try:
+            self._cache.load(key, now)
+        except DamagedState as error:
+            logger.error("%s; its events wait until then, and the other chats go on", error)
+            self._held.add(key)
+            rows[HELD + key] = b"%d" % offset
+            return False
         return True
 
     def _evict(self) -> None:
-        idle_since, capacity = self._now() - IDLE_SECONDS, HOT_CHATS // self._partition.count
-        while self._last_used and (
-            len(self._last_used) > capacity or next(iter(self._last_used.values())) < idle_since
-        ):
-            key, _ = self._last_used.popitem(last=False)
-            if state := self._chats.pop(key, None):
-                self._partition.cache({f"chat:{key}": encode_state(state)})
+        self._cache.evict(HOT_CHATS // self._partition.count, self._now() - IDLE_SECONDS)
 
     def _entries(self, outputs: list[Output], rows: Rows) -> list[Entry]:
         return [
@@ -171,9 +174,9 @@ class FoldStage:
             if (topic := _TOPIC_OF.get(type(output)))
         ]
 
-    def _reschedule(self, keys: list[str], rows: Rows) -> None:
+    def _reschedule(self, keys: Iterable[str], rows: Rows) -> None:
         for key in keys:
-            wake = _wake_of(state) if (state := self._chats.get(key)) else None
+            wake = _wake_of(state) if (state := self._cache.states.get(key)) else None
             if wake != self._timers.wakes.get(key):
                 self._timers.set(key, wake)
                 rows[f"wake:{key}"] = wake and encode(wake)
@@ -182,8 +185,8 @@ class FoldStage:
     def _recover_wake(self, key: str) -> Wake | None:
         logger.warning("The timer of chat %r is taken from its state, until `reticent rebuild` mends it", key)
         try:
-            return _wake_of(read_state(key, self._partition.get(f"chat:{key}") or b""))
-        except ReticentError as error:
+            return _wake_of(state) if (state := stored_state(self._partition, key)) else None
+        except DamagedState as error:
             logger.error("%s", error)
             return None
 
@@ -199,10 +202,14 @@ class FoldStage:
         metrics.track_pending(self._partition.number, sum(wake.tasks for wake in wakes), oldest)
 
 
-def _latest_snapshots(admitted: list[tuple[int, Event]], produced: list[list[Output]]) -> list[Stored]:
+def _refusal(event: AnyChatEvent, receipt: str) -> Receipt:
+    return Receipt(chat=event.chat, source=event.source, id=receipt, ts=event.ts, error=why_held(event.key))
+
+
+def _latest_snapshots(offsets: list[int], produced: list[list[Output]]) -> list[Stored]:
     latest = {
         output.key: (offset, output)
-        for (offset, _), outputs in zip(admitted, produced, strict=True)
+        for offset, outputs in zip(offsets, produced, strict=True)
         for output in outputs
         if type(output) is Snapshot
     }

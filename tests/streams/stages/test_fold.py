@@ -11,6 +11,7 @@ from reticent.streams.drivers.memory import MemoryLog
 from reticent.streams.log import Entry, Stored
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.fold import stage as fold
+from reticent.streams.stages.fold.rows import stored_state
 from reticent.streams.tasks import stop
 from tests.support.chat import START
 from tests.support.fold_rig import FoldRig
@@ -76,7 +77,7 @@ async def test_a_chat_is_not_evicted_while_its_commit_is_under_way(monkeypatch):
     stage = fold.FoldStage(table := Slow(), load_models())
     change = {"type": "settings", "chat": "c", "ts": START, "set": {"cooldown.seconds": 7}}
     await stage.take([Stored(1, "c", encode(change))])
-    assert b"cooldown.seconds" in table.get("chat:c")
+    assert stored_state(table, "c").overrides == {"cooldown.seconds": 7}
 
 
 async def test_a_repeated_event_gets_its_first_receipt_again(rig):

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import closing
 
 from reticent.processors.engine import Engine
-from reticent.schemas.codec import decode, decode_event, decode_state, encode
+from reticent.schemas.codec import decode, decode_event, encode
 from reticent.schemas.events import Delete, Edit, Erasure, Message, Outcome, Snapshot
 from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Decision, Prompt, action_id
@@ -12,6 +12,7 @@ from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
 from reticent.streams.log import Entry
 from reticent.streams.settings.models import load_models
+from reticent.streams.stages.fold.rows import stored_states
 from tests.support.simulation.script import TRACER
 from tests.support.simulation.world import World
 
@@ -29,8 +30,7 @@ def simulate(folder, seed, **options):
 def check(world):
     log = EmbeddedLog(world.folder)
     with closing(log.store):
-        rows = EmbeddedPartition(log.store, "fold").scan("chat:")
-        states = {name.removeprefix("chat:"): decode_state(value) for name, value in rows}
+        states = dict(stored_states(EmbeddedPartition(log.store, "fold")))
         stored = [decode_event(stored.value) for stored in log.read("events")]
         recorded = [decode(stored.value, Decision) for stored in log.read("decisions")]
         assert not list(log.read("dead")), "there is a dead letter"

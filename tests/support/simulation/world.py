@@ -24,6 +24,7 @@ from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.delivery.stage import DeliveryStage
 from reticent.streams.stages.erasures import Erasures
+from reticent.streams.stages.fold.deltas import MAX_DELTAS
 from reticent.streams.stages.fold.stage import FoldStage
 from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
@@ -43,12 +44,14 @@ class Conditions(NamedTuple):
     crash_rate: float = 0.0  # for each step
     fault_rate: float = 0.0  # for each chance of another fault
     crash_steps: tuple = ()
+    max_deltas: int = 3  # few, so that a short script has whole states among its deltas
 
     @classmethod
     def of(cls, seed):
         rng = random.Random(f"conditions {seed}")
         sizes, waits, rates = [0, 1, 2, 1000], [0.01, 0.3, 1.5], [0.01, 0.04, 0.08]
-        return cls(generated(seed), rng.choice(sizes), rng.choice(waits), rng.choice(rates), rng.choice(rates))
+        drawn = cls(generated(seed), rng.choice(sizes), rng.choice(waits), rng.choice(rates), rng.choice(rates))
+        return drawn._replace(max_deltas=rng.choice([1, 3, MAX_DELTAS]))
 
 
 class Crash(Exception):
@@ -80,6 +83,7 @@ class World:
                 "reticent.streams.drivers.embedded.store.ThreadPoolExecutor": lambda *_: InlineExecutor(),
                 "reticent.streams.drivers.embedded.driver.POLL_SECONDS": 10,
                 "reticent.streams.stages.fold.stage.HOT_CHATS": self.conditions.cached_chats,
+                "reticent.streams.stages.fold.deltas.MAX_DELTAS": self.conditions.max_deltas,
             }.items():
                 stack.enter_context(patch(name, value))
             while True:

@@ -19,7 +19,7 @@ from reticent.processors.erasure import (
     words_in,
     words_of,
 )
-from reticent.schemas.codec import decode_state, encode, encode_state
+from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.events import Author, Edit, Erasure, Event, Message, Snapshot, Transcript
 from reticent.schemas.state import ChatState
 from reticent.streams.drivers.embedded.erasure.index import (
@@ -33,6 +33,8 @@ from reticent.streams.drivers.embedded.erasure.index import (
     ids_in_unreadable,
 )
 from reticent.streams.drivers.embedded.store import VALUE
+from reticent.streams.stages.fold.deltas import CHAT
+from reticent.streams.stages.fold.rows import DamagedState, whole_state
 
 _AFTER_COMMAND = re.compile(r"(?<=/forget)(@\w+)?.*", re.IGNORECASE | re.DOTALL)
 
@@ -74,11 +76,11 @@ def clear_states_before(index: ChatIndex, offset: int) -> None:
         if seq < offset and isinstance(old := index.event(seq), Snapshot):
             index.rewrite(seq, old, replace(old, state=_without_words(old.state)))
             index.drop(seq, [SNAPSHOT])
-    name = f"chat:{index.key}"
+    name = CHAT + index.key
     for (stored,) in index.db.execute(f"SELECT {VALUE} FROM checkpoint_rows WHERE key = ?", [name]).fetchall():
         cleared = b""
-        with suppress(ValueError):
-            cleared = encode_state(_without_words(decode_state(stored)))
+        with suppress(DamagedState):
+            cleared = encode_state(_without_words(whole_state(index.key, stored)))
         index.db.execute("UPDATE checkpoint_rows SET value = ? WHERE key = ?", [cleared, name])
 
 
