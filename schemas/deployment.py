@@ -7,6 +7,8 @@ from msgspec import Meta, field
 from reticent.schemas.fields import Unit
 from reticent.schemas.settings import Count, Seconds, Section, about
 
+CONSOLE_PORT = 8470  # in a new settings file, and for `reticent console`
+
 Port = Annotated[int, Meta(ge=0, le=65_535)]
 Positive = Annotated[int, Meta(ge=1, le=100_000)]
 Money = Annotated[float, Meta(ge=0, le=10**6)]
@@ -138,6 +140,13 @@ class Http(Section, frozen=True):
     events_per_second: Annotated[Positive, about("Events and other requests that one process accepts.")] = 5000
 
 
+class Console(Section, frozen=True):
+    port: Annotated[Port, about("Serve the console here; 0 turns it off.")] = 0
+    host: Annotated[str, about("Any address but loopback needs RETICENT_CONSOLE_TOKEN.")] = "127.0.0.1"
+    hosts: Annotated[tuple[str, ...], about("Other names that it is opened under, as through a proxy.")] = ()
+    prompts: Annotated[bool, about("Log each reply's whole prompt and tool calls, so that it can show them.")] = True
+
+
 class Metrics(Section, frozen=True):
     port: Annotated[Port, about("Serve /metrics and the health routes here; 0 turns it off.")] = 9464
     host: Annotated[str, about("The address to bind.")] = "127.0.0.1"
@@ -164,5 +173,6 @@ class Deployment(Section, frozen=True):
     archive: Archive = Archive()
     models: Models = Models()
     http: Http = Http()
+    console: Console = Console()
     metrics: Metrics = Metrics()
     logging: Logging = Logging()

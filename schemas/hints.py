@@ -28,20 +28,29 @@ def for_unknown(key: str, keys: Iterable[str]) -> str:
 
 def values_of(section: type, key: str) -> str:
     """What a dotted key takes, in plain words."""
-    return _described(_type_of(section, key))
+    return _described(type_of(section, key))
 
 
 @cache
 def choices_of(section: type, key: str) -> dict[str, Any]:
     """The words that a key takes, by their lower-case spelling."""
-    kind = _type_of(section, key)
+    kind = type_of(section, key)
     return {str(value).lower(): value for value in kind.values} if isinstance(kind, inspect.LiteralType) else {}
 
 
-def _type_of(section: type, key: str) -> Any:
+def type_of(section: type, key: str) -> Any:
+    return _bare(_annotated(section, key))
+
+
+def help_of(section: type, key: str) -> str:
+    return str(_annotated(section, key).extra_json_schema["description"])
+
+
+@cache
+def _annotated(section: type, key: str) -> Any:
     kind: Any = inspect.type_info(section)
     for name in key.split("."):
-        kind = _bare(next(field.type for field in kind.fields if field.name == name))
+        kind = next(field.type for field in _bare(kind).fields if field.name == name)
     return kind
 
 

@@ -4,7 +4,7 @@ from hashlib import blake2b
 
 from msgspec import Struct, field
 
-from reticent.schemas.events import ActionKind, Attachment, Correction, Erasure, Features, Snapshot, ToolUse
+from reticent.schemas.events import ActionKind, Attachment, Correction, Erasure, Features, Snapshot, ToolStatus, ToolUse
 from reticent.schemas.fields import (
     EDIT_SUFFIX,
     ChatRecord,
@@ -16,7 +16,7 @@ from reticent.schemas.fields import (
     chat_key,
     current_version,
 )
-from reticent.schemas.material import Material, Scope
+from reticent.schemas.material import Document, Material, Scope
 from reticent.schemas.reasons import Action, Layer, Reason
 from reticent.schemas.reminder import Reminder
 from reticent.schemas.settings import Language
@@ -108,6 +108,22 @@ class Shown(Struct, frozen=True, omit_defaults=True, gc=False):
     authors: tuple[str, ...] = ()
 
 
+class ToolCall(Struct, frozen=True, gc=False):
+    name: str
+    status: ToolStatus
+    arguments: str = ""  # as JSON
+    result: str = ""  # what the writer was told
+
+
+class Basis(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a reply was written from, for the console. Any later erasure in its chat takes it away."""
+
+    system: str
+    user: str
+    sources: tuple[Document, ...] = ()  # each with the start of its text
+    tools: tuple[ToolCall, ...] = ()
+
+
 class Response(Request, tag="response", kw_only=True, frozen=True):
     """Asks delivery to post Markdown text or an image, or to set the emoji in `text` as a reaction."""
 
@@ -120,6 +136,7 @@ class Response(Request, tag="response", kw_only=True, frozen=True):
     cost: float = 0.0
     tools: tuple[ToolUse, ...] = ()
     shown: Shown = Shown()
+    basis: Basis | None = None
 
 
 class Window(ChatRecord, tag="window", kw_only=True, frozen=True):

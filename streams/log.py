@@ -138,6 +138,9 @@ class Log(Protocol):
     async def history_starts(self) -> dict[int, int]:
         """For each partition, the offset before which retention has replaced the events by snapshots."""
 
+    async def lag(self) -> dict[Role, int]:
+        """The records that each role, in whichever process, has not finished yet."""
+
     def partition_of(self, key: str) -> int: ...
 
     async def recall(self, name: str) -> bytes | None:

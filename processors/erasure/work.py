@@ -27,7 +27,7 @@ def current(work: Work, erasures: Sequence[Erasure]) -> Work:
         return without_words(work)
     if isinstance(work, Response):
         is_clean = messages.isdisjoint(work.shown.messages) and users.isdisjoint(work.shown.authors)
-        return work if is_clean else without_words(work)
+        return replace(work, basis=None) if is_clean else without_words(work)
     return _rewritten(replace(work, erasures=max(erasure.number for erasure in later)), messages, users)
 
 

@@ -7,6 +7,7 @@ import typer
 
 from reticent.cli import (
     aspects,
+    console,
     dead,
     init,
     knowledge,
@@ -48,6 +49,7 @@ def reticent(
 
 # Commands, in the order of the help text.
 app.command()(replay.replay)
+app.command()(console.console)
 app.command()(lab.diff)
 app.command()(lab.explain)
 app.command()(lab.check)

@@ -2,6 +2,7 @@
 
 import time
 from enum import StrEnum
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -28,6 +29,8 @@ def run(
     ] = None,
 ) -> None:
     """Run the bot. It is one process, or works on Kafka when kafka.brokers is set."""
+    from reticent.console.access import Access
+    from reticent.console.launcher import serve_console
     from reticent.streams.monitoring import logs
     from reticent.streams.service.dry_run import rehearse
     from reticent.streams.service.garbage_collection import collect_seldom
@@ -39,21 +42,25 @@ def run(
     file = find_settings(config)
     logs.configure(file.deployment.logging)
     collect_seldom()
-    run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or Part)).run())
+    beside = []
+    if file.deployment.console.port and not dry_run:
+        Access(file.deployment.console)  # it refuses an unsafe address before anything has started
+        beside.append(partial(serve_console, file.deployment))
+    run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or Part), beside=beside).run())
 
 
 def pause(config: Config = None) -> None:
     """Stop all LLM calls and sends. Messages are still taken in and decided."""
-    from reticent.streams.stages.pause import PAUSED_NOTE, POLL_SECONDS
+    from reticent.streams.stages.pause import POLL_SECONDS, set_paused
 
-    on_log(config, lambda log: log.note(PAUSED_NOTE, b"%d" % time.time()))
+    on_log(config, lambda log: set_paused(log, True))
     time.sleep(2 * POLL_SECONDS)  # so that the workers have seen it when this returns
     print("Paused, also across restarts, until `reticent resume`.")
 
 
 def resume(config: Config = None) -> None:
     """Let LLM calls and sends go on."""
-    from reticent.streams.stages.pause import PAUSED_NOTE
+    from reticent.streams.stages.pause import set_paused
 
-    on_log(config, lambda log: log.note(PAUSED_NOTE, None))
+    on_log(config, lambda log: set_paused(log, False))
     print("Resumed. What has passed its deadline meanwhile is dropped, and not sent late.")

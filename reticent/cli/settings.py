@@ -73,7 +73,7 @@ def rollback(
     """Go back to earlier behaviour settings."""
     restored = on_log(config, lambda log: configuration.roll_back(log, number))
     print(f"The settings of revision {restored.number} are in force again.")
-    print("A restart applies the settings file, so undo the change there too.")
+    print("A restart keeps them. `reticent settings apply` goes back to the settings file.")
 
 
 def _flat(logged: Configuration) -> Overrides:

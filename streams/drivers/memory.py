@@ -60,6 +60,9 @@ class MemoryLog:
     async def history_starts(self) -> dict[int, int]:
         return {0: 0}
 
+    async def lag(self) -> dict[Role, int]:
+        return {}
+
     def partition_of(self, key: str) -> int:
         return 0
 

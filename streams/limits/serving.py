@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
 from io import BytesIO
+from socket import socket
 from typing import Any, cast
 
 import orjson
@@ -31,20 +32,22 @@ logger = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def serving(
-    app: web.Application, host: str, port: int, *, max_connections: int = 64, max_url_bytes: int = 8190
+    app: web.Application, host: str | socket, port: int = 0, *, max_connections: int = 64, max_url_bytes: int = 8190
 ) -> AsyncIterator[None]:
     """Serve the app inside the block. Entering it raises `OSError` for a port that cannot be bound.
 
-    The app's handlers take a request's body with `read_body`.
+    `host` may be a socket that is bound already. The app's handlers take a request's body with `read_body`.
     """
     app.middlewares.insert(0, _while_handling)
     runner = web.AppRunner(app, shutdown_timeout=0.5, handler_cancellation=True)
     await runner.setup()
+    where: dict[str, Any] = {"sock": host} if isinstance(host, socket) else {"host": host, "port": port}
+    port = host.getsockname()[1] if isinstance(host, socket) else port
     loop, connections = asyncio.get_running_loop(), _Connections(port, max_connections)
     options = {"loop": loop, "access_log": None, "max_line_size": max_url_bytes, "read_bufsize": 32 * 1024}
     try:
         listener = await loop.create_server(
-            lambda: _Connection(connections, runner.server, **options), host, port, backlog=_ACCEPTS_AT_ONCE
+            lambda: _Connection(connections, runner.server, **options), **where, backlog=_ACCEPTS_AT_ONCE
         )
         try:
             # asyncio accepts a whole backlog in one turn, before any cap can act. The kernel's queue can be long,

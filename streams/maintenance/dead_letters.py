@@ -17,11 +17,15 @@ class Letter(NamedTuple):
     content: DeadLetter
 
 
+def letter_of(id: str, value: bytes) -> Letter:
+    return Letter(id, read_row(id, value, DeadLetter) or dead_letter(value, "this letter is damaged"))
+
+
 async def open_letters(log: Log) -> list[Letter]:
     """Those that have not been sent again."""
     retried = await log.notes(RETRIED_NOTES)
     return [
-        Letter(id, read_row(id, stored.value, DeadLetter) or dead_letter(stored.value, "this letter is damaged"))
+        letter_of(id, stored.value)
         for stored in log.read("dead")
         if RETRIED_NOTES + (id := f"{stored.partition}-{stored.offset}") not in retried
     ]

@@ -11,12 +11,12 @@ from datetime import UTC, datetime
 import orjson
 
 from reticent.schemas.deployment import Logging
+from reticent.streams.settings.environment import SECRET_NAME
 
 REPEAT_SECONDS = 60
 MAX_LINES_FROM_ONE_PLACE = 20  # in that time, however their words differ
 MAX_MESSAGE_CHARACTERS = 2000
 
-_SECRET_NAME = re.compile(r"RETICENT_.*(TOKEN|KEY|PASSWORD|SECRET)$")
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}
@@ -24,7 +24,7 @@ _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 def redact(text: str) -> str:
     for name, secret in os.environ.items():
-        if _SECRET_NAME.match(name) and len(secret.strip()) >= 4:
+        if SECRET_NAME.match(name) and len(secret.strip()) >= 4:
             text = text.replace(secret.strip(), f"<{name}>")
     return _URL_CREDENTIALS.sub("", text)
 

@@ -17,7 +17,7 @@ def record_of(prompt: Prompt, reply: Reply, meter: Meter) -> Response | Outcome:
         return outcome_of(prompt, meter, "failed", reply.fault)
     request = {name: getattr(prompt, name) for name in Request.__struct_fields__}
     shown = shown_in(reply.gathered or prompt)
-    return Response(**request, text=reply.text, image=reply.image, shown=shown, **_usage(meter))
+    return Response(**request, text=reply.text, image=reply.image, shown=shown, basis=reply.basis, **_usage(meter))
 
 
 def outcome_of(prompt: Prompt, meter: Meter, status: Status, reason: str = "") -> Outcome:

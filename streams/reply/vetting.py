@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reticent.processors.reply import judge
 from reticent.processors.reply.sources import with_source
 from reticent.schemas.events import FactLearned, ReminderCancelled, ReminderSet, Transcript
-from reticent.schemas.outputs import Prompt
+from reticent.schemas.outputs import Basis, Prompt
 
 
 class CutText(str):
@@ -22,6 +22,7 @@ class Reply(NamedTuple):
     reminders: tuple[ReminderSet | ReminderCancelled, ...] = ()  # likewise
     image: bytes | None = None
     gathered: Prompt | None = None  # the prompt as the writer saw it
+    basis: Basis | None = None
 
 
 def vet(prompt: Prompt, output: str) -> Reply:

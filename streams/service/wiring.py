@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
+from typing import Any
 
 from reticent.schemas.deployment import Deployment
 from reticent.streams.api.http.server import HttpApi
@@ -44,7 +45,10 @@ class Service:
         *,
         dry_run: bool = False,
         listen: Listener = lambda _, platforms: platforms.listen(),
+        beside: Sequence[Callable[[], Coroutine[Any, Any, None]]] = (),
     ) -> None:
+        """The jobs `beside` start once the log has its settings."""
+        self._beside = beside
         self._file, self._deployment = file, file.deployment
         self._roles, self._dry_run, self._listen = roles, dry_run, listen
         self._models = load_models(file.deployment.models.path)
@@ -84,7 +88,7 @@ class Service:
         await self._pause.refresh(log)
         self._say_what_is_missing()
         self._started = True
-        jobs = [driver.run(stages), self._pause.follow(log), self._announce(driver)]
+        jobs = [*(job() for job in self._beside), driver.run(stages), self._pause.follow(log), self._announce(driver)]
         if self._http:
             for_callers = open_gatherer(self._deployment, archives, knowledge=knowledge)
             jobs.append(self._http.serve(log, await resources.enter_async_context(for_callers)))
@@ -103,7 +107,9 @@ class Service:
         pause, connectors, dry_run = self._pause, self._platforms.connectors, self._dry_run
         has_callers = bool(self._deployment.http.port)
         calls_llm = {"llm", "insights"} & set(self._roles)
-        replier = await resources.enter_async_context(open_replier(self._deployment)) if calls_llm else None
+        with_basis = bool(self._deployment.console.port) and self._deployment.console.prompts
+        opening = open_replier(self._deployment, with_basis=with_basis)
+        replier = await resources.enter_async_context(opening) if calls_llm else None
         fetching = connectors if "llm" in self._roles and not dry_run else None
         gatherer = await resources.enter_async_context(open_gatherer(self._deployment, archives, fetching, knowledge))
         client = replier.client if replier else None

@@ -1,11 +1,13 @@
 """Puts behaviour settings into the log, and remembers the latest ones so that they can be rolled back."""
 
+import logging
 import time
 from collections.abc import Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reticent.schemas import overrides
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.errors import BadSettings, ReticentError
 from reticent.schemas.events import Configuration
@@ -16,7 +18,10 @@ from reticent.streams.settings.file import SettingsFile
 HISTORY = 20
 MAX_BYTES = 500 * 1024
 BARRED_NOTE = "barred"  # why nothing may run here: a move leaves one deployment to run, never two
+_FILE = "settings:file"  # the behaviour settings of the file that was last given
 _WANTED, _LOGGED, _SLOT = "settings:wanted", "settings:logged", "settings:slot:"
+
+logger = logging.getLogger(__name__)
 
 
 class Revision(Struct, frozen=True):
@@ -44,11 +49,55 @@ async def start_with(log: Log, file: SettingsFile, engine: str, sources: Mapping
     if last and await log.recall(_WANTED) != await log.recall(_LOGGED):
         await _write_to_partitions(log)  # its writer was cut off
     wanted = replace(last.configuration if last else Configuration(), engine=engine, speech="reported", archived=True)
-    if last is None or sources is not None:
-        wanted = replace(
-            wanted, settings=file.settings, chats=file.chats, sources={**wanted.sources, **(sources or {})}
-        )
-    return await publish(log, wanted)
+    if last and sources is None:
+        return await publish(log, wanted)
+    wanted = replace(wanted, sources={**wanted.sources, **(sources or {})})
+    given = await log.recall(_FILE)
+    return await _publish_file(log, wanted, file, decode(given, Configuration) if given and last else wanted)
+
+
+async def _publish_file(log: Log, logged: Configuration, file: SettingsFile, before: Configuration) -> bool:
+    """Only what differs from `before` is taken, so an unchanged file undoes no change that was made since."""
+    given = decode(encode(Configuration(settings=file.settings, chats=file.chats)), Configuration)
+    wanted = _with(logged, None, difference(before.settings, given.settings))
+    for chat in before.chats | given.chats:
+        wanted = _with(wanted, chat, difference(before.chats.get(chat, {}), given.chats.get(chat, {})))
+    is_new = await publish(log, wanted)
+    if await log.recall(_FILE) != encode(given):
+        await log.note(_FILE, encode(given))
+    chats = [f"chats.{chat}" for chat in difference(given.chats, wanted.chats)]
+    if kept := [*difference(given.settings, wanted.settings), *chats]:
+        logger.info("These differ from the settings file until `reticent settings apply`: %s", ", ".join(kept))
+    return is_new
+
+
+def difference(old: Overrides, new: Overrides) -> Overrides:
+    """The changes that lead from one to the other. None removes a key."""
+    return {key: new.get(key) for key in old | new if old.get(key) != new.get(key)}
+
+
+def changed(logged: Configuration, chat: str | None, changes: Overrides) -> Configuration:
+    """With these changes for one chat, or for all. It raises `BadSettings` for any that a file could not hold."""
+    changes = overrides.flatten(changes)
+    overrides.refuse_unknown(changes)
+    wanted = _with(logged, chat, changes)
+    overrides.behaviour(wanted.settings, wanted.chats.get(chat or "", {}))
+    return wanted
+
+
+def _with(logged: Configuration, chat: str | None, changes: Overrides) -> Configuration:
+    table = logged.settings if chat is None else logged.chats.get(chat, {})
+    table = {key: value for key, value in (table | changes).items() if value is not None}
+    if chat is None:
+        return replace(logged, settings=table)
+    return replace(logged, chats={id: own for id, own in (logged.chats | {chat: table}).items() if own})
+
+
+async def settings_changed_since(log: Log, number: int) -> bool:
+    """A restart or a retraining makes a revision too, and does not count."""
+    now = (await require_current(log)).configuration
+    then = [revision.configuration for revision in await history(log) if revision.number == number]
+    return not then or (then[0].settings, then[0].chats) != (now.settings, now.chats)
 
 
 async def add_sources(log: Log, sources: Mapping[str, Overrides]) -> None:
@@ -63,8 +112,9 @@ async def refuse_if_barred(log: Log) -> None:
 
 
 async def apply(log: Log, file: SettingsFile) -> bool:
-    last = await require_current(log)
-    return await publish(log, replace(last.configuration, settings=file.settings, chats=file.chats))
+    """Make the settings exactly those of the file."""
+    logged = (await require_current(log)).configuration
+    return await _publish_file(log, logged, file, before=logged)
 
 
 async def roll_back(log: Log, number: int | None = None) -> Revision:

@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from reticent.schemas.codec import encode
+from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadSettings
 
+SECRET_NAME = re.compile(r"RETICENT_.*(TOKEN|KEY|PASSWORD|SECRET)$")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
@@ -27,8 +30,21 @@ def expanded_headers(setting: str, table: Mapping[str, str]) -> dict[str, str]:
     return headers
 
 
+def secrets_of(deployment: Deployment) -> list[str]:
+    """Reticent's own, and all that the settings take from the environment. The longest come first."""
+    named = set(_VARIABLE.findall(encode(deployment).decode()))
+    values = {value.strip() for name, value in os.environ.items() if name in named or SECRET_NAME.match(name)}
+    return sorted((value for value in values if len(value) > 6), key=len, reverse=True)
+
+
+def hide(text: str, secrets: Sequence[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "***")
+    return text
+
+
 def without_secrets(text: str, *secrets: str) -> str:
     """A peer's own words, for the owner's terminal: one printable line that quotes none of the secrets."""
-    for word in sorted({word for secret in secrets for word in secret.split() if len(word) > 6}, key=len, reverse=True):
-        text = text.replace(word, "***")
+    words = {word for secret in secrets for word in secret.split() if len(word) > 6}
+    text = hide(text, sorted(words, key=len, reverse=True))
     return " ".join("".join(char if char.isprintable() else " " for char in text[:400]).split())

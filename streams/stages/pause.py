@@ -1,12 +1,18 @@
 """The pause switch, which holds back every LLM call and send."""
 
 import asyncio
+import time
 
 from reticent.streams.log import Log
 from reticent.streams.monitoring import metrics
 
 PAUSED_NOTE = "paused"
 POLL_SECONDS = 0.25
+
+
+async def set_paused(log: Log, paused: bool) -> None:
+    """For every worker of the deployment, and across restarts."""
+    await log.note(PAUSED_NOTE, b"%d" % time.time() if paused else None)
 
 
 class PauseSwitch:

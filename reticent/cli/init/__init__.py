@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from reticent.cli.options import Config
+from reticent.schemas.deployment import CONSOLE_PORT
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.fields import Overrides
 from reticent.streams.settings.file import DEFAULT_FILE
@@ -16,9 +17,7 @@ from reticent.streams.settings.template import settings_template
 def init(
     file: Annotated[Path | None, typer.Argument(help="Where to write it.")] = None,
     config: Config = None,
-    blank: Annotated[
-        bool, typer.Option("--blank", help="Ask nothing, and leave every setting at its default.")
-    ] = False,
+    blank: Annotated[bool, typer.Option("--blank", help="Ask nothing, and only turn the console on.")] = False,
 ) -> None:
     """Set a bot up: ask for its platform and model, and write reticent.toml. With no terminal, it asks nothing."""
     path = file or config or DEFAULT_FILE
@@ -38,6 +37,6 @@ def init(
 def _write(path: Path, chosen: Overrides) -> None:
     try:
         with path.open("x", encoding="utf-8") as output:
-            output.write(settings_template(chosen))
+            output.write(settings_template({"console.port": CONSOLE_PORT} | chosen))
     except FileExistsError:
         raise ReticentError(f"{path} exists already, and is left as it is") from None

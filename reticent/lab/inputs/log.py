@@ -51,8 +51,8 @@ class Bench:
     def __init__(self, files: list[Path] | None, store: Path | None, bot: str | None, shadow: bool) -> None:
         if bool(files) == bool(store):
             raise ReticentError("name either the files of a log, or a deployment's own log with --store reticent.toml")
-        self._deployment = _deployment_of(store)
-        self.source = LogFiles(files, tell) if files else _stored_log(self._deployment)
+        self.deployment = _deployment_of(store)
+        self.source = LogFiles(files, tell) if files else _stored_log(self.deployment)
         self._bot = bot
         self._speech: Speech | None = "shadow" if shadow else None
         self._participants = Participants()
@@ -78,7 +78,7 @@ class Bench:
         self._may_expect_file = False
         file = load_settings(config)
         overlay = self.overlay(file, parse_assignments(assignments or ()))
-        self._weights_folder = file.deployment.models.path or self._deployment.models.path
+        self._weights_folder = file.deployment.models.path or self.deployment.models.path
         return Setup(load_models(self._weights_folder), overlay)
 
     def replay(self, setup: Setup, *, traces: bool = False, prompts: bool = False) -> Replay:

@@ -22,6 +22,7 @@ from reticent.streams.llm.meter import Meter
 from reticent.streams.reply.gathering import Gatherer
 from reticent.streams.reply.records import outcome_of, record_of
 from reticent.streams.reply.replier import Replier
+from reticent.streams.reply.vetting import Reply
 from reticent.streams.retrieval.archive import Archive
 
 CHAT = "terminal"
@@ -140,14 +141,11 @@ class TerminalChat:
                     show([plain(output.cause)])
 
     async def _answer(self, prompt: Prompt) -> list[Event]:
-        """The events that the LLM stage and delivery would write."""
         meter, posted = Meter(), self._next_id()
         speaker = f"#{posted} {self._bot} (to #{prompt.reply_to})"
         reply = await show_reply(self._replier, self._gatherer, prompt, speaker, meter)
-        outcome = record_of(prompt, reply, meter)
-        if isinstance(outcome, Response):
+        if not reply.fault:
             self._last_reply = posted
-            outcome = replace(outcome_of(prompt, meter, "delivered"), sent=(posted,), text=reply.text)
         show(
             [
                 paint(plain(f"    remembers: {fact.text}"), "silent")
@@ -155,8 +153,7 @@ class TerminalChat:
                 if isinstance(fact, FactLearned)
             ]
         )
-        events: list[AnyChatEvent] = [*reply.events, *reply.reminders, outcome]
-        return [replace(event, **self._stamp()) for event in events]
+        return [replace(event, **self._stamp()) for event in events_after(prompt, reply, meter, posted)]
 
     def _show_decision(self, decision: Decision) -> None:
         verdict = paint(f"{label(decision)} {decision.emoji or ''}".rstrip(), decision.action)
@@ -176,6 +173,14 @@ class TerminalChat:
     def _next_id(self) -> str:
         self._posted += 1
         return str(self._posted)
+
+
+def events_after(prompt: Prompt, reply: Reply, meter: Meter, posted: str) -> list[AnyChatEvent]:
+    """The events that the LLM stage and delivery would write, had the reply been posted under this id."""
+    outcome = record_of(prompt, reply, meter)
+    if isinstance(outcome, Response):
+        outcome = replace(outcome_of(prompt, meter, "delivered"), sent=(posted,), text=reply.text)
+    return [*reply.events, *reply.reminders, outcome]
 
 
 def _trend(change: float) -> str:

@@ -18,7 +18,7 @@ TOKEN_VARIABLE = "RETICENT_HTTP_TOKEN"
 class Admission:
     def __init__(self, settings: Http) -> None:
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip()
-        if not self._token and not _is_loopback(settings.host):
+        if not self._token and not is_loopback(settings.host):
             raise BadSettings(f"http.host {settings.host!r} is not loopback, so it needs a token in {TOKEN_VARIABLE}")
         self._rate = settings.events_per_second
         self._credit, self._counted = float(self._rate), time.monotonic()
@@ -52,11 +52,11 @@ class Admission:
 
 def _names_loopback(host_header: str) -> bool:
     with suppress(ValueError):
-        return _is_loopback(urlsplit(f"//{host_header}").hostname or "")
+        return is_loopback(urlsplit(f"//{host_header}").hostname or "")
     return False
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host.lower() == "localhost"

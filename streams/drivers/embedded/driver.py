@@ -14,7 +14,7 @@ from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import retention
 from reticent.streams.drivers.embedded.erasure import scrub
 from reticent.streams.drivers.embedded.log import EmbeddedLog, EmbeddedPartition
-from reticent.streams.drivers.embedded.store import RECORD, explained, last_offset, position
+from reticent.streams.drivers.embedded.store import RECORD, explained, lag, position
 from reticent.streams.log import INPUT_OF, Role, Stage, StageFactory, Stored
 from reticent.streams.tasks import stop, together
 
@@ -66,9 +66,7 @@ class EmbeddedDriver:
         return self._roles is not None
 
     def lag(self) -> Mapping[Role, int]:
-        db = self._store.reader
-        ends = {role: last_offset(db, INPUT_OF[role]) for role in self._roles or ()}
-        return {role: max(0, end + 1 - max(1, position(db, role))) for role, end in ends.items()}
+        return {role: lag(self._store.reader, role) for role in self._roles or ()}
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         built = {role: build(EmbeddedPartition(self._store, role)) for role, build in stages.items()}

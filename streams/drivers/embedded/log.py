@@ -18,11 +18,12 @@ from reticent.streams.drivers.embedded.store import (
     Store,
     StoreError,
     explained,
+    lag,
     last_offset,
     position,
     transact,
 )
-from reticent.streams.log import Entry, Role, Stored, Topic
+from reticent.streams.log import INPUT_OF, Entry, Role, Stored, Topic
 
 
 class EmbeddedLog:
@@ -53,6 +54,10 @@ class EmbeddedLog:
 
     async def history_starts(self) -> dict[int, int]:
         return {0: self.store.query("SELECT coalesce(max(seq), 0) FROM positions WHERE role = ?", HISTORY_START)[0][0]}
+
+    async def lag(self) -> dict[Role, int]:
+        with explained(self.store.path):
+            return {role: lag(self.store.reader, role) for role in INPUT_OF}
 
     def partition_of(self, key: str) -> int:
         return 0

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from reticent.schemas.errors import ReticentError
 from reticent.streams.drivers.embedded import schema
-from reticent.streams.log import Entry, Role, Topic
+from reticent.streams.log import INPUT_OF, Entry, Role, Topic
 
 T = TypeVar("T")
 
@@ -137,6 +137,10 @@ def position(db: sqlite3.Connection, role: Role) -> int:
 
 def last_offset(db: sqlite3.Connection, topic: Topic) -> int:
     return int(db.execute(f"SELECT coalesce(max(seq), 0) FROM {topic}").fetchone()[0])
+
+
+def lag(db: sqlite3.Connection, role: Role) -> int:
+    return max(0, last_offset(db, INPUT_OF[role]) + 1 - max(1, position(db, role)))
 
 
 @contextmanager

@@ -27,11 +27,12 @@ from reticent.streams.drivers.kafka.topics import (
     snapshot_key,
     table_of,
 )
-from reticent.streams.log import Entry, Stored, Topic
+from reticent.streams.log import INPUT_OF, Entry, Role, Stored, Topic
 
 BLOCK_MS = 1000  # no write blocks its thread for longer, so that a stop is prompt while the brokers are away
 READ_TIMEOUT_MS = 60_000
 IDLE_READERS = 4
+COUNTED_OFFSETS = 100
 DELIVERY_MS = 24 * 3_600_000
 
 Outgoing = tuple[str, int, str, bytes | None]  # topic, partition, key, value
@@ -122,6 +123,19 @@ class KafkaLog:
 
     async def history_starts(self) -> dict[int, int]:
         return dict(enumerate(await self.cluster.starts("events")))
+
+    async def lag(self) -> dict[Role, int]:
+        return {role: await asyncio.to_thread(self._lag, role) for role in INPUT_OF}
+
+    def _lag(self, role: Role) -> int:
+        """Transaction markers take offsets too, so a short gap is counted by its records."""
+        topic, table, count = INPUT_OF[role], table_of(role), self.settings.partitions
+        with self._reader([topic, table]) as reader:
+            positions = zip(reader.progress(table, count), reader.spans(topic, count), strict=True)
+            gaps = {n: range(max(done.position, span.start), span.stop) for n, (done, span) in enumerate(positions)}
+            short = {number: gap for number, gap in gaps.items() if len(gap) <= COUNTED_OFFSETS}
+            long = (len(gap) for number, gap in gaps.items() if number not in short)
+            return sum(long) + sum(1 for _ in reader.records(topic, short))
 
     def partition_of(self, key: str) -> int:
         return partition_of(key, self.settings.partitions)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from reticent.processors.context.quoting import quote
 from reticent.processors.languages import notice
 from reticent.schemas.events import ToolStatus, ToolUse
-from reticent.schemas.outputs import Prompt
+from reticent.schemas.outputs import Prompt, ToolCall
 from reticent.streams.llm.meter import Meter
 from reticent.streams.monitoring import metrics
 from reticent.streams.reply.tools.guard import DryRunGuard, EffectGuard
@@ -92,6 +92,10 @@ class Toolbox:
     def results(self) -> list[str]:
         """One line for each call so far."""
         return [f"- {made.tool} {quote(made.arguments[:_SHORTEST_RESULT_CHARS])}: {made.told}" for made in self._made]
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [ToolCall(made.tool, made.status, made.arguments, made.told) for made in self._made]
 
     def notes(self, *, has_reply: bool) -> list[str]:
         """Fixed lines for the chat, whatever the model says. Without its reply, they also report what was done."""

@@ -99,5 +99,9 @@ def unknown_outcomes(log: Log) -> Iterator[Outcome]:
         if b'"unknown"' in stored.value:
             with suppress(BadRecord):
                 event = decode_event(stored.value)
-                if isinstance(event, Outcome) and "unknown" in (event.status, *(use.status for use in event.tools)):
+                if isinstance(event, Outcome) and is_in_doubt(event):
                     yield event
+
+
+def is_in_doubt(outcome: Outcome) -> bool:
+    return "unknown" in (outcome.status, *(use.status for use in outcome.tools))

@@ -1,0 +1,54 @@
+"""How a live deployment is doing: its platforms, lag and budget, and what went wrong."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import asdict
+
+from reticent.console.follower import Follower
+from reticent.console.history import NotFound
+from reticent.console.index import Spending
+from reticent.schemas.deployment import Deployment
+from reticent.streams.connectors.status import read_statuses
+from reticent.streams.log import Log
+from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, Letter, letter_of, send_again
+from reticent.streams.stages.budget import HOUR_SECONDS
+from reticent.streams.stages.pause import PAUSED_NOTE
+
+LISTED_LETTERS = 100
+
+
+async def report(deployment: Deployment, log: Log, follower: Follower) -> dict[str, Any]:
+    index, llm = follower.history.index, deployment.llm
+    spent = index.spending.get(int(time.time() // HOUR_SECONDS), Spending())
+    retried = await log.notes(RETRIED_NOTES)
+    offsets = await asyncio.to_thread(follower.history.records.offsets, "dead")
+    still_open = [offset for offset in offsets if RETRIED_NOTES + follower.letter_id(offset) not in retried]
+    letters = await asyncio.to_thread(lambda: list(_letters(follower, still_open[-LISTED_LETTERS:])))
+    return {
+        "paused": await log.recall(PAUSED_NOTE) is not None,
+        "store": "kafka" if deployment.kafka.brokers else "embedded",
+        "connectors": await read_statuses(log),
+        "lag": await log.lag(),
+        "budget": asdict(spent) | {"calls_per_hour": llm.calls_per_hour, "tokens_per_hour": llm.tokens_per_hour},
+        "dead": {"total": len(still_open), "letters": [{"id": id} | asdict(letter) for id, letter in letters[::-1]]},
+        "unknown": {
+            "total": index.unknown_total,
+            "sends": [asdict(send) | {"title": index.chats[send.key].title} for send in list(index.unknown_sends)],
+        },
+    }
+
+
+async def retry(log: Log, follower: Follower, id: str, corrected: str | None) -> None:
+    """From the console's own records, in which an erased letter is empty and so cannot bring its words back."""
+    offsets = [offset for offset in follower.history.records.offsets("dead") if follower.letter_id(offset) == id]
+    if not offsets or await log.recall(RETRIED_NOTES + id):
+        raise NotFound("there is no such open dead letter")
+    await send_again(log, next(_letters(follower, offsets)), None if corrected is None else corrected.encode())
+
+
+def _letters(follower: Follower, offsets: list[int]) -> Iterator[Letter]:
+    for stored in follower.history.records.at("dead", offsets):
+        yield letter_of(follower.letter_id(stored.offset), stored.value)
