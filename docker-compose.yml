@@ -70,6 +70,15 @@ services:
     command: [run, --role, fold, --role, llm, --role, delivery, --role, insights]
     deploy: {replicas: 2}
 
+  # The Faust tables of docs/faust.md. It starts, and adds its topics, only with `--profile faust`.
+  faust:
+    <<: *reticent
+    command: [run, --role, faust]
+    profiles: [faust]
+    networks:
+      default:
+        aliases: [workers]
+
   prometheus:
     image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]

@@ -76,6 +76,9 @@ class Engine:
         state = self.chats.get(chat_key(source, chat))
         return self._profiles.of(source, chat, state.overrides if state else {}).settings
 
+    def settings_for(self, state: ChatState) -> Settings:
+        return self._profiles.of(state.source, state.chat, state.overrides).settings
+
     def status(self, key: str) -> ChatStatus | None:
         state = self.chats.get(key)
         return receipts.status(state, self.settings_of(state.source, state.chat)) if state else None

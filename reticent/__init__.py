@@ -1,7 +1,7 @@
 """Reticent decides when an LLM bot should speak in a group chat.
 
-These names, `reticent.connectors`, `reticent.aiogram.ReticentMiddleware` and `reticent.discord.ReticentCog`
-are the public API. All else may change between versions.
+These names, `reticent.connectors`, `reticent.faust`, `reticent.aiogram.ReticentMiddleware` and
+`reticent.discord.ReticentCog` are the public API. All else may change between versions.
 """
 
 from importlib import import_module

@@ -8,7 +8,7 @@ import msgspec
 from reticent.schemas.codec import ID_FIELDS, TIME_FIELDS
 from reticent.schemas.events import Erasure, Event
 from reticent.schemas.fields import FORMAT_VERSION
-from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt, Response, Window
+from reticent.schemas.outputs import DeadLetter, Decision, Prompt, Receipt, Response, StatusUpdate, Window
 
 Schema = dict[str, Any]
 
@@ -21,6 +21,7 @@ RECORD_OF: dict[str, Any] = {
     "receipts": Receipt,
     "dead": DeadLetter,
     "erasures": Erasure,
+    "statuses": StatusUpdate,
 }
 _ISO_TIME = {"type": "string", "format": "date-time"}
 

@@ -162,6 +162,24 @@ class ChatStatus(Struct, frozen=True, gc=False):
     muted_until: float
 
 
+class WindowLine(Struct, frozen=True, gc=False):
+    ts: float
+    own: bool  # the bot's
+
+
+class StatusUpdate(ChatRecord, tag="status", kw_only=True, frozen=True):
+    """The fold's values for a chat after its latest event. It holds nothing that anyone wrote."""
+
+    number: int  # higher in each later update of the chat
+    ts: float  # the chat's clock
+    state: Mood
+    pseudo_markers: Markers
+    bot_share: float
+    window: tuple[WindowLine, ...]  # the lines over which `bot_share` is measured, the oldest first
+    window_seconds: float
+    window_messages: int
+
+
 class Receipt(ChatRecord, tag="receipt", kw_only=True, frozen=True):
     """What one posted event led to."""
 

@@ -32,7 +32,7 @@ class Fenced(ReticentError):
 class Entry(NamedTuple):
     """A record on its way into a topic."""
 
-    topic: Topic
+    topic: Topic | Literal["statuses"]  # the latter only while the driver has a `status_topic`
     key: str
     value: bytes
 
@@ -162,6 +162,9 @@ class Driver(Protocol):
         """Feed the stages until cancelled, then drain them."""
 
     def ready(self) -> bool: ...
+
+    def status_topic(self) -> str:
+        """The id of the optional topic of statuses, which the Faust app creates. Empty while there is none."""
 
     def lag(self) -> Mapping[Role, int]:
         """Records that wait for each stage of this process."""

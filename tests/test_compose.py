@@ -9,7 +9,7 @@ import yaml
 from typer.testing import CliRunner
 
 from reticent.cli import app
-from reticent.streams.service.wiring import ROLES
+from reticent.streams.service.wiring import FAUST, ROLES
 from reticent.streams.settings.file import load_settings
 
 ROOT = Path(__file__).parent.parent
@@ -21,6 +21,12 @@ def test_the_two_services_have_every_role_once():
     commands = [SERVICES[name]["command"] for name in ("intake", "workers")]
     assert sorted(role for command in commands for role in command[2::2]) == sorted(ROLES)
     assert [CliRunner().invoke(app, [*command, "--help"]).exit_code for command in commands] == [0, 0]
+
+
+def test_the_faust_role_starts_only_with_its_profile():
+    assert [name for name, service in SERVICES.items() if "profiles" in service] == ["faust"]
+    assert SERVICES["faust"]["command"] == ["run", "--role", FAUST]
+    assert CliRunner().invoke(app, [*SERVICES["faust"]["command"], "--help"]).exit_code == 0
 
 
 def test_the_settings_name_the_broker_and_the_port_that_the_other_files_use():

@@ -19,6 +19,7 @@ class Part(StrEnum):
     LLM = "llm"
     DELIVERY = "delivery"
     INSIGHTS = "insights"
+    FAUST = "faust"
 
 
 def run(
@@ -35,7 +36,7 @@ def run(
     from reticent.streams.service.dry_run import rehearse
     from reticent.streams.service.garbage_collection import collect_seldom
     from reticent.streams.service.signals import run_until_signalled
-    from reticent.streams.service.wiring import Service
+    from reticent.streams.service.wiring import ROLES, Service
 
     if dry_run and roles:
         raise ReticentError("a dry run has every role, on a store of its own: leave --role out")
@@ -46,7 +47,7 @@ def run(
     if file.deployment.console.port and not dry_run:
         Access(file.deployment.console)  # it refuses an unsafe address before anything has started
         beside.append(partial(serve_console, file.deployment))
-    run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or Part), beside=beside).run())
+    run_until_signalled(rehearse(file) if dry_run else Service(file, list(roles or ROLES), beside=beside).run())
 
 
 def pause(config: Config = None) -> None:

@@ -13,11 +13,11 @@ from reticent.schemas.errors import ReticentError
 from reticent.streams.log import Entry, Rows, Stored, read_row
 from reticent.streams.maintenance.tables import Scratch, Table, chunks, stopped, tables, write_rows
 from reticent.streams.settings.models import load_models
-from reticent.streams.stages.fold import deltas
+from reticent.streams.stages.fold import deltas, statuses
 from reticent.streams.stages.fold.rows import HELD, DamagedState, stored_chats, stored_state
 from reticent.streams.stages.fold.stage import FoldStage
 
-_REBUILT = ("wake:", "configuration")  # besides the states
+_REBUILT = ("wake:", "configuration", statuses.ROW)  # besides the states
 
 
 class Rebuilt(NamedTuple):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reticent.schemas.deployment import Deployment
 from reticent.streams.api.http.server import HttpApi
@@ -29,7 +29,11 @@ from reticent.streams.stages.llm import LlmStage
 from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 
+if TYPE_CHECKING:
+    from reticent.streams.faust.role import FaustRole
+
 ROLES = ("intake", *INPUT_OF)
+FAUST = "faust"  # a role that a process has only when it is named
 IDENTITY_SECONDS = 5
 
 Listener = Callable[[Log, Platforms], Awaitable[None]]
@@ -55,6 +59,7 @@ class Service:
         self._pause = PauseSwitch()
         self._started = False
         self._http = HttpApi(file.deployment.http) if file.deployment.http.port and "intake" in roles else None
+        self._faust = _faust_role(file.deployment) if FAUST in roles else None
 
     async def run(self) -> None:
         """Until cancelled. The stages drain before anything that they use is closed."""
@@ -70,7 +75,10 @@ class Service:
             await together(jobs)
 
     def _ready(self, driver: Driver) -> bool:
-        return self._started and driver.ready() and self._platforms.can_hear()
+        return self._started and self._has_recovered(driver) and self._platforms.can_hear()
+
+    def _has_recovered(self, driver: Driver) -> bool:
+        return driver.ready() and (not self._faust or self._faust.ready())
 
     async def _work(self, driver: Driver, resources: AsyncExitStack) -> None:
         log, is_intake = driver.log, "intake" in self._roles
@@ -78,7 +86,7 @@ class Service:
         archives = open_archives(self._deployment, log, self._models.addressing)
         gathers = "llm" in self._roles or self._http  # a worker of another role need not have the documents
         knowledge = await resources.enter_async_context(open_knowledge(self._deployment if gathers else Deployment()))
-        stages = await self._stages(resources, Erasures(log), archives, knowledge)
+        stages = await self._stages(resources, driver, archives, knowledge)
         # Before any event, so that every partition begins with a configuration.
         if await configuration.start_with(
             log, self._file, self._models.version, self._platforms.identities if is_intake else None
@@ -92,6 +100,8 @@ class Service:
         if self._http:
             for_callers = open_gatherer(self._deployment, archives, knowledge=knowledge)
             jobs.append(self._http.serve(log, await resources.enter_async_context(for_callers)))
+        if self._faust:
+            jobs.append(self._faust.run())
         if archives:
             jobs.append(archives.run())
         await together([*jobs, *([self._take_in(log), self._keep_identities(log)] if is_intake else [])])
@@ -102,10 +112,10 @@ class Service:
         return Platforms(connectors, log, has_other_input=bool(self._deployment.http.port))
 
     async def _stages(
-        self, resources: AsyncExitStack, erasures: Erasures, archives: Archives | None, knowledge: Knowledge
+        self, resources: AsyncExitStack, driver: Driver, archives: Archives | None, knowledge: Knowledge
     ) -> dict[Role, StageFactory]:
         pause, connectors, dry_run = self._pause, self._platforms.connectors, self._dry_run
-        has_callers = bool(self._deployment.http.port)
+        has_callers, erasures = bool(self._deployment.http.port), Erasures(driver.log)
         calls_llm = {"llm", "insights"} & set(self._roles)
         with_basis = bool(self._deployment.console.port) and self._deployment.console.prompts
         opening = open_replier(self._deployment, with_basis=with_basis)
@@ -114,7 +124,7 @@ class Service:
         gatherer = await resources.enter_async_context(open_gatherer(self._deployment, archives, fetching, knowledge))
         client = replier.client if replier else None
         stages: dict[Role, StageFactory] = {
-            "fold": lambda partition: FoldStage(partition, self._models),
+            "fold": lambda partition: FoldStage(partition, self._models, status_topic=driver.status_topic),
             "llm": lambda partition: LlmStage(
                 partition,
                 replier,
@@ -144,11 +154,11 @@ class Service:
                 await configuration.add_sources(log, self._platforms.identities)
 
     async def _announce(self, driver: Driver) -> None:
-        while not driver.ready():
+        while not self._has_recovered(driver):
             await asyncio.sleep(0.05)
         kafka = self._deployment.kafka
         where = f"the Kafka topics {kafka.prefix}.*" if kafka.brokers else self._deployment.storage.path
-        logger.info("Running %s on %s", ", ".join(role for role in ROLES if role in self._roles), where)
+        logger.info("Running %s on %s", ", ".join(role for role in (*ROLES, FAUST) if role in self._roles), where)
 
     def _say_what_is_missing(self) -> None:
         deployment, roles = self._deployment, set(self._roles)
@@ -160,3 +170,9 @@ class Service:
             logger.warning("The embedded store takes one process, so the other roles wait for a later run")
         if self._pause.paused:
             logger.warning("Calls and sends are paused: `reticent resume` lets them go on")
+
+
+def _faust_role(deployment: Deployment) -> "FaustRole":
+    from reticent.streams.faust.role import FaustRole  # an embedded bot never loads Faust
+
+    return FaustRole(deployment)

@@ -62,6 +62,9 @@ class EmbeddedDriver:
         self._wal_emptied_for = 0  # the number of a request to scrub
         self._rewrite_at = math.inf
 
+    def status_topic(self) -> str:
+        return ""
+
     def ready(self) -> bool:
         return self._roles is not None
 

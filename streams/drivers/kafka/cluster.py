@@ -27,7 +27,15 @@ from reticent.streams.drivers.kafka.layout import (
 )
 from reticent.streams.drivers.kafka.reader import Reader
 from reticent.streams.drivers.kafka.routing import key_text
-from reticent.streams.drivers.kafka.topics import NOTES, POLICIES, Found, WrongTopics, full_name, partition_count
+from reticent.streams.drivers.kafka.topics import (
+    NOTES,
+    POLICIES,
+    STATUSES,
+    Found,
+    WrongTopics,
+    full_name,
+    partition_count,
+)
 from reticent.streams.log import INPUT_OF, Role
 
 T = TypeVar("T")
@@ -35,6 +43,7 @@ T = TypeVar("T")
 ANSWER_MS = 2000  # for one try, so that a stop is prompt while the brokers are away
 RETRY_SECONDS = 0.2
 OPEN_SECONDS = 45.0  # how long opening waits for partitions to get leaders
+STATUS_TOPIC_TRIES = 25
 RECHECK_SECONDS = 1.0  # a broker may lag behind the others, and another worker may be creating the topics
 
 
@@ -159,6 +168,20 @@ class Cluster:
 
     def _has(self, topic: str) -> bool:
         return topic in self.found and self.found[topic].partitions >= partition_count(self.settings, topic)
+
+    async def status_topic(self) -> str:
+        return await self._ask(lambda: topics.status_topic(self.admin, self.settings))
+
+    async def create_status_topic(self) -> None:
+        """From now on, the fold writes to it."""
+        if not await self.status_topic():
+            await self._ask(lambda: topics.create(self.admin, self.settings, [STATUSES]))
+        for _ in range(STATUS_TOPIC_TRIES):
+            if await self.status_topic():
+                return
+            await asyncio.sleep(RETRY_SECONDS)
+        name, count = full_name(self.settings, STATUSES), self.settings.partitions
+        raise WrongTopics(f"{name} needs {count} partitions. Delete it, and it is made and filled again")
 
     async def refuse_workers(self) -> None:
         """Raise unless every role's consumer group is empty. A killed worker stays a member until its session ends."""

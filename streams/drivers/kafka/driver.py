@@ -33,6 +33,7 @@ class KafkaDriver:
         self.log = log
         self._workers: dict[Role, Worker] = {}
         self._running = False
+        self._status_topic = ""
 
     @classmethod
     async def open(cls, deployment: Deployment) -> Self:
@@ -40,8 +41,12 @@ class KafkaDriver:
 
     async def run(self, stages: Mapping[Role, StageFactory]) -> None:
         self._workers = {role: Worker(self.log, role, build) for role, build in stages.items()}
+        self._status_topic = await self.log.cluster.status_topic()
         self._running = True
         await together([self._watch(), *(worker.run() for worker in self._workers.values())])
+
+    def status_topic(self) -> str:
+        return self._status_topic
 
     def ready(self) -> bool:
         return self._running and all(worker.ready for worker in self._workers.values())
@@ -54,6 +59,7 @@ class KafkaDriver:
         cluster, brokers = self.log.cluster, set[int]()
         while True:
             await cluster.verify(roles=())
+            self._status_topic = await cluster.status_topic()
             before, brokers = brokers, {broker for topic in cluster.found.values() for broker in topic.brokers}
             if gone := before - brokers:
                 for worker in self._workers.values():

@@ -16,6 +16,7 @@ from reticent.streams.log import INPUT_OF, Role, Topic
 
 NOTES = "notes"
 SNAPSHOTS = "snapshots"
+STATUSES = "statuses"  # optional, and so not among the POLICIES that every deployment is checked against
 UNCOMPACTED_SECONDS = 60
 TOPIC_BYTES = 2 * MAX_RECORD_BYTES  # the largest record, with room for its key and its batch
 FRAMING_BYTES = 4096  # a key and the batch's header
@@ -102,6 +103,16 @@ def describe(admin: KafkaAdminClient, settings: Kafka) -> dict[str, Found]:
     return found
 
 
+def status_topic(admin: KafkaAdminClient, settings: Kafka) -> str:
+    """Its id, or nothing if the fold could not write to it. No fault of this topic may stop the bot."""
+    [topic] = admin.describe_topics([full_name(settings, STATUSES)])
+    return str(topic.get("topic_id") or STATUSES) if len(topic["partitions"]) == settings.partitions else ""
+
+
+def replica_count(admin: KafkaAdminClient, settings: Kafka) -> int:
+    return settings.replicas or min(3, len(admin.describe_cluster()["brokers"]))
+
+
 def configs_of(admin: KafkaAdminClient, settings: Kafka, topics: Collection[str]) -> dict[str, dict[str, str]]:
     resources = [ConfigResource("topic", full_name(settings, topic)) for topic in topics]
     described = admin.describe_configs(resources, config_filter="all")["topic"] if topics else {}
@@ -127,7 +138,7 @@ def check_configs(settings: Kafka, configs: dict[str, dict[str, str]]) -> None:
 
 
 def create(admin: KafkaAdminClient, settings: Kafka, topics: Collection[str]) -> None:
-    replicas = settings.replicas or min(3, len(admin.describe_cluster()["brokers"]))
+    replicas = replica_count(admin, settings)
     if refused := _request(admin, settings, topics, replicas, tuned=True):
         if final := _request(admin, settings, refused, replicas, tuned=False):
             topic, cause = next(iter(final.items()))
@@ -146,7 +157,7 @@ def _request(
     """Returns the brokers' reason for each topic that they refuse."""
 
     def plan(topic: str) -> dict[str, Any]:
-        tuning = POLICIES[topic].tuning | {"min.insync.replicas": max(1, replicas - 1)} if tuned else {}
+        tuning = _policy(topic).tuning | {"min.insync.replicas": max(1, replicas - 1)} if tuned else {}
         configs = _needed(topic) | {key: str(value) for key, value in tuning.items()}
         return {"num_partitions": partition_count(settings, topic), "replication_factor": replicas, "configs": configs}
 
@@ -170,5 +181,9 @@ def conform(admin: KafkaAdminClient, settings: Kafka, topic: str, found: Found) 
         admin.create_partitions({name: count})
 
 
+def _policy(topic: str) -> Policy:
+    return _COMPACTED if topic == STATUSES else POLICIES[topic]
+
+
 def _needed(topic: str) -> dict[str, str]:
-    return {key: str(value) for key, value in (POLICIES[topic].needed | {"max.message.bytes": TOPIC_BYTES}).items()}
+    return {key: str(value) for key, value in (_policy(topic).needed | {"max.message.bytes": TOPIC_BYTES}).items()}

@@ -35,6 +35,7 @@ from reticent.streams.monitoring import metrics
 from reticent.streams.stages.fold.cache import StateCache
 from reticent.streams.stages.fold.receipts import FirstReceipts
 from reticent.streams.stages.fold.rows import HELD, DamagedState, read_configuration, stored_state, why_held
+from reticent.streams.stages.fold.statuses import Statuses
 from reticent.streams.stages.fold.timers import Timers, Wake
 
 HOT_CHATS = 120_000  # decoded states in one process; the others are read from the table when they speak
@@ -61,7 +62,13 @@ class _Admitted(NamedTuple):
 
 
 class FoldStage:
-    def __init__(self, partition: Partition, models: Models, now: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        partition: Partition,
+        models: Models,
+        now: Callable[[], float] = time.time,
+        status_topic: Callable[[], str] = lambda: "",
+    ) -> None:
         self._partition = partition
         self._now = now
         self._cache = StateCache(partition)
@@ -70,6 +77,7 @@ class FoldStage:
         if logged := partition.get("configuration"):
             self.engine.fold([read_configuration(logged)])
         self._receipts = FirstReceipts(partition)
+        self._statuses = Statuses(partition, self.engine, status_topic, now)
         self._held = {name.removeprefix(HELD) for name, _ in partition.scan(HELD)}
         for key in self._held:
             logger.error("%s", why_held(key))
@@ -98,6 +106,7 @@ class FoldStage:
         if self.engine.configuration is not configuration:
             rows["configuration"] = encode(self.engine.configuration)
             entries += self._reschedule_requests()
+        entries += self._statuses.updates(keys, rows)
         # Work under way looks in the small topic of erasures. What is built from the log finds them among the events.
         entries += [entry("events", output) for output in outputs if type(output) in (Erasure, Correction)]
         snapshots = _latest_snapshots(offsets, produced) if Snapshot in map(type, outputs) else []
@@ -111,6 +120,7 @@ class FoldStage:
         try:
             while True:
                 await self.tick()
+                await self._statuses.catch_up(self._folding)
                 if self._now() - reported >= 1:
                     reported = self._now()
                     self._report_pending()
