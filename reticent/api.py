@@ -109,11 +109,18 @@ class Reticent:
             raise BadRecord(receipt.error)
         return list(receipt.decisions)
 
-    async def later(self) -> AsyncIterator[Decision]:
-        """Every decision that no `feed` has returned, as it is made: above all, the end of each `pending`."""
+    async def later(self, *, edits: bool = False) -> AsyncIterator[Decision]:
+        """Every decision that no `feed` has returned, as it is made: above all, the end of each `pending`.
+
+        With `edits`, also an `answer` for a message that was `silent` until a quick edit added the bot's name.
+        """
         host = self._host
         while decision := await host.next_later():
-            yield decision
+            prompt = host.prompts.get((decision.key, decision.message))
+            if prompt and prompt.late_call == decision and not edits:
+                await self.report(decision, status="declined")
+            else:
+                yield decision
 
     async def signs(self) -> AsyncIterator[Sign]:
         """The emoji that no decision carries: for a caller whose wait has only turned out to be long."""

@@ -81,7 +81,7 @@ class ReticentCog(commands.Cog):
             self._spawn(self._act, decision)
 
     async def _follow(self) -> None:
-        async for decision in self._reticent.later():
+        async for decision in self._reticent.later(edits=True):
             self._spawn(self._act, decision)
 
     async def _follow_signs(self) -> None:

@@ -9,7 +9,6 @@ from msgspec import Meta
 FORMAT_VERSION = 1
 STATE_VERSION = 2  # of a chat's state, and of the snapshot event that holds one
 MAX_RECORD_BYTES = 1024 * 1024
-EDIT_SUFFIX = "#edit"  # after a message's id, in the decision on an edit that made it a call
 YEAR_10000 = 253_402_300_800
 
 Id = Annotated[str, Meta(min_length=1, max_length=128)]

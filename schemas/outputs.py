@@ -6,7 +6,6 @@ from msgspec import Struct, field
 
 from reticent.schemas.events import ActionKind, Attachment, Correction, Erasure, Features, Snapshot, ToolStatus, ToolUse
 from reticent.schemas.fields import (
-    EDIT_SUFFIX,
     ChatRecord,
     Id,
     ImageRef,
@@ -53,7 +52,7 @@ class Decision(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def reply_to(self) -> str:
         """The platform's id of the message to answer, or to set the emoji on."""
-        return self.target or self.message.removesuffix(EDIT_SUFFIX)
+        return self.target or self.message
 
 
 class Request(ChatRecord, kw_only=True, frozen=True):
@@ -99,6 +98,8 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     scope: Scope | None = None
     voice_notes: tuple[Attachment, ...] = ()
     abilities: Abilities = Abilities()
+    # Why a message is answered after a quick edit added the bot's name. Its own decision was final, so no log has this.
+    late_call: Decision | None = None
 
 
 class Shown(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -50,6 +50,8 @@ def behaviour(*layers: Overrides) -> Settings:
         for key, presets in PRESETS.items():
             if key in layer and not any(key in later for later in layers[position + 1 :]):
                 merged |= presets.get(str(layer[key]).lower(), {})
+        if "cooldown.seconds" in layer:  # whoever sets the least time between answers means it
+            merged["cooldown.hurry"] = False
         merged |= layer
     return _build(Settings, merged)
 

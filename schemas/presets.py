@@ -6,6 +6,7 @@ PRESETS: dict[str, dict[str, Overrides]] = {
     "preset": {
         "quiet": {
             "cooldown.seconds": 60,
+            "cooldown.hurry": False,
             "share.max": 0.3,
             "share.inferred_max": 0.2,
             "routing.confidence": 0.8,
@@ -17,6 +18,7 @@ PRESETS: dict[str, dict[str, Overrides]] = {
         "lively": {
             "cooldown.seconds": 4,
             "cooldown.stretch": 4,
+            "cooldown.hurry": True,
             "share.inferred_max": 0.5,
             "routing.confidence": 0.4,
             "chain.max_answers": 10,

@@ -69,6 +69,9 @@ class Share(Section, frozen=True):
 class Cooldown(Section, frozen=True):
     seconds: Annotated[Seconds, about("The least time between two answers in a group.")] = 10
     stretch: Annotated[float, Meta(ge=1, le=100), about("How many times longer it grows as the bot dominates.")] = 8
+    hurry: Annotated[
+        bool, about("At a low share, shorten it so that no question waits over 30 s. Setting `seconds` turns this off.")
+    ] = True
 
 
 class Chain(Section, frozen=True):

@@ -91,10 +91,11 @@ class Task(Part, frozen=True, kw_only=True):
     for_caller: bool = False  # it came through the Python or HTTP API
     over_share: bool = False  # it waits for the bot's share to fall
     has_source: bool = False  # a document covers this question to the room
-    low_share: bool = False  # it came while the bot's share was low
+    low_share: bool = False  # it came while the bot's share was low, and was no part of a flood
     signed: bool = False  # its author has had a sign that it waits, or is to get none
     low_value: float = 0.0
     features: Features = Features()
+    by_edit: bool = False  # an edit made it a call, after its first message had had its final decision
 
     @property
     def first(self) -> Line:

@@ -5,7 +5,6 @@ from collections.abc import Container
 from msgspec.structs import replace
 
 from reticent.schemas.events import Author, Edit, Event, FactLearned, Insight, Message, Outcome, ReminderSet, Transcript
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import action_id
 
 Derived = Outcome | FactLearned | Insight | ReminderSet
@@ -37,7 +36,7 @@ def drawn_from(event: Event, bot: str) -> tuple[str, ...]:
     """The messages that a derived event answers or rests on. It is erased together with any of them."""
     match event:
         case Outcome() | FactLearned() | ReminderSet():
-            return (event.message.removesuffix(EDIT_SUFFIX),)
+            return (event.message,)
         case Insight():
             return tuple(message for opinion in event.opinions for message in opinion.messages)
         case Message(reply_to=str(parent)) if event.author.id == bot:

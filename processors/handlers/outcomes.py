@@ -5,7 +5,6 @@ from reticent.processors.chat.step import Step
 from reticent.processors.service import notices
 from reticent.processors.suppress import budgets
 from reticent.schemas.events import Outcome
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.state import Line
 
 
@@ -16,5 +15,5 @@ def on_outcome(step: Step, outcome: Outcome) -> None:
     # The first call was charged when the answer was decided.
     budgets.spend(step.state, answer.author, max(0, outcome.calls - 1), outcome.input_tokens + outcome.output_tokens)
     if outcome.status == "failed" and outcome.stage == "llm" and answer.explicit:
-        asked = Line(answer.message.removesuffix(EDIT_SUFFIX), step.now, answer.author, thread=answer.thread)
+        asked = Line(answer.message, step.now, answer.author, thread=answer.thread)
         notices.apologise(step, asked, "failed")

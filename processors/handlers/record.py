@@ -39,7 +39,7 @@ def on_arrival(step: Step, arrival: Arrival, reason: Reason, checks: Sequence[Ch
         reaction.give_sign(step, task, sign)
 
     if action == "answer":
-        _answer(step, task)
+        _answer(step, task, reason)
     elif action == "reaction":
         reaction.react(step, arrival)
     elif reason is Reason.TRANSCRIBING:
@@ -68,7 +68,7 @@ def end(step: Step, task: Task, reason: Reason, checks: Sequence[Check] = ()) ->
     for part in task.parts[1:]:
         decision(step, task, part.id, Reason.MERGED if answered else reason)
     if answered:
-        _answer(step, task)
+        _answer(step, task, reason)
     elif sign:
         reaction.give_sign(step, task, sign)
     elif notices.will_explain(step, task, reason):
@@ -86,6 +86,8 @@ def decision(
 ) -> None:
     state = step.state
     history.note_reason(state, message, reason)
+    if task.by_edit and message == task.first.id:
+        return
     if step.wanted.traces:
         judgment = Judgment(route.confidence, route.weighed) if route and route.weighed else None
         step.outputs.append(
@@ -98,24 +100,27 @@ def decision(
                 ceiling=step.settings.share.max,
             )
         )
-    step.outputs.append(
-        Decision(
-            chat=state.chat,
-            message=message,
-            ts=state.clock,
-            action=reason.action,
-            layer=reason.layer,
-            reason=reason,
-            addressed=task.route in FOR_THE_BOT,
-            low_value=task.low_value,
-            bot_share=history.bot_share(state, step.settings.share),
-            features=task.features,
-            state=step.mood,
-            pseudo_markers=state.affect.markers,
-            source=state.source,
-            target=task.target.id if task.target and reason.action != "silent" else None,
-            emoji=emoji,
-        )
+    step.outputs.append(_decided(step, task, message, reason, emoji))
+
+
+def _decided(step: Step, task: Task, message: str, reason: Reason, emoji: str | None = None) -> Decision:
+    state = step.state
+    return Decision(
+        chat=state.chat,
+        message=message,
+        ts=state.clock,
+        action=reason.action,
+        layer=reason.layer,
+        reason=reason,
+        addressed=task.route in FOR_THE_BOT,
+        low_value=task.low_value,
+        bot_share=history.bot_share(state, step.settings.share),
+        features=task.features,
+        state=step.mood,
+        pseudo_markers=state.affect.markers,
+        source=state.source,
+        target=task.target.id if task.target and reason.action != "silent" else None,
+        emoji=emoji,
     )
 
 
@@ -142,11 +147,12 @@ def _enqueue(step: Step, task: Task) -> None:
         end(step, tasks[-1], Reason.OVERFLOW)
 
 
-def _answer(step: Step, task: Task) -> None:
+def _answer(step: Step, task: Task, reason: Reason) -> None:
     state = step.state
-    if step.is_live(task.imported) or step.wanted.prompts:
+    if step.is_live(task.imported) or step.wanted.prompts or task.by_edit:
         prompt = build_prompt(state, task, step.settings, step.now)
-        prompt = replace(prompt, deadline=speech.deadline(step, task))
+        late_call = _decided(step, task, task.first.id, reason) if task.by_edit else None
+        prompt = replace(prompt, deadline=speech.deadline(step, task), late_call=late_call)
         abilities = abilities_for(step, task)
         step.outputs.append(
             replace(prompt, abilities=abilities, for_caller=task.for_caller, erasures=state.erased.count)

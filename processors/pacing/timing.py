@@ -9,11 +9,14 @@ from reticent.processors.chat.step import Step
 from reticent.processors.chat.turn import Finding, Turn, reaches
 from reticent.processors.pacing import queue
 from reticent.processors.suppress import crowding, restraint
+from reticent.schemas.reasons import Reason
 from reticent.schemas.state import Task
 
 LONG_WAIT_SECONDS = 30
 _LOW_SHARE = 0.3
+_AIM_SECONDS = 28  # a little less, so that a question is answered before it is owed a sign
 _CHAT_FLOOD, _PERSON_FLOOD = 8, 3  # in waiting tasks
+_FLOOD_SECONDS = 300  # thirty answers in this time outrun the usual cooldown
 
 
 def cooldown(step: Step) -> float:
@@ -33,6 +36,16 @@ def cooldown(step: Step) -> float:
 
 def has_low_share(step: Step) -> bool:
     return history.bot_share(step.state, step.settings.share) < _LOW_SHARE
+
+
+def is_promised_soon(step: Step, person: str) -> bool:
+    """Whether a new question is owed a short wait: the share is low, and there is no flood."""
+    state = step.state
+    if not has_low_share(step) or len(within(state.speech.answers, step.now, _FLOOD_SECONDS)) >= speech.RECENT_ANSWERS:
+        return False
+    theirs = (line for line in state.history.recent if line.author == person and not line.own)
+    overfills = (history.reason_of(state, line.id) is Reason.OVERFLOW for line in theirs)
+    return not (queue.asked_by(person, state.pacing.tasks) and any(overfills))
 
 
 def due(step: Step, task: Task) -> float:
@@ -55,7 +68,7 @@ def sign_due(task: Task) -> float:
 def will_wait_long(step: Step, task: Task) -> bool:
     """For a task that is about to join the queue. How long the model will take is not known, and not counted."""
     spoke_ts, ahead = step.state.speech.spoke_ts, queue.place_for(step.state.pacing.tasks, task)
-    if task.private or spoke_ts is None:
+    if task.private or spoke_ts is None or (task.low_share and step.settings.cooldown.hurry):
         return False
     return spoke_ts + (ahead + 1) * _pause(step, task) - step.now > LONG_WAIT_SECONDS
 
@@ -95,12 +108,24 @@ def has_no_place(step: Step, turn: Turn) -> Finding | None:
 
 
 def _pause(step: Step, task: Task) -> float:
-    """The cooldown before this task. It is stretched only to restrain a bot that talks too much, or a flood."""
+    """The cooldown before this task, which is cut short if that keeps a promise."""
+    usual, spoke_ts = _usual_pause(step, task), step.state.speech.spoke_ts
+    if not step.settings.cooldown.hurry or task.is_unasked or spoke_ts is None:
+        return usual
+    # The answers up to each promised one are spread evenly over the time that is left for it.
+    waiting = enumerate((each for each in step.state.pacing.tasks if not each.is_unasked), 1)
+    gaps = ((each.since + _AIM_SECONDS - spoke_ts) / place for place, each in waiting if each.low_share)
+    return max(0.0, min([usual, *gaps]))
+
+
+def _usual_pause(step: Step, task: Task) -> float:
+    """It is stretched only to restrain a bot that talks too much, or a flood."""
     least, speech_state, tasks = step.settings.cooldown.seconds, step.state.speech, step.state.pacing.tasks
     author, others = task.first.author, [other for other in tasks if other is not task and not other.is_unasked]
     if task.distress:
         return least
-    if task.is_unasked or len(others) >= _CHAT_FLOOD or queue.asked_by(author, tasks) >= _PERSON_FLOOD:
+    is_flood = len(others) >= _CHAT_FLOOD or queue.asked_by(author, tasks) >= _PERSON_FLOOD
+    if task.is_unasked or (is_flood and not task.low_share):
         return cooldown(step)
     # One low share counts for the whole queue, so that its order is kept.
     low_share = has_low_share(step) or any(each.low_share for each in (task, *others))

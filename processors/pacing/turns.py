@@ -43,7 +43,7 @@ def owed(step: Step, task: Task, message: Message, words: str, meaning: Meaning)
         private=message.private,
         distress=distress,
         wants_image=step.settings.images.generate and meaning.image_request >= _IMAGE_REQUEST and task.is_explicit,
-        low_share=timing.has_low_share(step),
+        low_share=timing.is_promised_soon(step, message.author.id),
         from_bot=message.author.is_bot,
         from_admin=message.author.is_admin and not message.private,
         imported=message.imported,

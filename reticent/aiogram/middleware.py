@@ -20,7 +20,6 @@ from reticent.aiogram.reader import Reader, source_of, with_rights
 from reticent.api import Reticent
 from reticent.schemas import events
 from reticent.schemas.errors import ReticentError
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Decision
 from reticent.streams.tasks import stop, together
 
@@ -37,7 +36,7 @@ class ReticentMiddleware:
         self._reticent, self._passes = reticent, passes
         self._bots: dict[str, Bot] = {}
         self._context: dict[str, Any] = {}
-        self._edits: TTLCache[Name, Update] = TTLCache(10_000, 300)  # one that adds the bot's name is decided on
+        self._edits: TTLCache[Name, Update] = TTLCache(10_000, 900)  # one that adds the bot's name may be answered
         self._starting = asyncio.Lock()
         self._follower: asyncio.Task[None] | None = None
         self._handlers: set[asyncio.Task[None]] = set()
@@ -117,11 +116,10 @@ class ReticentMiddleware:
     async def _on_edit(self, handler: Handler, message: Any, data: dict[str, Any]) -> Any:
         if event := await self._read(data["bot"], message):
             edit = events.Edit(source=event.source, chat=event.chat, id=event.id, ts=event.ts, text=event.text)
-            as_call = event.key, event.id + EDIT_SUFFIX
-            self._edits[as_call] = Update(update_id=data["event_update"].update_id, message=message)
+            name = event.key, event.id
+            self._edits[name] = Update(update_id=data["event_update"].update_id, message=message)
             await self._reticent.feed(edit)
-            for name in ((event.key, event.id), as_call):
-                await self._held.save(name, edited=message)
+            await self._held.save(name, edited=message)
         return await handler(message, data)
 
     async def _on_request(
@@ -168,7 +166,7 @@ class ReticentMiddleware:
         await together([self._follow_decisions(), self._follow_signs()])
 
     async def _follow_decisions(self) -> None:
-        async for decision in self._reticent.later():
+        async for decision in self._reticent.later(edits=True):
             handling = asyncio.create_task(self._conclude(decision))
             self._handlers.add(handling)
             handling.add_done_callback(self._handlers.discard)
@@ -180,9 +178,10 @@ class ReticentMiddleware:
 
     async def _conclude(self, decision: Decision) -> None:
         name, bot = (decision.key, decision.message), self._bots.get(decision.source)
-        if edit := self._edits.pop(name, None):
-            self._held.reserve(name, edit)
+        edit = self._edits.pop(name, None)
         try:
+            if edit and decision.action == "answer" and self._reticent.prompt(decision).late_call:
+                self._held.reserve(name, edit)
             update = await (self._held.save(name) if decision.action == "pending" else self._held.take(name))
             is_due = decision.action == "answer" and time.time() < self._reticent.prompt(decision).deadline
             if is_due and update and bot:

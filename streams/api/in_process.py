@@ -148,6 +148,7 @@ class Host:
                     continue
                 _keep(self.prompts, (key, prompt.message), prompt)
                 _keep(self._ungathered, (key, prompt.message), None)
+                decisions += filter(None, [prompt.late_call])
             elif topic == "responses":
                 response = decode(value, Response)
                 if response.kind == "notice":

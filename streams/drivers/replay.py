@@ -26,7 +26,7 @@ class Folded(NamedTuple):
     events: Sequence[Event]
     decisions: list[Decision]
     traces: list[Trace]  # one for each decision, when they were asked for
-    prompts: Sequence[Prompt] = ()  # one for each answer, likewise
+    prompts: Sequence[Prompt] = ()  # one for each answer, likewise, and always for a call made by an edit
 
 
 class Replay:
@@ -121,8 +121,9 @@ class _LiveRun:
 
     def fold(self, events: Sequence[Event]) -> None:
         for output in self.engine.fold(events) if self.engine else ():
-            if type(output) is Decision and output.action == "answer":
-                self.answers[output.key, output.target or output.message] = output.ts
+            decision = output.late_call if type(output) is Prompt else output
+            if type(decision) is Decision and decision.action == "answer":
+                self.answers[decision.key, decision.reply_to] = decision.ts
 
     def _differs(self, logged: Configuration) -> bool:
         with suppress(BadSettings):  # the replay will name that record

@@ -47,6 +47,16 @@ async def test_a_pending_task_falls_due_by_itself_with_its_edited_text_though_no
         assert "Redis" in bot.prompt(due).user
 
 
+@pytest.mark.parametrize(("edits", "due"), [(True, "1"), (False, "2")])
+async def test_a_call_by_an_edit_reaches_only_a_program_that_asks_for_it_and_holds_no_other_up(edits, due):
+    async with Reticent(BOT | {"cooldown.seconds": 0}, reports=True) as bot:
+        await bot.feed(message(1, "Ada", "how do I restart nginx?"))
+        assert await bot.feed(Edit(chat="c", id="1", ts=time.time(), text=QUESTION)) == []
+        await bot.feed(message(2, "Bo", ANOTHER))
+        answer = await anext(bot.later(edits=edits))
+        assert (answer.message, answer.action, bot.prompt(answer).reply_to) == (due, "answer", due)
+
+
 async def test_with_reports_the_chat_waits_for_one_and_learns_what_was_sent(store):
     async with Reticent(BOT | {"cooldown.seconds": 0}, store=store, reports=True) as bot:
         [answer] = await bot.feed(message(1, "Ada", QUESTION))

@@ -93,10 +93,9 @@ def test_values_stay_in_range_and_every_pending_ends_once(seed, speech):
         assert all(0 <= value <= 10 for value in (*astuple(decision.state), *astuple(decision.pseudo_markers)))
         assert 0 <= decision.bot_share <= 1
         actions[decision.chat, decision.message].append(decision.action == "pending")
-    decided = {(chat, message.removesuffix("#edit")) for chat, message in actions}
-    assert decided == {(event.chat, event.id) for event in log if type(event).__name__ == "Message"}
+    assert set(actions) == {(event.chat, event.id) for event in log if type(event).__name__ == "Message"}
     assert {tuple(history) for history in actions.values()} == {(False,), (True, False)}
-    prompts = [output.id for output in outputs if isinstance(output, Prompt)]
+    prompts = [output.id for output in outputs if isinstance(output, Prompt) and not output.late_call]
     answers = sum(decision.action == "answer" for decision in decisions(outputs))
     assert len(prompts) == len(set(prompts)) == (answers if speech == "reported" else 0)
 

@@ -1,6 +1,9 @@
+from itertools import pairwise
+from random import Random
+
 import pytest
 
-from reticent.schemas.outputs import Response
+from reticent.schemas.outputs import Decision, Response
 from tests.support.chat import Chat
 
 
@@ -26,6 +29,52 @@ def test_at_a_low_share_a_direct_question_waits_half_a_minute_at_most(between, r
     assert max(decision.bot_share for decision in chat.decisions if decision.addressed) < 0.3
     assert max(waits(chat)) <= 30
     assert len(chat.answers) >= 49
+
+
+def crowded(seed, settings=None):
+    """Talk at any pace, with bursts of up to three questions a person."""
+    chat, random = Chat(settings), Random(seed)
+    for burst in range(12):
+        chat.wait(random.choice((0, 20, 200)) + 300 * (burst % 2))
+        pace = random.choice((0, 0.2, 1, 4, 15))
+        for line in range(random.randrange(25)):
+            chat.say("Bo", f"my rack has {line} fans and it is loud", after=random.random() * pace)
+        for number in random.sample(range(15), random.randrange(12)):
+            text = f"Johnny, how do I open port {burst}0{number}?"
+            chat.say(f"P{burst}-{number % 5}", text, after=random.random() * pace)
+    chat.finish()
+    return chat
+
+
+@pytest.mark.parametrize("preset", ["normal", "lively"])
+@pytest.mark.parametrize("seed", range(5))
+def test_however_many_are_queued_a_question_asked_at_a_low_share_waits_half_a_minute_at_most(seed, preset):
+    chat = crowded(seed, {"preset": preset})
+    promised = [
+        chat.final(decision).ts - decision.ts
+        for decision in chat.decisions
+        if decision.action == "pending" and decision.bot_share < 0.3
+    ]
+    assert len(promised) > 15 and max(promised) <= 30
+
+
+def test_ten_questions_at_once_are_spread_over_half_a_minute_and_two_keep_the_usual_pause():
+    def answered_at(count):
+        chat = Chat()
+        for number in range(count):
+            chat.say(f"P{number}", f"Johnny, what is {number} times seven?", after=0)
+        chat.finish()
+        return [round(answer.ts - chat.now) for answer in chat.answers]
+
+    assert answered_at(2) == [0, 10]
+    assert answered_at(11) == [0, 3, 6, 8, 11, 14, 17, 20, 22, 25, 28]
+
+
+@pytest.mark.parametrize("settings", [{"cooldown.seconds": 10}, {"cooldown.seconds": 10, "preset": "lively"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cooldown_that_the_owner_has_set_lies_between_any_two_answers(seed, settings):
+    answers = crowded(seed, settings).answers
+    assert min(later.ts - earlier.ts for earlier, later in pairwise(answers)) >= 10
 
 
 def test_the_set_cooldown_holds_at_any_share():
@@ -137,18 +186,30 @@ def test_an_explicit_call_is_answered_although_a_person_has_replied():
     assert chat.final(call).action == "answer"
 
 
-def test_a_name_added_by_a_quick_edit_is_heard_once():
+@pytest.mark.parametrize("must_wait", [False, True])
+def test_a_name_added_by_a_quick_edit_is_heard_once_with_no_second_decision(must_wait):
     chat = Chat(speech="reported")
     asked = chat.say("Ada", "Jimmy, how do I list open ports?")
-    for text in ("Johnny, how do I list open ports?", "Johnny, how do I list all open ports?"):
-        chat.event("edit", after=10, id=asked.message, text=text)
-    assert [(each.message == asked.message, each.action) for each in chat.decisions] == [
-        (True, "silent"),
-        (False, "answer"),
-    ]
+    if must_wait:
+        chat.bot_says("News.")
+    before = chat.decisions
+    for text in ("Johnny, how do I list open ports?", "Johnny, how do I list open ports? All of them"):
+        chat.event("edit", after=2, id=asked.message, text=text)
+    chat.wait(30)
+    assert asked.action == "silent" and chat.decisions == before
     (prompt,) = chat.prompts
-    assert chat.answers[0].target == prompt.reply_to == asked.message
-    assert prompt.user.endswith("Johnny, how do I list open ports?")
+    assert prompt.message == prompt.reply_to == prompt.late_call.message == asked.message
+    assert prompt.late_call.reason == ("waited" if must_wait else "named")
+    assert "Johnny, how do I list open ports?" in prompt.user
+
+
+def test_a_call_by_an_edit_is_dropped_if_its_message_is_deleted_while_it_waits():
+    chat = Chat(speech="reported")
+    asked = chat.say("Ada", "how do I list open ports?")
+    chat.bot_says("News.")
+    chat.event("edit", after=1, id=asked.message, text="Johnny, how do I list open ports?")
+    assert chat.state.pacing.tasks
+    assert not chat.of(Decision, chat.event("delete", id=asked.message)) + chat.wait(60) + chat.prompts
 
 
 @pytest.mark.parametrize(

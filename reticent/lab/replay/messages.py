@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Check, Decision, Judgment
 from reticent.streams.drivers.replay import Folded
 
@@ -102,8 +101,15 @@ class Joiner:
             if self._selection.shows(moment.arrival, self._titles):
                 yield moment
 
+    def late_calls(self, folded: Folded) -> Iterator[Moment]:
+        """The answers to messages that got the bot's name by an edit. They are no decisions, and are only shown."""
+        for prompt in folded.prompts:
+            if (call := prompt.late_call) and self._selection.shows(call, self._titles):
+                author = Author(prompt.author, "(after an edit)")
+                edited = Message(chat=call.chat, id=call.message, ts=call.ts, author=author, text="it calls the bot")
+                yield Moment(edited, call, call)
+
 
 def _lost(decision: Decision) -> Message:
-    """An edit can make a call, and a snapshot may hold a task whose message came before the log starts."""
-    origin = "(an edit)" if decision.message.endswith(EDIT_SUFFIX) else "(before the log)"
-    return Message(chat=decision.chat, id=decision.message, ts=decision.ts, author=Author("?", origin))
+    """A snapshot may hold a task whose message came before the log starts."""
+    return Message(chat=decision.chat, id=decision.message, ts=decision.ts, author=Author("?", "(before the log)"))

@@ -1,6 +1,7 @@
 """One replay, shown as a timeline, a summary, JSON Lines or a page."""
 
 import sys
+from heapq import merge
 from pathlib import Path
 from typing import Literal
 
@@ -29,7 +30,8 @@ def report(
         if form == "json":
             sys.stdout.buffer.write(encode_lines([moment.decision for moment in moments]))
         elif form == "timeline":
-            show(line for moment in moments for line in timeline.lines(moment))
+            in_order = merge(moments, joiner.late_calls(folded), key=lambda moment: moment.decision.ts)
+            show(line for moment in in_order for line in timeline.lines(moment))
     if not summary.messages:
         tell("the log holds no messages" if selection == EVERYTHING else "no message is in that chat and time range")
     elif form != "json":

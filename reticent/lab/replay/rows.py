@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from reticent.lab.replay.messages import name_of
 from reticent.processors.engine import Engine
 from reticent.schemas.events import Author, Correction, Delete, Edit, Event, Message, Outcome, Transcript
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Check, Decision, Judgment, Trace
 from reticent.streams.drivers.replay import Folded
 
@@ -103,10 +101,6 @@ class Rows:
             row.then, row.then_checks = decision, checks
 
     def _change(self, id: str) -> Row | None:
-        """An edit that makes a message a call is decided under an id of its own, and so gets a row of its own."""
-        if id not in self._by_id and (edited := self._by_id.get(id.removesuffix(EDIT_SUFFIX))):
-            undecided = dict.fromkeys(("decision", "then", "judgment", "outcome", "correction"))
-            self._append(replace(edited, id=id, checks=(), then_checks=(), **undecided))
         if row := self._by_id.get(id):
             self.version = self._changed_at[row.n] = self.version + 1
         return row

@@ -6,7 +6,6 @@ from contextlib import closing
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, decode_event, encode
 from reticent.schemas.events import Delete, Edit, Erasure, Message, Outcome, Snapshot
-from reticent.schemas.fields import EDIT_SUFFIX
 from reticent.schemas.outputs import Decision, Prompt, action_id
 from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.log import EmbeddedPartition
@@ -105,8 +104,7 @@ def _check_erased(world, events, stored):
 def _check_decided_once(world, decisions):
     said = sorted(event.id for event in world.conditions.script if isinstance(event, Message))
     final = sorted(decision.message for decision in decisions if decision.action != "pending")
-    of_messages = [id for id in final if not id.endswith(EDIT_SUFFIX)]  # an edit that calls the bot gets its own
-    assert of_messages == said and len(set(final)) == len(final), "a message was lost, or decided twice"
+    assert final == said, "a message was lost, or decided twice"
 
 
 def _check_sent_once(world, decisions, events):
