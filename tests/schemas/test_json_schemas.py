@@ -18,7 +18,7 @@ MESSAGE = {"type": "message", "chat": "c1", "id": "17", "ts": 1767225600, "autho
 def test_the_published_schemas_are_those_of_the_code(tmp_path):
     assert CliRunner().invoke(app, ["schemas", str(tmp_path)]).exit_code == 0
     generated, published = ({path.name: path.read_text() for path in at.iterdir()} for at in (tmp_path, PUBLISHED))
-    assert sorted(generated) == sorted(f"{name}.json" for name in (*get_args(Topic), "openapi"))
+    assert sorted(generated) == sorted(f"{name}.json" for name in (*get_args(Topic), "statuses", "openapi"))
     stale = [name for name in generated | published if generated.get(name) != published.get(name)]
     assert not stale, "run `reticent schemas docs/schemas`"
 

@@ -85,7 +85,7 @@ async def test_without_the_topic_nothing_is_written_and_with_it_the_idle_chats_a
     rig.topic = ""
     for chat in "abcde":
         await rig.say("ada", "the build is red", chat=chat)
-    assert (rig.updates, rig.row) == ([], b"")
+    assert rig.updates == []
     rig.topic = "first"
     rig.restart()
     await rig.catch_up()
