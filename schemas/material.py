@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from reticent.schemas.events import Polarity
 from reticent.schemas.state import Fact, Line, Referent
 
 
@@ -13,6 +14,15 @@ class Document(Struct, frozen=True, omit_defaults=True, gc=False):
     text: str = ""
     note: str = ""  # in fixed words: what was left unread or, without `text`, why
     covers: bool = False  # a passage that clearly holds what was asked
+
+
+class Remark(Struct, frozen=True, gc=False):
+    """What someone said of a thing, as an insight read it."""
+
+    line: Line  # its text is only the words of the opinion
+    entity: str
+    polarity: Polarity
+    naming: Line  # the message that names the entity, without its text
 
 
 class Material(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -30,6 +40,7 @@ class Material(Struct, frozen=True, omit_defaults=True, gc=False):
     topic: str = ""
     documents: tuple[Document, ...] = ()  # the files and pages that the target is about
     passages: tuple[Document, ...] = ()
+    remarks: tuple[Remark, ...] = ()  # on the things that the target names
 
     @property
     def lines(self) -> tuple[Line, ...]:

@@ -175,6 +175,9 @@ class Insights(Section, frozen=True):
     overlap_messages: Annotated[
         int, Meta(ge=0, le=RECENT_LINES), about("Earlier messages shown with them, to which a word may refer back.")
     ] = 5
+    min_reward: Annotated[
+        float, Meta(ge=0, le=1), about("An insight with a lower reward reaches no memory, state or prompt.")
+    ] = 0.5
 
 
 class Affect(Section, frozen=True):

@@ -10,7 +10,7 @@ from reticent.processors.chat.history import LINE_CHARS, TASK_CHARS
 from reticent.processors.context import wording
 from reticent.processors.context.quoting import cut, estimate_tokens, tokens_of
 from reticent.processors.context.user_turn import age_note
-from reticent.schemas.material import Document, Material
+from reticent.schemas.material import Document, Material, Remark
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.state import Line
 
@@ -28,6 +28,7 @@ class Candidates(NamedTuple):
     chain: Sequence[Line] = ()  # what the parent replies to, and so on
     newest: Sequence[Line] = ()
     exchanges: Sequence[Line] = ()  # the asker's last ones with the bot
+    voicing: Sequence[Line] = ()  # the remarks' whole messages, since a model may have misread them
     matches: Sequence[Line] = ()  # what the question's words find
     period: Sequence[Line] = ()  # of the time that the question names
     catches_up: bool = False  # the question asks what has happened, so its own words matter little
@@ -43,13 +44,16 @@ def fit(candidates: Candidates, prompt: Prompt, tokens: int) -> Material:
     budget.take_lines(candidates.chain, 1 / 2)
     budget.take_lines(candidates.newest[:LAST_LINES], 2 / 3)
     passages = budget.take_passages(material.passages, 1 / 2)
+    remarks = budget.take_remarks(material.remarks, 1 / 4)
+    budget.take_lines(candidates.voicing, 1 / 4, OLDER_LINE_TOKENS)
     budget.take_lines(candidates.exchanges, 1 / 4, OLDER_LINE_TOKENS)
     budget.take_lines(candidates.matches, 1 / 5 if candidates.catches_up else 4 / 5, OLDER_LINE_TOKENS)
     budget.take_lines(candidates.period, 1, OLDER_LINE_TOKENS // 2)
     budget.take_lines(candidates.newest, 1, OLDER_LINE_TOKENS)
     background = sorted(budget.chosen.values(), key=lambda line: (line.ts, candidates.order.get(line.id, inf)))
     gaps = [line.id for line in background if budget.follows_gap(line)]
-    return replace(material, root=root, passages=passages, background=tuple(background), gaps=tuple(gaps))
+    material = replace(material, root=root, passages=passages, remarks=remarks)
+    return replace(material, background=tuple(background), gaps=tuple(gaps))
 
 
 class _Budget:
@@ -107,6 +111,15 @@ class _Budget:
             taken.append(passage := replace(whole, text=cut(whole.text, for_text)))
             room, self._left = room - _document_cost(passage), self._left - _document_cost(passage)
         return tuple(taken)
+
+    def take_remarks(self, remarks: Iterable[Remark], part: float) -> tuple[Remark, ...]:
+        room, taken = int(self._left * part), []
+        for remark in remarks:
+            if (cost := self._cost(remark.line) + tokens_of(remark.entity) + 2 * _LABEL_TOKENS) > room:
+                break
+            taken.append(remark)
+            room, self._left = room - cost, self._left - cost
+        return tuple(sorted(taken, key=lambda remark: remark.line.ts))
 
     def follows_gap(self, line: Line) -> bool:
         return line.id in self._previous and self._previous[line.id] not in self._shown

@@ -8,7 +8,7 @@ from reticent.processors.chat.clock import DAY, HOUR
 from reticent.processors.context import wording
 from reticent.processors.context.quoting import quote, quote_unless_plain
 from reticent.schemas.fields import YEAR_10000
-from reticent.schemas.material import Document, Material
+from reticent.schemas.material import Document, Material, Remark
 from reticent.schemas.state import UNKNOWN_TIME, Line, Referent
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")  # in any locale
@@ -23,13 +23,15 @@ def local_time(ts: float, timezone: str) -> datetime:
 
 
 def user_turn(material: Material, now: float, timezone: str) -> str:
-    asked, transcript = material.asked, Transcript(material.lines, now, timezone)
+    asked = material.asked
+    transcript = Transcript([*material.lines, *(remark.line for remark in material.remarks)], now, timezone)
     sections = {
         _situation(material, now, timezone): [""],
         wording.PASSAGES: [*map(_document, material.passages)],
         wording.ROOT: [transcript.row(material.root)] if material.root else [],
         wording.BACKGROUND: [*transcript.rows(material.background, material.gaps)],
         wording.REFERENTS: [*map(_referent, material.referents)],
+        wording.REMARKS: [*map(transcript.remark, material.remarks)],
         wording.FACTS: [f"- {quote(fact.text)} (noted {_days_ago(now - fact.ts)})" for fact in material.facts],
         wording.PARENT: [transcript.row(material.parent)] if material.parent else [],
         wording.QUOTE: [quote(material.quote)] if material.quote else [],
@@ -71,6 +73,11 @@ class Transcript:
         else:
             label, text = self.label(line), quote(line.text)
         return f"{label}: {text}{_cut_note(line)}{age_note(line.ts, self._now, self._timezone)}"
+
+    def remark(self, remark: Remark) -> str:
+        line = remark.line
+        view = f"{self.label(line)} was {remark.polarity} about {quote(remark.entity)}"
+        return f"- {view}: {quote(line.text)}{age_note(line.ts, self._now, self._timezone)}"
 
 
 def age_note(ts: float, now: float, timezone: str) -> str:

@@ -6,6 +6,7 @@ MEMORY = "MEMORY:"
 BACKGROUND = "Background (context only, do not answer it):"
 FACTS = "What you remember about the writer:"
 REFERENTS = "What words lately stood for:"
+REMARKS = "Opinions that people here have voiced. If the target message asks for them, say who said what:"
 PARENT = "The target message replies to:"
 TARGET = "The target message, which alone is to be answered, comes next from"
 STATE = "Control values for the manner of this reply:"
@@ -13,7 +14,7 @@ ROOT = "The first message of this thread:"
 QUOTE = "The target message quotes these words, which are its subject:"
 DOCUMENTS = "Files and pages that go with the target message:"
 PASSAGES = "Passages from the group's documents, each after its source. If one answers the question, rely on it:"
-HEADINGS = (BACKGROUND, FACTS, REFERENTS, PARENT, TARGET, STATE, ROOT, QUOTE, DOCUMENTS, PASSAGES)
+HEADINGS = (BACKGROUND, FACTS, REFERENTS, REMARKS, PARENT, TARGET, STATE, ROOT, QUOTE, DOCUMENTS, PASSAGES)
 
 GAP = "[messages left out]"
 CUT = " [… {characters:,} characters cut …] "

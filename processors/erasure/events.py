@@ -1,10 +1,21 @@
 """Which erased ids take an event's words, and what is left of it."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from msgspec.structs import replace
 
-from reticent.schemas.events import Author, Edit, Event, FactLearned, Insight, Message, Outcome, ReminderSet, Transcript
+from reticent.schemas.events import (
+    Author,
+    Edit,
+    Event,
+    FactLearned,
+    Insight,
+    Message,
+    Opinion,
+    Outcome,
+    ReminderSet,
+    Transcript,
+)
 from reticent.schemas.outputs import action_id
 
 Derived = Outcome | FactLearned | Insight | ReminderSet
@@ -57,6 +68,8 @@ def words_of(event: Event) -> str:
 
 def redact(event: Event, erased: Container[str], bot: str) -> Event:
     """The event without the words of the erased ids. It is the same object if it has none of them."""
+    if isinstance(event, Insight) and event.id not in erased:
+        return without_opinions(event, lambda opinion: any(id in erased for id in opinion.messages))
     if any(id in erased for id in (*ids_of(event), *drawn_from(event, bot))):
         return without_words(event) if isinstance(event, Message) else _without_text(event)
     if isinstance(event, Message) and event.reply_to and event.reply_to in erased:
@@ -71,6 +84,12 @@ def without_words(message: Message) -> Message:
 
 def without_quote(message: Message) -> Message:
     return replace(message, reply_to_text="", reply_to_image=None, reply_to_attachments=(), quote="")
+
+
+def without_opinions(insight: Insight, is_erased: Callable[[Opinion], bool]) -> Insight:
+    """Each opinion names its own messages, so the others of the same window stay."""
+    kept = tuple(opinion for opinion in insight.opinions if not is_erased(opinion))
+    return insight if kept == insight.opinions else replace(insight, opinions=kept)
 
 
 def _without_text(event: Event) -> Event:

@@ -33,8 +33,9 @@ def current(work: Work, erasures: Sequence[Erasure]) -> Work:
 
 def shown_in(prompt: Prompt) -> Shown:
     """What a response to it may repeat."""
-    lines, facts = (prompt.material.lines, prompt.material.facts) if prompt.material else ((), ())
-    messages = [*(line.id for line in lines), *(fact.message for fact in facts)]
+    material = prompt.material or Material(())
+    lines = [*material.lines, *(line for remark in material.remarks for line in (remark.line, remark.naming))]
+    messages = [*(line.id for line in lines), *(fact.message for fact in material.facts)]
     return Shown(tuple(messages), tuple(dict.fromkeys([prompt.author, *(line.author for line in lines)])))
 
 

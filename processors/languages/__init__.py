@@ -45,16 +45,26 @@ def language_of(text: str, usual: str = "en") -> Language:
     its_words = re.findall(r"\w+", lowered)
 
     def fit(language: Language) -> tuple[int, bool]:
-        known, letters = _known_words(language.code), set(language.words.letters)
+        known, letters = known_words(language.code), set(language.words.letters)
         return sum(word in known or not letters.isdisjoint(word) for word in its_words), language.code == usual
 
     return max((each for each in LANGUAGES.values() if each.script == script), key=fit)
 
 
 @cache
-def _known_words(code: str) -> frozenset[str]:
+def known_words(code: str) -> frozenset[str]:
     openers, *classes = LANGUAGES[code].words
     return frozenset(" ".join([*openers, *map(str, classes)]).split())
 
 
-__all__ = ["LANGUAGES", "Language", "all_words", "any_pattern", "any_word", "either", "language_of", "notice"]
+__all__ = [
+    "LANGUAGES",
+    "Language",
+    "all_words",
+    "any_pattern",
+    "any_word",
+    "either",
+    "known_words",
+    "language_of",
+    "notice",
+]

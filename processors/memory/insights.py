@@ -12,6 +12,7 @@ from reticent.processors.memory import facts
 from reticent.schemas import ids
 from reticent.schemas.events import Insight, Message, Opinion
 from reticent.schemas.outputs import Window, action_id
+from reticent.schemas.settings import Settings
 from reticent.schemas.state import RECENT_LINES, ChatState, Referent
 
 _OPINIONS = 32
@@ -45,12 +46,20 @@ def offer_window(step: Step, message: Message) -> None:
     )
 
 
+def trusted_opinions(insight: Insight, settings: Settings) -> list[Opinion]:
+    """None of an insight with a low reward, and none of the bot's own."""
+    if insight.reward < settings.insights.min_reward:
+        return []
+    return [opinion for opinion in insight.opinions[:_OPINIONS] if opinion.speaker != settings.bot.id]
+
+
 def on_insight(step: Step, insight: Insight) -> None:
     state = step.state
     if insight.id == state.memory.last_insight:
         return
     state.memory = replace(state.memory, last_insight=insight.id)
-    opinions = [opinion for opinion in insight.opinions[:_OPINIONS] if opinion.speaker != step.settings.bot.id]
+    if not (opinions := trusted_opinions(insight, step.settings)):
+        return
     for opinion in opinions:
         entity = opinion.entity[:_SPAN_CHARS]
         if _is_about_bot(step, opinion) or _SECOND_PERSON.match(entity.casefold()):

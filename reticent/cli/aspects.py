@@ -11,7 +11,7 @@ from reticent.cli.options import AsJson, Chats, Config, Files, Since, Store, Unt
 from reticent.schemas.errors import ReticentError
 
 if TYPE_CHECKING:
-    from reticent.lab.opinions import Progress
+    from reticent.lab.opinion_cache import Progress
     from reticent.schemas.deployment import Deployment
     from reticent.schemas.events import Event
     from reticent.schemas.outputs import Window
@@ -32,8 +32,10 @@ def aspects(
     until: Until = None,
 ) -> None:
     """Have an LLM read who thinks what in a chat log."""
+    from reticent.lab.inputs.erased import erased_messages
     from reticent.lab.inputs.log import Bench, batch_job
-    from reticent.lab.opinions import Progress, by_entity, drawn
+    from reticent.lab.opinion_cache import Progress
+    from reticent.lab.opinions import by_entity, drawn
     from reticent.lab.replay.messages import select
     from reticent.lab.terminal import show, tell
     from reticent.processors.aspects.windows import windows
@@ -46,6 +48,9 @@ def aspects(
     if not (file.deployment.llm.base_url or estimate):
         raise ReticentError("aspects needs a model: set llm.base_url and llm.model in the settings file (--config)")
 
+    logged = (event for batch in bench.source.batches(quietly=True) for event in batch.events)
+    erased = erased_messages(logged, bench.logged, file)
+
     def events() -> Iterator["Event"]:
         for batch in bench.source.batches():
             for letter in batch.bad:
@@ -54,11 +59,14 @@ def aspects(
                 if type(event) is not Message or (
                     selection.since <= event.ts < selection.until
                     and selection.has_chat(event.chat, bench.source.titles)
+                    and event.id not in erased.get(event.key, ())
                 ):
                     yield event
 
-    settings, progress = behaviour(file.settings), Progress(file.deployment, cache)
+    settings = behaviour(file.settings)
     found = list(windows(events(), settings.insights, settings.bot))
+    progress = Progress(file.deployment, cache, found)
+    progress.erase_from_version_1(erased)
     unread = [window for window in found if window.id not in progress.insights]
     tell(_cost(len(found), len(unread)))
     if estimate:

@@ -1,20 +1,16 @@
 """Reads the windows of a log with an LLM, keeping each result as it comes, and sums them up by entity."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from hashlib import blake2b
-from pathlib import Path
 
 from msgspec import Struct
 
+from reticent.lab.opinion_cache import Progress
 from reticent.lab.terminal import bold, plain, tell
 from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.spans import canonical
-from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Deployment
-from reticent.schemas.errors import BadRecord, ReticentError
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Insight, Polarity
 from reticent.schemas.outputs import Window
 from reticent.streams.llm.aspects import CALL_LIMIT, MALFORMED, AspectReader, windows_at_once
@@ -24,29 +20,6 @@ from reticent.streams.tasks import together
 # Any other failure is the server's, and would strike the remaining windows too.
 _FAULTS_OF_ONE_WINDOW = (MALFORMED, CALL_LIMIT, "http_400", "http_413")
 _SIGNS = {"positive": "+", "negative": "−", "neutral": "·"}
-
-
-class Progress:
-    """The insights so far, one a line, in a file for each server, model and α."""
-
-    def __init__(self, deployment: Deployment, folder: Path | None) -> None:
-        reader = encode(
-            [deployment.llm.base_url, deployment.aspects.model or deployment.llm.model, deployment.aspects.alpha]
-        )
-        folder = folder or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reticent"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.path = folder / f"aspects-{blake2b(reader, digest_size=6).hexdigest()}.jsonl"
-        self.path.touch(mode=0o600)  # it quotes what people wrote
-        self.insights: dict[str, Insight] = {}
-        for line in self.path.read_bytes().splitlines():
-            with suppress(BadRecord):  # an interruption may have torn it
-                insight = decode(line, Insight)
-                self.insights[insight.id] = insight
-
-    def add(self, insight: Insight) -> None:
-        self.insights[insight.id] = insight
-        with self.path.open("ab") as file:
-            file.write(b"\n" + encode(insight))
 
 
 async def read_all(

@@ -79,6 +79,38 @@ def test_deleted_and_edited_messages_are_read_as_they_finally_stand(aspects):
     ]
 
 
+def forget(user):
+    return [{"type": "message", "chat": "c", "id": 9, "ts": 9, "author": {"id": user}, "text": "/forget"}]
+
+
+def test_a_forgotten_person_is_neither_shown_nor_sent_to_the_model(aspects, llm):
+    assert "slow" in aspects().stdout
+    llm.requests.clear()
+    after = aspects(more=forget("A")).stdout
+    assert "love" in after and "slow" not in after
+    assert llm.bodies and not any("it is slow" in json.dumps(body) for body in llm.bodies)
+
+
+def test_the_cache_holds_nothing_that_people_wrote_and_still_gives_the_same_result(aspects, llm, tmp_path):
+    first, calls = aspects("--json").stdout, len(llm.requests)
+    [progress] = (tmp_path / "cache").iterdir()
+    assert not any(word in progress.read_text() for word in ("Poetry", "slow", "love", "pip", "fine", "Ada"))
+    assert (aspects("--json").stdout, len(llm.requests)) == (first, calls)
+
+
+def test_a_cache_of_version_1_loses_the_forgotten_persons_opinions(aspects, tmp_path):
+    said = [("A", "slow", "2"), ("C", "love", "3")]
+    opinions = [
+        {"speaker": who, "entity": "Poetry", "opinion": words, "polarity": "neutral", "messages": [message]}
+        for who, words, message in said
+    ]
+    insight = {"type": "insight", "chat": "c", "id": "w", "ts": 4, "as_of": 4, "reward": 1, "path": "accepted"}
+    (tmp_path / "cache").mkdir()
+    (old := tmp_path / "cache" / "aspects-0123456789ab.jsonl").write_text(json.dumps(insight | {"opinions": opinions}))
+    aspects("--estimate", more=forget("A"))
+    assert json.loads(old.read_text())["opinions"] == opinions[1:]
+
+
 def test_a_bad_record_and_an_unreadable_window_are_named_and_the_rest_is_shown(aspects, llm):
     llm.script += ["no", "no"]
     result = aspects("--json", more=[{"type": "message"}], status=1)

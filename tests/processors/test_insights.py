@@ -83,6 +83,16 @@ def test_anger_at_a_thing_raises_empathy_and_anger_at_the_bot_tension(said, enti
     assert bool(chat.state.memory.facts) == (entity == "printer")
 
 
+@pytest.mark.parametrize(("reward", "least", "counts"), [(0.49, None, False), (0.5, None, True), (0.2, 0, True)])
+def test_an_insight_with_a_low_reward_enters_neither_memory_nor_the_state(reward, least, counts):
+    settings = ON if least is None else ON | {"insights.min_reward": least}
+    chat = talk("Bo: morning", "Ada: this printer is garbage", settings=settings)
+    before = chat.state.affect.mood
+    understand(chat, (2, "printer", None, "garbage", "negative"), reward=reward)
+    memory = chat.state.memory
+    assert [bool(memory.facts), bool(memory.referents), chat.state.affect.mood != before] == [counts] * 3
+
+
 def test_an_insight_counts_once_and_never_brings_erased_words_back():
     chat = talk("Bo: morning", "Ada: this printer is garbage")
     understand(chat, (2, "printer", None, "garbage", "negative"))

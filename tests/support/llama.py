@@ -18,6 +18,7 @@ from tests.support.ports import free_port
 CACHE = Path(__file__).parents[2] / ".cache" / "llama"
 SIZES = ("135M", "360M", "1.7B")
 
+_PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe", "granite": "dbrx"}
 _LAYER_TENSORS = {
     "input_layernorm": "attn_norm",
     "self_attn.q_proj": "attn_q",
@@ -36,7 +37,7 @@ _LAYER_TENSORS = {
 def conda_program(name, package, folder):
     """The program on the PATH, or else conda-forge's CPU build of it."""
     program = Path(shutil.which(name) or CACHE / folder / "bin" / name)
-    with _locked(folder):
+    with locked(folder):
         if not program.exists():
             conda_install(package, folder)
     return program
@@ -58,34 +59,35 @@ def model_file(size="135M"):
     return converted(f"HuggingFaceTB/SmolLM2-{size}-Instruct")
 
 
-def converted(repository):
-    """A model of the Llama or Granite architecture from the Hugging Face Hub, as an 8-bit GGUF file."""
+def converted(repository, quantization="Q8_0"):
+    """A model of the Llama, SmolLM3 or Granite architecture from the Hugging Face Hub, as a GGUF file."""
     model = repository.partition("/")[2]
-    path = CACHE / f"{model}-Q8_0.gguf"
-    with _locked(model):
+    path = CACHE / f"{model}-{quantization}.gguf"
+    with locked(model):
         if not path.exists():
-            from huggingface_hub import hf_hub_download
+            from huggingface_hub import snapshot_download
 
-            names = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
-            files = [Path(hf_hub_download(repository, name, local_dir=CACHE / model)) for name in names]
-            _convert(*(json.loads(file.read_bytes()) for file in files[:3]), files[3], path.with_suffix(".partial"))
+            names = ["config.json", "tokenizer.json", "tokenizer_config.json", "model*.safetensors"]
+            folder = Path(snapshot_download(repository, allow_patterns=names, local_dir=CACHE / model))
+            described = (json.loads((folder / name).read_bytes()) for name in names[:3])
+            _convert(*described, sorted(folder.glob(names[3])), quantization, path.with_suffix(".partial"))
             path.with_suffix(".partial").rename(path)
-            shutil.rmtree(CACHE / model)
+            shutil.rmtree(folder)
     return path
 
 
-def _locked(name):
+def locked(name):
     CACHE.mkdir(parents=True, exist_ok=True)
     return FileLock(CACHE / f"{name}.lock")
 
 
-def _convert(config, tokenizer, tokenizer_config, weights, path):
-    """conda-forge's build has no converter, and these two architectures need little."""
+def _convert(config, tokenizer, tokenizer_config, weights, quantization, path):
+    """conda-forge's build has no converter, and these architectures need little."""
     import gguf
 
-    is_granite = "logits_scaling" in config
-    writer = gguf.GGUFWriter(path, "granite" if is_granite else "llama")
-    if is_granite:
+    architecture = "granite" if "logits_scaling" in config else config["model_type"]
+    writer = gguf.GGUFWriter(path, architecture)
+    if architecture == "granite":
         writer.add_attention_scale(config["attention_multiplier"])
         writer.add_embedding_scale(config["embedding_multiplier"])
         writer.add_residual_scale(config["residual_multiplier"])
@@ -104,7 +106,7 @@ def _convert(config, tokenizer, tokenizer_config, weights, path):
     kinds = {True: gguf.TokenType.CONTROL, False: gguf.TokenType.USER_DEFINED}
     added = {token["content"]: kinds[token["special"]] for token in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("dbrx" if is_granite else "smollm")
+    writer.add_tokenizer_pre(_PRE_TOKENIZERS[architecture])
     writer.add_token_list(tokens)
     writer.add_token_types([added.get(token, gguf.TokenType.NORMAL) for token in tokens])
     writer.add_token_merges(
@@ -116,12 +118,13 @@ def _convert(config, tokenizer, tokenizer_config, weights, path):
     if template := tokenizer_config.get("chat_template"):
         writer.add_chat_template(template)
 
-    eight_bits = gguf.GGMLQuantizationType.Q8_0
     for name, tensor in _tensors(weights, config):
         if tensor.ndim == 1:
             writer.add_tensor(name, tensor)
         else:
-            writer.add_tensor(name, gguf.quantize(tensor, eight_bits), raw_dtype=eight_bits)
+            # The embeddings are the output layer too, which suffers most from rounding.
+            kind = gguf.GGMLQuantizationType["Q8_0" if name == "token_embd.weight" else quantization]
+            writer.add_tensor(name, gguf.quantize(tensor, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -136,7 +139,7 @@ def _tensors(weights, config):
     for layer in range(config["num_hidden_layers"]):
         names |= {f"model.layers.{layer}.{a}.weight": f"blk.{layer}.{b}.weight" for a, b in _LAYER_TENSORS.items()}
     rotated_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, stored in deserialize(weights.read_bytes()):
+    for name, stored in (entry for file in weights for entry in deserialize(file.read_bytes())):
         assert stored["dtype"] == "BF16", stored["dtype"]
         # A bfloat16 is the upper half of a float32.
         tensor = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)

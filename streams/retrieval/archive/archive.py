@@ -23,7 +23,7 @@ from reticent.streams.retrieval.archive.tables import Tables
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 ERASED_IDS_SECONDS = 366 * 86_400  # the longest that a message can be kept
 _REMOVED_AT_ONCE = 2000
 _FILL_AFTER_TRIMMING = 0.9

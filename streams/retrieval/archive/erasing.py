@@ -1,10 +1,11 @@
-"""Takes erased messages out of a chat's archive, with the quotes of them and the bot's replies that may repeat them."""
+"""Takes erased messages out of a chat's archive, with their quotes, opinions, and the replies that may repeat them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from reticent.processors.erasure import distinctive_words, words_in
+from reticent.streams.retrieval.archive import opinions
 from reticent.streams.retrieval.archive.posts import BY_THE_BOT, Row, author_term
 from reticent.streams.retrieval.archive.tables import Chat
 from reticent.streams.retrieval.search import words_of
@@ -21,6 +22,7 @@ def erase(chat: Chat, ids: Iterable[str], ts: float) -> None:
         _drop_quotes(chat, replies)
         chat.note_erased(pending, ts)
         chat.remove(rows)
+        opinions.drop(chat, pending)
         pending = {row.post.line.id for row in derived} - pending
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from reticent.schemas.events import Attachment
+from reticent.schemas.events import Attachment, Polarity
 from reticent.schemas.fields import Overrides
 from reticent.schemas.state import Line, RecentIds
 from reticent.streams.retrieval.search import Word, terms_of, words_of
@@ -22,6 +22,16 @@ class Quoted(msgspec.Struct, frozen=True, omit_defaults=True):
     attachments: tuple[Attachment, ...] = ()
 
 
+class Voiced(msgspec.Struct, frozen=True):
+    """An opinion that an insight found in a post."""
+
+    entity: str
+    words: str
+    polarity: Polarity
+    insight: str
+    named_in: str  # the message that names the entity, which may be this one
+
+
 class Post(msgspec.Struct, frozen=True, omit_defaults=True):
     """A whole message. A reply of the bot is one post, in however many parts it went out."""
 
@@ -33,6 +43,7 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True):
     links: tuple[str, ...] = ()
     transcript: str | None = None
     quoted: Quoted | None = None
+    opinions: tuple[Voiced, ...] = ()
 
     @property
     def words(self) -> str:
@@ -42,7 +53,10 @@ class Post(msgspec.Struct, frozen=True, omit_defaults=True):
     def terms(self) -> list[str]:
         line = self.line
         named = [BY_THE_BOT] if line.own else map(as_name, words_of(f"{line.name} {self.username}"))
-        return [*terms_of(self.words), author_term(line.author)[0], *(stem for word in named for stem in word)]
+        judged = [as_entity(word) for opinion in self.opinions for word in words_of(opinion.entity)]
+        sources = [source_term(id) for opinion in self.opinions for id in (opinion.insight, opinion.named_in)]
+        marks = (author_term(line.author), *named, *judged, *sources)
+        return [*terms_of(self.words), *(stem for word in marks for stem in word)]
 
 
 class Details(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -71,6 +85,16 @@ def shown(post: Post) -> Line:
 def as_name(word: Word) -> Word:
     """The word as the name of a message's author, and not as a part of its text."""
     return tuple(f"@{stem}" for stem in word)
+
+
+def as_entity(word: Word) -> Word:
+    """The word as a part of the thing that a message judges."""
+    return tuple(f"{stem}@" for stem in word)
+
+
+def source_term(id: str) -> Word:
+    """The term of the posts whose opinions rest on this insight or message."""
+    return (f"@{id.encode().hex()}@",)
 
 
 def author_term(author: str) -> Word:

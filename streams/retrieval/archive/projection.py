@@ -12,6 +12,7 @@ from reticent.processors.chat.overrides import merged
 from reticent.processors.context import scope_of
 from reticent.processors.context.quoting import cut
 from reticent.processors.handlers.commands import command_name
+from reticent.processors.memory.insights import trusted_opinions
 from reticent.processors.routing import AddressingModel
 from reticent.schemas import events
 from reticent.schemas.codec import decode, encode
@@ -20,7 +21,7 @@ from reticent.schemas.events import Configuration, Event, Message, Outcome
 from reticent.schemas.ids import appended, checksum
 from reticent.schemas.settings import Settings
 from reticent.schemas.state import Line
-from reticent.streams.retrieval.archive import erasing
+from reticent.streams.retrieval.archive import erasing, opinions
 from reticent.streams.retrieval.archive.posts import Details, Post, Quoted
 from reticent.streams.retrieval.archive.tables import Chat, Tables
 
@@ -31,7 +32,7 @@ MAX_LINK_CHARS = 2000
 MAX_TITLE_CHARS = 200
 MAX_TOPICS = 500
 
-_ARCHIVED = Message | events.Edit | events.Delete | events.Erasure | events.Transcript | Outcome
+_ARCHIVED = Message | events.Edit | events.Delete | events.Erasure | events.Transcript | events.Insight | Outcome
 
 
 class Projection:
@@ -74,6 +75,8 @@ class Projection:
                 post = self._reply(chat, event)
             case events.Edit() | events.Transcript():
                 self._revise(chat, event)
+            case events.Insight():
+                opinions.note(chat, event, trusted_opinions(event, profile.settings))
             case events.Delete():
                 self._erase(chat, [event.id], event.ts)
             case events.Erasure():
@@ -141,9 +144,13 @@ class Projection:
             return
         else:
             post = replace(row.post, line=_with_text(row.post.line, event.text))
-        if post.line != row.post.line:  # an edit does not say which hidden links are left
-            post, self.has_removed_words = replace(post, links=()), True
-        chat.rewrite(row.place, post)
+        if post.line == row.post.line:
+            chat.rewrite(row.place, post)
+            return
+        # An edit does not say which hidden links are left, nor whether an opinion still holds.
+        chat.rewrite(row.place, replace(post, links=(), opinions=()))
+        opinions.drop(chat, [post.line.id])
+        self.has_removed_words = True
 
     def _configure(self, configuration: Configuration) -> None:
         old, self._profiles = self._profiles, Profiles(configuration, self._overlay, self._addressing)

@@ -10,10 +10,10 @@ from reticent.processors.chat.clock import DAY, HOUR
 from reticent.processors.context import Candidates, selection
 from reticent.processors.context.budget import LAST_LINES
 from reticent.processors.context.periods import Period, period_of
-from reticent.schemas.material import Material, Scope
+from reticent.schemas.material import Material, Remark, Scope
 from reticent.schemas.outputs import Prompt
 from reticent.schemas.state import RECENT_LINES, Line
-from reticent.streams.retrieval.archive import ranking
+from reticent.streams.retrieval.archive import opinions, ranking
 from reticent.streams.retrieval.archive.posts import BY_THE_BOT, Post, Row, as_name, author_term, shown
 from reticent.streams.retrieval.archive.tables import Chat
 from reticent.streams.retrieval.search import Word, words_of
@@ -21,6 +21,7 @@ from reticent.streams.retrieval.search import Word, words_of
 CHAIN_LINES = 12
 EXCHANGES = 3
 MATCHES_WITH_NEIGHBOURS = 3
+VOICING_LINES = 12
 QUESTION_CHARS = 1000
 OWN_FILE_SECONDS = HOUR / 4  # for so long, a person's questions may be about the file that they sent
 AWAY_SECONDS = HOUR / 2  # an asker's message from before then shows when they were last here
@@ -111,15 +112,26 @@ class _Recall:
         within = self._span(self._since, prompt.ts)
         names = ranking.named_members(chat, words, within)
         named_span = self._span(period.start or self._last_seen(), period.end) if period else range(0)
+        remarks = self._remarks(material, words, within)
         matches = self._visible(ranking.best_matches(chat, words, names, within, named_span))
         return candidates._replace(
+            material=replace(material, remarks=tuple(remarks)),
             chain=self._lines(self._chain(parent)),
             newest=self._newest(candidates.newest),
             exchanges=self._lines(self._visible(self._exchanges(within))),
+            voicing=self._lines(row for each in remarks[:VOICING_LINES] if (row := chat.find(each.line.id))),
             matches=self._lines(self._with_neighbours(matches)),
             period=self._lines(self._of_period(period, named_span, names)) if period else (),
             catches_up=bool(period and period.catches_up),
         )
+
+    def _remarks(self, material: Material, words: Sequence[Word], within: range) -> list[Remark]:
+        """In "what do people think of it?", the thing is in the message replied to, or else the one judged last."""
+        subjects = [words]
+        if opinions.points_back(words):
+            meant = [material.parent.text] if material.parent else [each.entity for each in material.referents[-1:]]
+            subjects += [list(dict.fromkeys(words_of(text[:QUESTION_CHARS]))) for text in meant]
+        return next(filter(None, (opinions.about(self._chat, subject, within) for subject in subjects)), [])
 
     def _whole(self, line: Line) -> Post:
         """The fold's line, with all that the archive knows of it."""

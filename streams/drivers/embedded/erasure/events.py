@@ -19,8 +19,9 @@ from reticent.processors.erasure import (
     words_in,
     words_of,
 )
+from reticent.processors.erasure.events import without_opinions
 from reticent.schemas.codec import encode, encode_state
-from reticent.schemas.events import Author, Edit, Erasure, Event, Message, Snapshot, Transcript
+from reticent.schemas.events import Author, Edit, Erasure, Event, Insight, Message, Snapshot, Transcript
 from reticent.schemas.state import ChatState
 from reticent.streams.drivers.embedded.erasure.index import (
     ID,
@@ -63,6 +64,7 @@ def erase(index: ChatIndex, erasure: Erasure) -> Erasure:
         for seq, event in holders:
             if event and (kept := redact(event, index, index.bot)) != event:
                 index.rewrite(seq, event, kept)
+        for seq, event in holders:
             if event and is_derived(event, index.bot) and not reached.keys().isdisjoint(_names(event, index.bot)):
                 found += ids_of(event)
             elif isinstance(event, Message | Edit | Transcript) and event.id in reached:
@@ -90,7 +92,8 @@ def _without_words(state: ChatState) -> ChatState:
 
 
 def _names(event: Event, bot: str) -> tuple[str, ...]:
-    return (*ids_of(event), *drawn_from(event, bot))
+    """The ids that take the whole event with them. An insight loses only single opinions to a message."""
+    return ids_of(event) if isinstance(event, Insight) else (*ids_of(event), *drawn_from(event, bot))
 
 
 def _redacted(index: ChatIndex, event: Event) -> Event:
@@ -126,7 +129,11 @@ def _written_by_user(index: ChatIndex, erasure: Erasure) -> Iterator[str]:
         if isinstance(event, Message) and _may_quote_forgotten(index, event):
             index.rewrite(seq, event, without_quote(event))
         is_theirs = not isinstance(event, Message) or event.author.id == erasure.user
-        if event and is_theirs and not (commands and seq >= commands[0][0]):
+        if not (event and is_theirs) or (commands and seq >= commands[0][0]):
+            continue
+        if isinstance(event, Insight):
+            index.rewrite(seq, event, without_opinions(event, lambda opinion: opinion.speaker == erasure.user))
+        else:
             yield from ids_of(event)
 
 

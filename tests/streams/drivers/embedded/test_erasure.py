@@ -94,6 +94,20 @@ async def test_every_copy_goes_and_everything_else_stays(rig, erase, lines):
     assert [outcome.get("text") for outcome in events(rig, "outcome")] == [None, None, "An endpoint."]
 
 
+async def test_an_insight_loses_only_the_opinions_that_rest_on_the_erased_message(rig, erase):
+    await rig.say("ada", f"Poetry is slow in {SECRET}", id="1")
+    await rig.say("bo", "Poetry is lovely", id="2")
+    said = [("ada", f"slow in {SECRET}", "1"), ("bo", "lovely", "2")]
+    opinions = [
+        {"speaker": who, "entity": "Poetry", "opinion": words, "polarity": "neutral", "messages": [message]}
+        for who, words, message in said
+    ]
+    await rig.put("insight", id="w", as_of=rig.now, reward=1, path="accepted", opinions=opinions)
+    await erase()
+    await assert_gone(rig)
+    assert [insight["opinions"] for insight in events(rig, "insight")] == [opinions[1:]]
+
+
 @pytest.mark.parametrize("lines", [0, 300], ids=["at once", "past the chat's memory"])
 @pytest.mark.parametrize(
     "late",
