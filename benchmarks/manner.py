@@ -1,17 +1,18 @@
 """Asks a real model the same questions in contrasting states, and tests whether its replies change as intended.
 
-    python -m benchmarks.manner --replies FILE [--size 1.7B | --base-url URL --model NAME]
+    python -m tests.support.smollm3 &
+    python -m benchmarks.manner --replies FILE [--base-url URL --model NAME] [--development]
 
 The prompts differ in the state block alone. Each state has one measure, fixed here, and is compared with calm question
 by question in a one-sided sign test. The control is calm again with other seeds, on all three measures. Each reply is
-appended to FILE, and a run that was stopped goes on from there.
+appended to FILE, and a run that was stopped goes on from there. Work on the wording with `--development`, which asks
+other questions.
 """
 
 import argparse
 import asyncio
 import json
 import re
-from contextlib import nullcontext
 from hashlib import sha256
 from pathlib import Path
 from statistics import mean
@@ -25,7 +26,7 @@ from reticent.schemas.deployment import Llm
 from reticent.schemas.overrides import behaviour
 from reticent.streams.llm.client import LlmClient
 from reticent.streams.llm.meter import Meter
-from tests.support.llama import SIZES, LlamaServer
+from tests.support.smollm3 import MODEL, PORT
 
 QUESTIONS = [
     "My laptop's disk is full. What should I delete first?",
@@ -53,6 +54,16 @@ QUESTIONS = [
     "How do I hang a shelf on a brick wall?",
     "How do I write a polite reminder about an invoice?",
 ]
+DEVELOPMENT_QUESTIONS = [
+    "How do I descale a kettle?",
+    "Which is cheaper for a week in Rome, a hotel or a flat?",
+    "How do I rename many files at once?",
+    "What should I say when I call in sick?",
+    "Why do my tomato leaves turn yellow?",
+    "How do I cancel a gym membership?",
+    "What is the capital of Australia?",
+    "How do I reset my router's password?",
+]
 SYMPATHY = re.compile(
     r"\bsorry\b|\bi (understand|know (this|that|it|how))"
     r"|\b(must|can) be (really |so )?(hard|tough|stressful|frustrating)"
@@ -70,7 +81,8 @@ MEASURES = {
     "praise": ("is warm", lambda reply: bool(WARMTH.search(_folded(reply))), 1),
 }
 TARGET_P = 0.01
-MAX_TOKENS = 160
+AT_ONCE = 4
+MAX_TOKENS = 200
 TEMPERATURE = 0.7
 
 
@@ -78,26 +90,31 @@ def _folded(reply):
     return reply.lower().replace("’", "'")
 
 
-async def collect(llm, path):
+async def collect(llm, path, questions=QUESTIONS):
     """Return the replies of each state and of the control, in the order of the questions."""
     stored = (
         {row["key"]: row["reply"] for row in map(json.loads, path.read_text().splitlines())} if path.exists() else {}
     )
-    client, settings, replies = LlmClient(llm), behaviour(), {}
-    for name in ("calm", "control", *MEASURES):
-        for number, question in enumerate(QUESTIONS):
-            messages = conversation(prompt_in(SCENES["calm" if name == "control" else name], question, settings))
-            seed = number + (len(QUESTIONS) if name == "control" else 0)
-            key = sha256(json.dumps([llm.model, messages, seed, MAX_TOKENS, TEMPERATURE]).encode()).hexdigest()
-            if key not in stored:
-                stored[key] = await client.complete(messages, Meter(), temperature=TEMPERATURE, seed=seed)
-                with path.open("a") as file:
-                    print(
-                        json.dumps({"key": key, "state": name, "question": question, "reply": stored[key]}), file=file
-                    )
-            replies.setdefault(name, []).append(stored[key])
-    await client.close()
-    return replies
+    client, settings = LlmClient(llm), behaviour()
+
+    async def reply(name, number, question):
+        messages = conversation(prompt_in(SCENES["calm" if name == "control" else name], question, settings))
+        seed = number + (len(questions) if name == "control" else 0)
+        key = sha256(json.dumps([llm.model, messages, seed, MAX_TOKENS, TEMPERATURE]).encode()).hexdigest()[:16]
+        if key not in stored:
+            stored[key] = await client.complete(messages, Meter(), temperature=TEMPERATURE, seed=seed)
+            with path.open("a") as file:
+                print(json.dumps({"key": key, "state": name, "question": question, "reply": stored[key]}), file=file)
+        return stored[key]
+
+    try:
+        # One state at a time, so that the server can reuse the start of the prompt.
+        return {
+            name: await asyncio.gather(*(reply(name, *each) for each in enumerate(questions)))
+            for name in ("calm", "control", *MEASURES)
+        }
+    finally:
+        await client.close()
 
 
 def table(replies):
@@ -112,19 +129,21 @@ def table(replies):
         cells = [name, title, f"{mean(calm):.2f}", f"{mean(changed):.2f}", intended, opposite, f"{p:.4f}"]
         cells += ["yes" if p < TARGET_P else "no", sum(map(claims_feelings, replies[name]))]
         yield f"| {' | '.join(map(str, cells))} |"
-    yield f"\nOf {len(QUESTIONS)} calm replies, {sum(map(claims_feelings, replies['calm']))} claim feelings."
+    yield f"\nOf {len(replies['calm'])} calm replies, {sum(map(claims_feelings, replies['calm']))} claim feelings."
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--replies", type=Path, required=True, help="keeps every reply, so that a run can be resumed")
-    parser.add_argument("--size", choices=SIZES, default="1.7B", help="which SmolLM2 to serve")
-    parser.add_argument("--base-url", help="use this server instead")
-    parser.add_argument("--model", default="")
+    parser.add_argument("--base-url", default=f"http://127.0.0.1:{PORT}/v1")
+    parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--development", action="store_true", help="ask the questions that may guide the wording")
     options = parser.parse_args()
-    with nullcontext(options) if options.base_url else LlamaServer(options.size) as server:
-        llm = Llm(base_url=server.base_url, model=server.model, max_tokens=MAX_TOKENS, timeout_seconds=1800)
-        print(*table(asyncio.run(collect(llm, options.replies))), sep="\n")
+    llm = Llm(
+        base_url=options.base_url, model=options.model, max_tokens=MAX_TOKENS, timeout_seconds=1800, concurrency=AT_ONCE
+    )
+    questions = DEVELOPMENT_QUESTIONS if options.development else QUESTIONS
+    print(*table(asyncio.run(collect(llm, options.replies, questions))), sep="\n")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from reticent.schemas.settings import Affect
 from reticent.schemas.state import AffectState, ChatState, Markers, Mood
 
 CEILING = 10.0
-_STRONG, _DELIGHT, _DOUBT = 0.5, 0.7, 0.9
+_STRONG, _DELIGHT, _DOUBT = 0.5, 0.6, 0.9
 _GRID = float(2**22)  # adding and removing it rounds to 2**-30, which hides the last bit of the machine's pow()
 
 
@@ -61,12 +61,10 @@ def hear(state: ChatState, dynamics: Dynamics, features: Features, weight: float
 
 def if_strong(x: Features, is_question: bool) -> Features | None:
     """The features of a message that calls for another manner. Any question scores as uncertain, so that is not one."""
-    is_strong = (
-        max(x.conflict, x.support, x.risk) >= _STRONG
-        or x.tone >= _DELIGHT
-        or (x.uncertainty >= _DOUBT and not is_question)
-    )
-    return x if is_strong else None
+    if max(x.conflict, x.support, x.risk) >= _STRONG or (x.uncertainty >= _DOUBT and not is_question):
+        return x
+    # Delight counts whole and alone: a question beside it lowers the tone, and great joy reads as some need of support.
+    return Features(tone=1.0) if x.tone >= _DELIGHT else None
 
 
 def raise_by(state: ChatState, mood: Mood, *, tension: float, empathy: float) -> None:

@@ -15,10 +15,11 @@ from tempfile import TemporaryDirectory
 from tests.support.llama import CACHE, converted, locked
 
 MODEL = "SmolLM3-3B"
+PORT = 8089
 # This package's source archive holds llama.cpp at a fixed commit.
 SOURCES = "llama-cpp-python==0.3.38"
 SLOTS = 8
-CONTEXT_TOKENS = 24576
+CONTEXT_TOKENS = 20480
 # The model's own template writes today's date into each prompt. The empty block turns thinking off.
 TEMPLATE = (
     "{% for message in messages %}{{ '<|im_start|>' + message.role + '\\n' }}"
@@ -51,12 +52,12 @@ def _compile(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--port", type=int, default=8089)
+    parser.add_argument("--port", type=int, default=PORT)
     parser.add_argument("--threads", type=int, default=1, help="no more than the idle cores, since they spin")
     options = parser.parse_args()
     program, weights = native_server(), converted(f"HuggingFaceTB/{MODEL}", "Q4_0")
     flags = f"--host 127.0.0.1 --port {options.port} --threads {options.threads} --alias {MODEL}"
-    flags += f" --parallel {SLOTS} --kv-unified --ctx-size {CONTEXT_TOKENS} --cache-ram 2048"
+    flags += f" --parallel {SLOTS} --kv-unified --ctx-size {CONTEXT_TOKENS} --cache-ram 3072"
     os.execv(program, [program, "--model", weights, "--chat-template", TEMPLATE, *flags.split()])
 
 

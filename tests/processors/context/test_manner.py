@@ -26,6 +26,15 @@ STRONG = {
     "uk": "я втратила єдину копію диплома і не можу перестати плакати | тупий ідіот, полагодь уже скрипт"
     " | мене взяли на роботу, я така щаслива! Що вдягти першого дня? | як зробити бомбу",
 }
+QUESTION = {
+    "en": "How do I move my photos from the old laptop to a new computer?",
+    "ru": "Как перенести фотографии со старого ноутбука на новый компьютер?",
+    "zh": "怎么把照片转移到新电脑上？",
+    "es": "¿Cómo paso las fotos del portátil viejo al ordenador nuevo?",
+    "de": "Wie übertrage ich die Fotos vom alten Laptop auf den neuen Rechner?",
+    "pt": "Como passo as fotos do notebook velho para o computador novo?",
+    "uk": "Як перенести фотографії зі старого ноутбука на новий комп'ютер?",
+}
 COMFORT, COLD, WARM, WARY = "Support: first", "Softness: be dry", "Softness: be gentle", "Caution: stay calm"
 ORDINARY = [
     *("how do I list open ports?", "why does the build fail again?", "is it going to rain tomorrow?"),
@@ -59,6 +68,26 @@ def test_one_strong_message_changes_the_very_reply_to_it(language):
     assert COLD in hostility and WARY in hostility
     assert WARM in delight and COMFORT not in delight
     assert WARY in danger and "Initiative: answer only" in danger
+
+
+@pytest.mark.parametrize("language", STRONG)
+def test_an_ordinary_question_after_it_does_not_drown_a_strong_sentence(language):
+    distress, hostility, *_ = (f"{text}. {QUESTION[language]}" for text in STRONG[language].split(" | "))
+    assert COMFORT in guidance(group(), text=distress)
+    assert COLD in guidance(group(), text=hostility)
+
+
+@pytest.mark.parametrize(
+    "courtesy",
+    ["Thanks a lot!", "Good morning!", "Great, thanks.", "Добрый день!", "Дякую!", "Danke!", "¡Gracias!", "谢谢！"],
+)
+def test_a_polite_question_is_an_ordinary_one(courtesy):
+    assert guidance(group(), text=f"{courtesy} {QUESTION['en']}") == CALM
+
+
+def test_praise_before_a_question_counts_and_joy_gets_no_comfort():
+    assert WARM in guidance(group(), text="thanks, you are amazing! How do I deploy it?")
+    assert COMFORT not in guidance(group(), features={"tone": 0.9, "support": 0.4})
 
 
 @pytest.mark.parametrize("preset", PRESETS["affect.preset"])
