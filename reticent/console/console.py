@@ -13,6 +13,7 @@ from reticent.console.view import ChatView
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
+from reticent.schemas.weights import Weights
 from reticent.streams.log import Log
 from reticent.streams.settings import configuration
 
@@ -42,6 +43,7 @@ class Console:
     def __init__(self, deployment: Deployment, title: str, source: History | Live) -> None:
         self.deployment, self.title, self._source = deployment, title, source
         self.trials = Trials(deployment)
+        self.retrained: dict[str, Weights] = {}  # the latest, until the owner applies it
         self._views: dict[str, ChatView] = {}
         self._reading, self._replaying = ThreadPoolExecutor(1, "read"), ThreadPoolExecutor(1, "replay")
         self._replays, self._revising = 0, asyncio.Lock()

@@ -35,14 +35,21 @@ class Follower:
         """Until cancelled. While the log cannot be read, the console shows what it has."""
         while True:
             try:
-                await self.catch_up()
+                await self._catch_up()
                 await asyncio.sleep(POLL_SECONDS if isinstance(self._log, EmbeddedLog) else COPY_POLL_SECONDS)
             except (ReticentError, OSError, sqlite3.Error) as error:
                 logger.warning("The console cannot read the log for now: %s", error)
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def catch_up(self) -> None:
-        """Return once the history holds all that the log holds now."""
+        """Return once the history holds all that the log holds now. A caller that leaves does not cut that short."""
+        await asyncio.shield(self._catch_up())
+
+    def letter_id(self, offset: int) -> str:
+        """The id in the log of the dead letter that the records have at this offset."""
+        return self._letters[offset - 1] if self._letters else f"0-{offset}"
+
+    async def _catch_up(self) -> None:
         async with self._turn:
             if (starts := await self._log.history_starts()) != self._starts:
                 if self._starts is not None:  # what retention has dropped must leave the console too
@@ -53,10 +60,6 @@ class Follower:
             while await asyncio.to_thread(self.history.advance):
                 pass
             self.is_indexing = False
-
-    def letter_id(self, offset: int) -> str:
-        """The id in the log of the dead letter that the records have at this offset."""
-        return self._letters[offset - 1] if self._letters else f"0-{offset}"
 
     def _begin(self) -> None:
         log = self._log

@@ -1,5 +1,6 @@
 """The list of all chats, kept in memory as the log is followed. It holds figures and titles, and no message's words."""
 
+import re
 from array import array
 from collections import defaultdict, deque
 from operator import attrgetter
@@ -14,6 +15,7 @@ from reticent.streams.stages.delivery.ledger import is_in_doubt
 
 TITLE_CHARS = 200
 LISTED_SENDS = 100
+_CORRECTING = re.compile("/wrong|/missed", re.IGNORECASE)
 
 Order = Literal["activity", "share", "waiting", "failures", "cost", "messages"]
 
@@ -81,6 +83,8 @@ class Index:
             chat.private, chat.last_ts = event.private, max(chat.last_ts, event.received_ts or event.ts)
             title = event.chat_title or (event.author.name if event.private and not event.author.is_bot else "")
             chat.title = title[:TITLE_CHARS] or chat.title
+            if "/" in event.text and _CORRECTING.search(event.text):  # only a live bot logs a correction for it
+                self.corrected.add(key)
         elif isinstance(event, Outcome) and chat:
             self._add_outcome(chat, event)
         elif isinstance(event, Correction):

@@ -16,7 +16,8 @@ from reticent.console.access import Access
 from reticent.console.console import Busy, Console, Live, NotNow
 from reticent.console.follower import Follower
 from reticent.console.history import NotFound
-from reticent.console.routes import ROUTES, Route, session
+from reticent.console.routes import ROUTES, Route
+from reticent.console.routes.chats import session
 from reticent.console.secrets import Secrets
 from reticent.lab.inputs.log import Setup
 from reticent.lab.page import POLICY, STATIC

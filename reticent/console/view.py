@@ -1,7 +1,7 @@
 """One chat: its recorded decisions, each with the rules that a replay shows it was put to."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 
 from msgspec import Struct
@@ -12,7 +12,7 @@ from reticent.console.records import configuration_key
 from reticent.lab.replay.rows import Row, Rows
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import BadRecord
-from reticent.schemas.events import Configuration, Event, Outcome, SettingsChange, Snapshot
+from reticent.schemas.events import Outcome
 from reticent.schemas.material import Document
 from reticent.schemas.outputs import Decision, Prompt, Response, ToolCall, Trace, action_id
 from reticent.streams.drivers.replay import Folded, Replay
@@ -113,18 +113,16 @@ class ChatView:
 
     def _refresh(self) -> None:
         records, key = self.history.records, self._chat.key
-        if records.erased_at(key) != self._erased_at:
+        if records.erased_at(key) != self._erased_at or len(self._rows) > 2 * SHOWN_EVENTS:
             self._start()
         # The decisions are counted first, so that the events of all of them are there.
         decisions = self.history.index.decisions[key][self._decided :]
         if offsets := records.event_offsets(self._keys, self._last_event):
             first_shown = offsets[-SHOWN_EVENTS:][0]
             for batch in batches_of(records.events(self._keys, offsets, self._last_event)):
-                if batch.numbers[-1] < first_shown:
-                    self._replay.fold(batch)
-                    continue
-                for events in _under_one_ceiling(batch.events):
-                    self._show(events, self._replay.fold(batch._replace(events=events, numbers=range(len(events)))))
+                folded = self._replay.fold(batch)
+                if batch.numbers[-1] >= first_shown:
+                    self._show(folded)
             self._last_event = offsets[-1]
         for stored in records.at("decisions", decisions[-2 * SHOWN_EVENTS :]):
             decision = decode(stored.value, Decision)
@@ -133,21 +131,10 @@ class ChatView:
         if records.erased_at(key) != self._erased_at:  # while it was being read
             self._refresh()
 
-    def _show(self, events: Sequence[Event], folded: Folded) -> None:
-        self._rows.note(events, self._replay.engine.settings_of(self._chat.source, self._chat.chat).share.max)
+    def _show(self, folded: Folded) -> None:
+        self._rows.note(folded.events)
         self._traces.update(zip(map(_essence, folded.decisions), folded.traces, strict=True))
         self._prompts.update(_texts(folded.prompts))
-
-
-def _under_one_ceiling(events: Sequence[Event]) -> Iterator[list[Event]]:
-    """Runs of events, each of which starts where the chat's settings may have changed."""
-    run: list[Event] = []
-    for event in events:
-        if run and isinstance(event, Configuration | SettingsChange | Snapshot):
-            yield run
-            run = []
-        run.append(event)
-    yield run
 
 
 def _essence(decision: Decision) -> tuple[object, ...]:

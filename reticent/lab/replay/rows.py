@@ -1,15 +1,12 @@
 """A chat's messages as the front end shows them: each with its decisions, its reply and its correction."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
 
 from msgspec import Struct
 
 from reticent.lab.replay.messages import name_of
-from reticent.processors.engine import Engine
 from reticent.schemas.events import Author, Correction, Delete, Edit, Event, Message, Outcome, Transcript
 from reticent.schemas.outputs import Check, Decision, Judgment, Trace
-from reticent.streams.drivers.replay import Folded
 
 TEXT_CHARS = 4096
 
@@ -20,7 +17,7 @@ class Row(Struct, kw_only=True, omit_defaults=True):
     ts: float
     author: Author
     text: str
-    ceiling: float
+    ceiling: float | None = None  # `share.max` at that time
     cut: bool = False
     edited: bool = False
     erased: bool = False
@@ -45,6 +42,7 @@ class Rows:
 
     def __init__(self) -> None:
         self.version = 0
+        self._ceiling: float | None = None
         self._rows: list[Row] = []
         self._by_id: dict[str, Row] = {}
         self._changed_at: list[int] = []
@@ -63,20 +61,11 @@ class Rows:
     def find(self, id: str) -> Row | None:
         return self._by_id.get(id)
 
-    def add(self, folded: Folded, engine: Engine) -> None:
-        """A replay's batch of this chat's events."""
-        if first := next((event for event in folded.events if isinstance(event, Message)), None):
-            self.note(folded.events, engine.settings_of(first.source, first.chat).share.max)
-        else:
-            self.note(folded.events, 0)
-        for decision, trace in zip_longest(folded.decisions, folded.traces):
-            self.decide(decision, trace)
-
-    def note(self, events: Iterable[Event], ceiling: float) -> None:
+    def note(self, events: Iterable[Event]) -> None:
         for event in events:
             match event:
                 case Message() if event.id not in self._by_id:
-                    self._append(_row_of(event, ceiling))
+                    self._append(_row_of(event))
                 case Edit() if (row := self._change(event.id)) and not row.erased:
                     row.write(event.text)
                     row.edited = True
@@ -97,6 +86,7 @@ class Rows:
             return
         if not row.decision:
             row.decision, row.checks, row.judgment = decision, checks, trace.judgment if trace else None
+            row.ceiling = self._ceiling = trace.ceiling if trace else self._ceiling
         elif row.decision.action == "pending" and not row.then:
             row.then, row.then_checks = decision, checks
 
@@ -111,14 +101,13 @@ class Rows:
         self._changed_at.append(0)
 
 
-def _row_of(message: Message, ceiling: float) -> Row:
+def _row_of(message: Message) -> Row:
     row = Row(
         n=0,
         id=message.id,
         ts=message.ts,
         author=Author(message.author.id, name_of(message.author), is_bot=message.author.is_bot),
         text="",
-        ceiling=ceiling,
         erased=message.erased,
         image=bool(message.image),
         attachments=tuple(attachment.name or attachment.kind for attachment in message.attachments),

@@ -17,10 +17,25 @@ from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, Letter, let
 from reticent.streams.stages.budget import HOUR_SECONDS
 from reticent.streams.stages.pause import PAUSED_NOTE
 
+from reticent.console.console import Console
+from reticent.console.routes.base import Asked, route
+from reticent.streams.stages.pause import set_paused
+
 LISTED_LETTERS = 100
 
 
-async def report(deployment: Deployment, log: Log, follower: Follower) -> dict[str, Any]:
+class ForPause(Asked, frozen=True, kw_only=True):
+    paused: bool
+
+
+class ForLetter(Asked, frozen=True, kw_only=True):
+    id: str
+    record: str | None = None
+
+
+@route("GET", "running")
+async def report(console: Console, asked: Asked) -> object:
+    deployment, (log, follower) = console.deployment, console.live
     index, llm = follower.history.index, deployment.llm
     spent = index.spending.get(int(time.time() // HOUR_SECONDS), Spending())
     retried = await log.notes(RETRIED_NOTES)
@@ -41,12 +56,21 @@ async def report(deployment: Deployment, log: Log, follower: Follower) -> dict[s
     }
 
 
-async def retry(log: Log, follower: Follower, id: str, corrected: str | None) -> None:
+@route("POST", "pause")
+async def pause(console: Console, asked: ForPause) -> object:
+    await set_paused(console.live.log, asked.paused)
+    return asked
+
+
+@route("POST", "dead/retry")
+async def retry(console: Console, asked: ForLetter) -> object:
     """From the console's own records, in which an erased letter is empty and so cannot bring its words back."""
-    offsets = [offset for offset in follower.history.records.offsets("dead") if follower.letter_id(offset) == id]
-    if not offsets or await log.recall(RETRIED_NOTES + id):
+    log, follower = console.live
+    offsets = [offset for offset in follower.history.records.offsets("dead") if follower.letter_id(offset) == asked.id]
+    if not offsets or await log.recall(RETRIED_NOTES + asked.id):
         raise NotFound("there is no such open dead letter")
-    await send_again(log, next(_letters(follower, offsets)), None if corrected is None else corrected.encode())
+    await send_again(log, next(_letters(follower, offsets)), None if asked.record is None else asked.record.encode())
+    return {}
 
 
 def _letters(follower: Follower, offsets: list[int]) -> Iterator[Letter]:
