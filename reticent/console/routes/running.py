@@ -3,23 +3,18 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec.structs import asdict
 
+from reticent.console.console import Console
 from reticent.console.follower import Follower
 from reticent.console.history import NotFound
 from reticent.console.index import Spending
-from reticent.schemas.deployment import Deployment
+from reticent.console.routes.base import Asked, route
 from reticent.streams.connectors.status import read_statuses
-from reticent.streams.log import Log
 from reticent.streams.maintenance.dead_letters import RETRIED_NOTES, Letter, letter_of, send_again
 from reticent.streams.stages.budget import HOUR_SECONDS
-from reticent.streams.stages.pause import PAUSED_NOTE
-
-from reticent.console.console import Console
-from reticent.console.routes.base import Asked, route
-from reticent.streams.stages.pause import set_paused
+from reticent.streams.stages.pause import PAUSED_NOTE, set_paused
 
 LISTED_LETTERS = 100
 
