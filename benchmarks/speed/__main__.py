@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import chats, latency, local, on_kafka
+from benchmarks.speed import chats, latency, load, local, on_kafka
 from benchmarks.speed.report import HEAD
 from tests.support.kafka import Broker
 
@@ -29,10 +29,14 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; by default all")
     parser.add_argument("--small", action="store_true", help="a quick try, whose figures mean little")
+    parser.add_argument("--text", nargs="+", default=[], metavar="LOG", help="chat logs whose text is the load")
     options = parser.parse_args()
     if unknown := set(options.parts) - parts.keys():
         parser.error(f"there is no part {unknown.pop()!r}")
     os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ[load.TEXT_VARIABLE] = os.pathsep.join(options.text)
+    if not options.text:
+        print("With no --text, the load is made of the model-written training examples.\n")
     with ExitStack() as stack:
         folder, broker = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="reticent-bench-"))), None
         print(HEAD, flush=True)

@@ -88,11 +88,12 @@ class Arena:
         ready = wait_for_all if workers > 1 or meanwhile else None
         return race(contestant, self.deployment, events + PARTITIONS, workers, ready, meanwhile, warm_up)
 
-    def decisions(self):
-        decided = defaultdict(list)
-        for stored in self.log.read("decisions"):
-            decided[stored.key].append(stored.value)
-        return decided
+    def outputs(self):
+        written = defaultdict(list)
+        for topic in load.TOPIC_OF.values():
+            for stored in self.log.read(topic):
+                written[topic, stored.key].append(stored.value)
+        return written
 
 
 def race(contestant, deployment, events, workers=1, ready=None, meanwhile=None, warm_up=0):

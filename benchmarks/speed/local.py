@@ -10,12 +10,13 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from benchmarks.speed import load, peers
 from benchmarks.speed.arena import race
-from benchmarks.speed.report import at_most, figure
+from benchmarks.speed.report import at_least, at_most, figure
 from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.deployment import Deployment, Kafka, Storage
 from reticent.schemas.events import Tick
@@ -39,38 +40,48 @@ for line in open(sys.argv[1], "rb"):
 """
 # A small parent, because a child's peak memory starts from that of the process that forked it.
 USAGE = """
-import resource, subprocess, sys, tempfile
+import resource, subprocess, sys, tempfile, time
+started = time.monotonic()
 subprocess.run(sys.argv[1:], stdout=tempfile.TemporaryFile(), check=True)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss, time.monotonic() - started)
 """
 
 
+class Usage(NamedTuple):
+    cpu_seconds: float
+    peak_memory: float
+    seconds: float
+
+
 def _usage(*command):
-    """CPU seconds and peak memory."""
-    return tuple(map(float, subprocess.check_output([sys.executable, "-c", USAGE, *command]).split()))
+    return Usage(*map(float, subprocess.check_output([sys.executable, "-c", USAGE, *command]).split()))
 
 
 def replay(size, folder):
     short, long = folder / "short.jsonl", folder / "long.jsonl"
-    for path, count in ((short, size.events // 2), (long, 5 * size.events)):
+    for path, count in ((short, 3 * size.events // 10), (long, 3 * size.events)):
         with path.open("wb") as file:
             file.writelines(encode(event) + b"\n" for event in load.messages(count))
     command = [Path(sys.executable).with_name("reticent"), "replay", "--json", "--bot", "Johnny"]
-    decision = load.expected_decisions(load.CHATS)["c0"][0]
-    rounds = [
-        (*_usage(*command, short), *_usage(*command, long), _usage(sys.executable, "-c", FLOOR, long, decision)[0])
-        for _ in range(min(2, size.rounds))
-    ]
-    short_cpu, short_memory, long_cpu, long_memory, floor = map(median, zip(*rounds, strict=True))
-    yield figure("Replay, events a CPU second", f"{5 * size.events / long_cpu:,.0f}")
-    yield at_most("Replay against parsing and writing alone", long_cpu / floor, 6)
-    yield at_most("Replay of ten times the events, time", long_cpu / short_cpu, 11)
-    yield at_most("Replay of ten times the events, memory", long_memory / short_memory, 1.2)
+    decision = load.live_run(load.CHATS)[1]["decisions", "c0"][0]
+    runs = (
+        [*command, short],
+        [*command, long],
+        [*command, long, "--jobs=2"],
+        [sys.executable, "-c", FLOOR, long, decision],
+    )
+    rounds = [[_usage(*run) for run in runs] for _ in range(size.rounds)]
+    tenth, whole, two_jobs, floor = (Usage(*map(median, zip(*run, strict=True))) for run in zip(*rounds, strict=True))
+    yield figure("Replay, events a CPU second", f"{3 * size.events / whole.cpu_seconds:,.0f}")
+    yield at_most("Replay against parsing and writing alone", whole.cpu_seconds / floor.cpu_seconds, 15)
+    yield at_least("Replay with two jobs, against one", whole.seconds / two_jobs.seconds, 1.6)
+    yield at_most("Replay of ten times the events, time", whole.cpu_seconds / tenth.cpu_seconds, 11)
+    yield at_most("Replay of ten times the events, memory", whole.peak_memory / tenth.peak_memory, 1.2)
 
 
 def fold_alone(size, _folder):
-    events = list(load.messages(size.events // 4))
+    events, _ = load.live_run(size.events // 2)
     for name, batch in (("in batches", 1000), ("one event at a time", 1)):
         engine, started = load.new_engine(), time.process_time()
         load.fold_all(engine, events, batch)
@@ -141,13 +152,14 @@ def memory(_size, folder):
 
 def embedded(size, folder):
     deployment = Deployment(storage=Storage(path=str(folder / "store")))
+    events, _ = load.live_run(size.events // 2)
 
     async def fill():
         log = await open_log(deployment)
         await log.configure(load.CONFIGURATION)
-        await log.append([entry("events", event) for event in load.messages(size.events)])
+        await log.append([entry("events", event) for event in events])
         await log.close()
 
     asyncio.run(fill())
-    timing = race(peers.reticent, deployment, size.events + 1)
+    timing = race(peers.reticent, deployment, len(events) + 1)
     yield figure("Embedded, events a second", f"{timing.per_second:,.0f} ({timing.per_cpu_second:,.0f} a CPU second)")

@@ -1,14 +1,10 @@
-"""The same fold in each framework, written as its own documentation has it, with its default guarantees.
-
-Each reads `<prefix>.events` and writes `<prefix>.decisions`, and tells the `Meter` what it has folded.
-"""
+"""Reticent, and the bare loop that is its floor. Each tells the `Meter` what it has folded."""
 
 import asyncio
-import tempfile
 import time
 
-from benchmarks.speed.load import new_engine
-from reticent.schemas.codec import decode_event, decode_state, encode, encode_state
+from benchmarks.speed.load import TOPIC_OF, new_engine
+from reticent.schemas.codec import decode_event, encode
 from reticent.streams.drivers.factory import open_driver
 from reticent.streams.settings.models import load_models
 from reticent.streams.stages.fold.stage import FoldStage
@@ -70,80 +66,13 @@ def reticent(deployment, meter):
     asyncio.run(run())
 
 
-def idiomatic_faust(deployment, meter):
-    import faust
-
-    class States(faust.Codec):
-        def _dumps(self, state):
-            return encode_state(state)
-
-        def _loads(self, raw):
-            return decode_state(raw)
-
-    async def run(folder):
-        kafka = deployment.kafka
-        options = {"datadir": folder, "web_enabled": False, "topic_partitions": kafka.partitions}
-        app = faust.App(f"{kafka.prefix}.faust", broker=f"kafka://{kafka.brokers[0]}", **options)
-        events = app.topic(f"{kafka.prefix}.events", key_serializer="raw", value_serializer="raw")
-        decisions = app.topic(f"{kafka.prefix}.decisions", key_serializer="raw", value_serializer="raw")
-        faust.serializers.codecs.register("states", States())
-        table = app.Table("chats")
-        table.value_serializer = "states"
-        engine = new_engine(table)
-
-        @app.agent(events)
-        async def fold(stream):
-            async for raw in stream:
-                meter.start()
-                for output in engine.fold([decode_event(raw)]):
-                    await decisions.send(key=output.key, value=encode(output))
-                meter.add(1)
-
-        await app.start()
-        while not meter.done:
-            await asyncio.sleep(0.02)
-        await app.producer.flush()
-        meter.finish()
-        await app.stop()
-
-    with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(run(folder))
-
-
-def quix_streams(deployment, meter):
-    from quixstreams import Application
-
-    kafka, engine = deployment.kafka, new_engine()
-
-    def fold(raw, key, _timestamp, _headers, state):
-        meter.start()
-        engine.chats.clear()
-        if stored := state.get_bytes("chat"):
-            engine.chats[key.decode()] = decode_state(stored)
-        outputs = engine.fold([decode_event(raw)])
-        for changed in engine.chats.values():
-            state.set_bytes("chat", encode_state(changed))
-        meter.add(1)
-        if meter.done:
-            app.stop()
-        return [encode(output) for output in outputs]
-
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"auto_offset_reset": "earliest", "state_dir": folder, "loglevel": "ERROR"}
-        app = Application(kafka.brokers[0], consumer_group=f"{kafka.prefix}.quix", **options)
-        frame = app.dataframe(app.topic(f"{kafka.prefix}.events", value_deserializer="bytes"))
-        frame = frame.apply(fold, stateful=True, expand=True, metadata=True)
-        frame.to_topic(app.topic(f"{kafka.prefix}.decisions", value_serializer="bytes"))
-        app.run()
-        meter.finish()
-
-
 def bare_loop(deployment, meter):
     """Batched, with its state in a dictionary that nothing saves."""
     from confluent_kafka import Consumer, Producer
 
     kafka, engine = deployment.kafka, new_engine()
-    broker, decisions = {"bootstrap.servers": kafka.brokers[0]}, f"{kafka.prefix}.decisions"
+    broker = {"bootstrap.servers": kafka.brokers[0]}
+    topics = {kind: f"{kafka.prefix}.{name}" for kind, name in TOPIC_OF.items()}
     consumer = Consumer(broker | {"group.id": f"{kafka.prefix}.bare", "auto.offset.reset": "earliest"})
     producer = Producer(broker | {"partitioner": "murmur2_random"})
     consumer.subscribe([f"{kafka.prefix}.events"])
@@ -151,7 +80,7 @@ def bare_loop(deployment, meter):
         if batch := consumer.consume(2000, 0.1):
             meter.start()
             for output in engine.fold([decode_event(record.value()) for record in batch]):
-                producer.produce(decisions, encode(output), output.key)
+                producer.produce(topics[type(output)], encode(output), output.key)
             producer.poll(0)
             meter.add(len(batch))
     producer.flush()
