@@ -20,3 +20,7 @@ def appended(ids: RecentIds, new: bytes, limit: int) -> RecentIds:
 
 def oldest(ids: RecentIds) -> bytes:
     return ids[:CHECKSUM_BYTES]
+
+
+def each_of(ids: RecentIds) -> list[bytes]:
+    return [ids[start : start + CHECKSUM_BYTES] for start in range(0, len(ids), CHECKSUM_BYTES)]

@@ -23,6 +23,7 @@ class Weights(Struct, frozen=True, omit_defaults=True, gc=False):
     previous: Number = 0  # the version that was in force when these were trained, and where a rollback leads
     ts: Timestamp = 0.0
     corrections: Number = 0  # how many they were trained on
+    learned: bytes = b""  # a checksum of the chat and id of each of those messages
     features: tuple[str, ...] = ()  # the inputs of the addressing network
     addressing: tuple[Array, ...] = ()  # that whole network, which is small
     meaning: tuple[Array, ...] = ()  # only the changes to its table, which would not fit in a record

@@ -19,6 +19,7 @@ from reticent.cli import (
     run,
     schemas,
     settings,
+    teach,
     train,
 )
 from reticent.schemas.errors import ReticentError
@@ -58,6 +59,9 @@ app.command()(replies.chat)
 app.command()(aspects.aspects)
 app.add_typer(knowledge.knowledge, name="knowledge")
 app.command()(train.train)
+app.add_typer(teach.corrections, name="corrections")
+app.command()(teach.retrain)
+app.add_typer(teach.weights, name="weights")
 app.command()(init.init)
 app.command()(operations.doctor)
 app.command()(run.run)

@@ -50,7 +50,7 @@ def explain(
     store: Store = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Add the moment to this scenario file.")] = None,
     want: Annotated[
-        Action | None, typer.Option(case_sensitive=False, help="The action that the scenario expects.")
+        Action | None, typer.Option(case_sensitive=False, help="The action that would have been right.")
     ] = None,
 ) -> None:
     """Show why a message got its decision, and what would change it."""
@@ -60,16 +60,15 @@ def explain(
     from reticent.lab.terminal import show
     from reticent.lab.tuning import explain as explaining
 
-    if want and not save:
-        raise ReticentError("--want goes with --save FILE")
     with batch_job():
         bench = Bench(files, store, bot, shadow)
         setup = bench.setup(config, assignments)
         key = explaining.find(bench.source, message.removeprefix("#"), select(chats, None, None))
         case = explaining.investigate(bench, setup, key)
-        show(explaining.lines(case, explaining.remedies(bench.source, setup, case), bench.source.titles))
+        changes = explaining.remedies(bench.source, setup, case, want)
+        show(explaining.lines(case, changes, bench.source.titles, want))
         if save:
-            draft.save(save, case, want, config or (store if store and store.is_file() else None))
+            draft.save(save, case, want, config, store)
         bench.close()
 
 
@@ -77,6 +76,10 @@ def check(
     files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Scenario files, or folders of *.scenario.")],
     config: Config = None,
     assignments: Assignments = None,
+    store: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Use the settings and learned weights in force in this deployment."),
+    ] = None,
 ) -> None:
     """Run scenarios with expected actions. It exits with 1 if any fails."""
     from reticent.lab.inputs.log import Setup, batch_job
@@ -84,6 +87,6 @@ def check(
 
     passed = False
     with batch_job():
-        passed = run_matrix(files, Setup.load(config, assignments))
+        passed = run_matrix(files, Setup.load(config, assignments, store))
     if not passed:
         raise typer.Exit(1)

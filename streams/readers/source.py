@@ -43,3 +43,16 @@ class Source(ABC):
         """Everyone who wrote a message, with repeats."""
         for batch in self.batches(quietly=True):
             yield from {event.author: None for event in batch.events if type(event) is Message}
+
+
+class Events(Source):
+    """A log that is in memory."""
+
+    def __init__(self, events: Sequence[Event]) -> None:
+        super().__init__()
+        self._events = events
+
+    def batches(self, *, quietly: bool = False) -> Iterator[Batch]:
+        for start in range(0, len(self._events), BATCH_EVENTS):
+            events = self._events[start : start + BATCH_EVENTS]
+            yield Batch(events, range(start, start + len(events)), (), "event")

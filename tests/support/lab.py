@@ -18,6 +18,16 @@ def said(number, second, who, text, chat="c", **fields):
     return known | {"author": author, "text": text} | fields
 
 
+def follow_up(number, text):
+    """Ada calls the bot, an hour after any lower number, and then says this."""
+    start = 3600 * number
+    return said(number - 1, start, "Ada", "Johnny, how do I zip it?"), said(number, start + 30, "Ada", text)
+
+
+def corrected(number, want):
+    return {"type": "correction", "chat": "c", "ts": START + 86_000, "message": str(number), "want": want}
+
+
 TWO_QUESTIONS = (
     JOHNNY,
     said(1, 0, "Cy", "good morning"),

@@ -39,12 +39,25 @@ class Setup(NamedTuple):
     overlay: Overlay
 
     @classmethod
-    def load(cls, config: Path | None, assignments: list[str] | None) -> "Setup":
+    def load(cls, config: Path | None, assignments: list[str] | None, store: Path | None = None) -> "Setup":
+        """With `store`, on top of what is in force in that deployment."""
         file, forced = load_settings(config), parse_assignments(assignments or ())
-        return cls(load_models(file.deployment.models.path), Overlay(file.settings, file.chats, forced))
+        deployment = _deployment_of(store)
+        models = load_models(file.deployment.models.path or deployment.models.path)
+        setup = cls(models, Overlay(file.settings, file.chats, forced))
+        return setup.deployed(_in_force(deployment)) if store else setup
 
     def changed(self, **fields: Any) -> "Setup":
         return Setup(self.models, self.overlay._replace(**fields))
+
+    def deployed(self, logged: Configuration) -> "Setup":
+        """With a deployment's settings and weights, for a conversation that is not from its log."""
+        return self.changed(settings=logged.settings | self.overlay.settings, weights=logged.weights)
+
+    @property
+    def in_force(self) -> Models:
+        """The models under the overlay's weights."""
+        return self.models.under(self.overlay.weights) if self.overlay.weights else self.models
 
 
 class Bench:
@@ -151,3 +164,9 @@ def _stored_log(deployment: Deployment) -> Source:
     from reticent.streams.readers.store import StoredLog
 
     return StoredLog(deployment)
+
+
+def _in_force(deployment: Deployment) -> Configuration:
+    from reticent.streams.readers.store import StoredLog
+
+    return StoredLog(deployment).configuration()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, Message
 from reticent.schemas.outputs import Check, Decision, Judgment
+from reticent.schemas.reasons import Action, Reason
 from reticent.streams.drivers.replay import Folded
 
 MessageKey = tuple[str, str, str]  # source, chat, id
@@ -32,6 +33,10 @@ class Moment(NamedTuple):
     @property
     def is_final(self) -> bool:
         return self.decision.action != "pending"
+
+    def ends_as(self, action: Action) -> bool:
+        """A fragment that is answered together with the rest of its turn counts as answered."""
+        return action == ("answer" if self.decision.reason is Reason.MERGED else self.decision.action)
 
     @property
     def waited(self) -> float:

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reticent.lab.inputs.log import Setup
+from reticent.lab.replay.messages import Moment
 from reticent.lab.replay.timeline import quote
 from reticent.lab.scenarios.play import play
 from reticent.lab.scenarios.syntax import load, parse, split_text
 from reticent.lab.terminal import plain, tell
 from reticent.lab.tuning.explain import Case
+from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Author, ChatEvent, Delete, Edit, Event, Message, Outcome
 from reticent.schemas.overrides import behaviour, items
 from reticent.schemas.reasons import Action
@@ -22,27 +24,47 @@ _NOT_PINNED = ("persona.text", "bot.id", "access.chats")
 _LATE_SECONDS = 5
 
 
-def save(path: Path, case: Case, want: Action | None, config: Path | None) -> None:
-    """Append the shortest context in which the message gets the decision that it got in the log.
+class Unfaithful(ReticentError):
+    """No scenario shows the fault, so one would pass with the fault in place."""
 
-    Only the settings that differ from the owner's file are written, so that a change to that file shows in the check.
-    """
+
+def save(path: Path, case: Case, want: Action | None, config: Path | None, store: Path | None) -> None:
     if path.exists():
         load(path)  # never append to what is not a scenario file
-    base, arrival = Setup.load(config, None), case.moment.arrival
-    heading = [f"scenario: {plain(quote(case.moment.message), 80)}", *_pinned(case.settings, base)]
-    for size in (*_CONTEXT_EVENTS, len(case.history)):
-        lines = [*heading, *_Transcript(case.settings).lines(case.history[-size:])]
-        text = "\n".join(lines) + f"  => {want or arrival.action}\n"
-        if (played := play(parse(text, path)[0], base)[-1].moment.arrival).reason is arrival.reason:
-            break
-    else:
-        tell(f"played alone, the scenario gives {played.action} ({played.reason}): it lacks something that the log has")
+    text = drafted(case, want, Setup.load(config, None, store))
     with path.open("a", encoding="utf-8") as file:
         file.write("\n" * bool(file.tell()) + text)
-    tell(
-        "saved; run it with: " + shlex.join(["reticent", "check", str(path), *["--config", str(config)] * bool(config)])
-    )
+    options = [part for name, file in (("--config", config), ("--store", store)) if file for part in (name, str(file))]
+    tell("saved; run it with: " + shlex.join(["reticent", "check", str(path), *options]))
+
+
+def drafted(case: Case, want: Action | None, base: Setup, *, by_its_end: bool = False) -> str:
+    """The message with as much of its chat as it needs to be judged as in the log, and to pass or fail as there.
+
+    Only the settings that differ from `base` are written, so that a change to the owner's file shows in the check.
+    """
+    moment = case.moment
+    at_once = want is None or (case.means_at_once(want) and not by_its_end)
+    expected = (want or moment.arrival.action) if at_once else f"eventually {want}"
+    holds = want is None or (moment.arrival.action == want if at_once else moment.ends_as(want))
+    heading = [f"scenario: {plain(quote(moment.message), 80)}", *["shadow"] * case.is_shadow]
+    heading += _pinned(case.settings, base)
+    faithful: list[tuple[str, Moment]] = []
+    for size in dict.fromkeys(min(size, len(case.history)) for size in (*_CONTEXT_EVENTS, len(case.history))):
+        text = "\n".join([*heading, *_Transcript(case.settings).lines(case.history[-size:])]) + f"  => {expected}\n"
+        result = play(parse(text, Path("draft"))[0], base, traces=True)[-1]
+        if result.passed == holds:
+            faithful.append((text, result.moment))
+    if not faithful:
+        got = f"{result.moment.decision.action} ({result.moment.decision.reason})"
+        raise Unfaithful(f"played alone, this moment gives {got}, unlike in the log, so no scenario can guard it")
+    # More context is worth its length if the model reads it otherwise.
+    alike = [pair for pair in faithful if pair[1].arrival.reason is moment.arrival.reason] or faithful
+    return next(text for text, played in alike if _probability(played) == _probability(alike[-1][1]))
+
+
+def _probability(moment: Moment) -> float | None:
+    return moment.judgment.probability if moment.judgment else None
 
 
 def _pinned(settings: Settings, base: Setup) -> Iterator[str]:

@@ -33,10 +33,12 @@ class Result(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return _fits(self.turn.first, self.moment.arrival) and _fits(self.turn.last, self.moment.decision)
+        first, last, moment = self.turn.first, self.turn.last, self.moment
+        is_answered = last == Expected("answer") and moment.ends_as("answer")  # perhaps as a part of its turn
+        return _fits(first, moment.arrival) and (is_answered or _fits(last, moment.decision))
 
 
-def play(scenario: Scenario, setup: Setup) -> list[Result]:
+def play(scenario: Scenario, setup: Setup, *, traces: bool = False) -> list[Result]:
     """One result for each message that has an expectation. A message's id is its line."""
 
     def refuse(letter: DeadLetter) -> None:
@@ -53,7 +55,8 @@ def play(scenario: Scenario, setup: Setup) -> list[Result]:
         except BadRecord as error:
             raise BadScenario(scenario.file, turn.line, error) from None
     joiner = Joiner(EVERYTHING, {})
-    folds = Replay(*setup, reject=refuse).run([Batch.of(numbered, "line")])
+    setup = setup.changed(speech="shadow" if scenario.is_shadow else None)
+    folds = Replay(*setup, reject=refuse, traces=traces).run([Batch.of(numbered, "line")])
     moments = {moment.message.id: moment for folded in folds for moment in joiner.join(folded)}
     return [Result(turn, moments[str(turn.line)]) for turn in scenario.turns if turn.expectation]
 

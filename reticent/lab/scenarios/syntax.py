@@ -44,6 +44,7 @@ class Scenario:
     line: int
     title: str
     settings: Overrides = field(default_factory=dict)
+    is_shadow: bool = False  # only the written lines of the bot count as its speech
     turns: list[Turn] = field(default_factory=list)
 
 
@@ -63,12 +64,14 @@ def parse(text: str, file: Path) -> list[Scenario]:
         directive = _DIRECTIVE.fullmatch(line)
         try:
             if directive and directive["word"].endswith(":"):
-                current = Scenario(file, number, directive["rest"].strip(), dict(common.settings))
+                current = Scenario(file, number, directive["rest"].strip(), dict(common.settings), common.is_shadow)
                 scenarios.append(current)
             elif directive and current.turns:
                 raise BadRecord("`set` lines come before a scenario's messages")
             elif directive:
                 current.settings |= parse_assignments([directive["rest"]])
+            elif line.lower() == "shadow":
+                current.is_shadow = True
             elif line and not line.startswith("#"):
                 current.turns.append(_turn(number, line, current.turns))
         except ReticentError as error:

@@ -29,6 +29,10 @@ def adapt_models(log: Bench | None, examples: list[Path], labels: list[Path], fi
             tell(WORSE.format(", ".join(worse)))
     if log:
         weights["addressing.npz"] = adapt_addressing(shipped, log.source, labels, log.overlay(file, {})).arrays
+    save_models(weights, folder)
+
+
+def save_models(weights: dict[str, Arrays], folder: Path) -> None:
     for name, arrays in weights.items():
         _save(arrays, folder / name)
         show([f"Wrote {folder / name}"])

@@ -12,22 +12,31 @@ from reticent.lab.inputs.log import Bench, Setup
 from reticent.lab.replay.messages import EVERYTHING, Joiner, MessageKey, Moment, Selection
 from reticent.lab.replay.timeline import chat_name, quote, verdict
 from reticent.lab.terminal import bold, moment_of, paint, plain
-from reticent.lab.tuning.suggestions import HINTS, candidates
+from reticent.lab.tuning.suggestions import candidates, hint
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration, Event, Message, Tick
 from reticent.schemas.outputs import Check
+from reticent.schemas.reasons import Action
 from reticent.schemas.settings import Settings
 from reticent.streams.drivers.replay import Replay
 from reticent.streams.readers.source import Batch, Source
 
 _SHOWN_BEFORE = 3
-_KEPT_EVENTS = 400
+KEPT_EVENTS = 400
 
 
 class Case(NamedTuple):
     moment: Moment
     settings: Settings  # as they were then
     history: list[Event]  # of its chat, ending with the message
+    is_shadow: bool = False  # only the recorded messages of the bot counted as its speech
+
+    def means_at_once(self, want: Action) -> bool:
+        """To want what the message got after a wait is to want it without the wait."""
+        return want == "pending" or (self.moment.ends_as(want) and not self.moment.is_arrival)
+
+    def is_met(self, want: Action | None, moment: Moment) -> bool:
+        return want is None or (moment.arrival.action == want if self.means_at_once(want) else moment.ends_as(want))
 
 
 def find(source: Source, message: str, selection: Selection) -> MessageKey:
@@ -48,7 +57,7 @@ def find(source: Source, message: str, selection: Selection) -> MessageKey:
 
 def investigate(bench: Bench, setup: Setup, key: MessageKey) -> Case:
     follower = _Follower(bench.replay(setup, traces=True), key)
-    history: deque[Event] = deque(maxlen=_KEPT_EVENTS)
+    history: deque[Event] = deque(maxlen=KEPT_EVENTS)
     settings = None
     for batch in _own_batches(bench.batches(streams=False), key):
         follower.follow(batch)
@@ -59,15 +68,15 @@ def investigate(bench: Bench, setup: Setup, key: MessageKey) -> Case:
             break
     if not (moment := follower.end()) or not settings:
         raise ReticentError(f"the message {key[2]!r} got no decision: its record is bad, or a snapshot holds it")
-    return Case(moment, settings, list(history))
+    return Case(moment, settings, list(history), follower.replay.engine.speech == "shadow")
 
 
-def remedies(source: Source, setup: Setup, case: Case) -> dict[str, tuple[object, Moment]]:
-    """For each setting, the nearest value that changes the action. Each is proven by a replay of the chat."""
+def remedies(source: Source, setup: Setup, case: Case, want: Action | None = None) -> dict[str, tuple[object, Moment]]:
+    """For each setting, the nearest value that gives the wanted action, or any other. A replay proves each."""
     key, forced = case.moment.key, setup.overlay.forced
     trials = [
         (name, value, _Follower(Replay(*setup.changed(forced=forced | {name: value})), key))
-        for name, value in candidates(case.moment, case.settings)
+        for name, value in candidates(case.moment, case.settings, widely=bool(want))
     ]
     for batch in _own_batches(source.batches(quietly=True), key):
         if not (running := [follower for _, _, follower in trials if not follower.is_done]):
@@ -76,12 +85,14 @@ def remedies(source: Source, setup: Setup, case: Case) -> dict[str, tuple[object
             follower.follow(batch)
     found: dict[str, tuple[object, Moment]] = {}
     for name, value, follower in trials:
-        if (moment := follower.end()) and _actions(moment) != _actions(case.moment):
+        if (moment := follower.end()) and _actions(moment) != _actions(case.moment) and case.is_met(want, moment):
             found.setdefault(name, (value, moment))
     return found
 
 
-def lines(case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapping[str, str]) -> Iterator[str]:
+def lines(
+    case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapping[str, str], want: Action | None = None
+) -> Iterator[str]:
     moment, arrival = case.moment, case.moment.arrival
     yield bold(f"{chat_name(arrival.chat, titles)} · {moment_of(arrival.ts)} UTC · #{plain(arrival.message)}")
     for earlier in [event for event in case.history[:-1] if isinstance(event, Message)][-_SHOWN_BEFORE:]:
@@ -103,11 +114,13 @@ def lines(case: Case, changes: Mapping[str, tuple[object, Moment]], titles: Mapp
     yield f"{'state':<10}{_values(arrival.state)}"
     yield f"{'share':<10}{arrival.bot_share:.2f}"
     yield ""
-    yield bold("What would change it")
+    yield bold(f"What would make it {want}" if want else "What would change it")
     for name, (value, changed) in changes.items():
         yield f"  --set {f'{name}={str(value).lower()}':<30} " + paint(verdict(changed), changed.decision.action)
-    if hint := HINTS.get(arrival.reason, "" if changes else "No single setting near its present value does."):
-        yield f"  {hint}"
+    if want and case.is_met(want, moment):
+        yield "  It is that already."
+    elif advice := hint(moment, want) or ("" if changes else "No single setting near its present value does."):
+        yield f"  {advice}"
 
 
 class _Follower:

@@ -8,11 +8,15 @@ from reticent.lab.replay.messages import Moment
 from reticent.schemas.errors import BadSettings
 from reticent.schemas.outputs import Check
 from reticent.schemas.overrides import behaviour, items
-from reticent.schemas.reasons import Reason
+from reticent.schemas.reasons import Action, Reason
 from reticent.schemas.settings import Settings
 
-HINTS = {
-    Reason.NOT_ADDRESSED: "If it calls the bot by a name or a form of one, add that to bot.names.",
+_HINTS = {
+    Reason.NOT_ADDRESSED: (
+        "The model is not asked about a message that is far from the bot's last one, or that is aimed at someone else. "
+        "If it calls the bot by a nickname, add that to bot.names."
+    ),
+    Reason.NAMED: "A call by name is always for the bot. If that is an everyday word here, take it out of bot.names.",
     Reason.MUTED: "An admin ends the mute with /unmute.",
     Reason.NOT_SERVED: "Add the chat to access.chats.",
     Reason.OWN_MESSAGE: "Its author is the bot, by bot.id or --bot.",
@@ -27,17 +31,35 @@ _SWITCHES: dict[Reason, tuple[str, object]] = {
     Reason.OVERFLOW: ("pending.per_person", 10),
 }
 _NEAREST_RULES = 3
+_TEACH = "A model decided it, and can be taught: correct the decision, then run `reticent retrain`."
 
 
-def candidates(moment: Moment, settings: Settings) -> Iterator[tuple[str, object]]:
-    """Move the limit of the rule that decided, or else of the nearest ones, to the other side of its value."""
+def hint(moment: Moment, want: Action | None) -> str:
+    """What else would change the decision, beside a setting's value."""
+    reason = moment.arrival.reason
+    is_guess = moment.judgment is not None and (want == "silent" or reason.layer == "routing")
+    is_read = reason is Reason.LOW_VALUE and want != "silent"
+    return (
+        _TEACH if is_guess or is_read or (want == "reaction" and moment.ends_as("answer")) else rule_hint(reason, want)
+    )
+
+
+def rule_hint(reason: Reason, want: Action | None) -> str:
+    return "" if reason is Reason.NAMED and want != "silent" else _HINTS.get(reason, "")
+
+
+def candidates(moment: Moment, settings: Settings, *, widely: bool = False) -> Iterator[tuple[str, object]]:
+    """Move the limit of the rule that decided, or else of the nearest ones, to the other side of its value.
+
+    To reach one given action, it looks `widely`: at every rule that measured something.
+    """
     current = dict(items(settings))
     deciding = [check for check in moment.checks if check.holds and check.setting]
     measured = (check for check in moment.checks if check.value and check.limit and check.reason is not Reason.BUDGET)
     nearest = sorted(measured, key=_distance)
     guesses: list[tuple[str, object]] = [
         (check.setting, value)
-        for check in deciding or nearest[:_NEAREST_RULES]
+        for check in ([*deciding, *nearest] if widely else deciding or nearest[:_NEAREST_RULES])
         if type(current.get(check.setting)) in (int, float)
         for value in _across(check, current[check.setting])
     ]

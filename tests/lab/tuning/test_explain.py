@@ -5,7 +5,7 @@ import pytest
 from reticent.lab.scenarios.syntax import load
 from reticent.schemas.outputs import action_id
 from tests.support.chatter import START, write_lines
-from tests.support.lab import CONVERSATION, JOHNNY, TWO_QUESTIONS, said
+from tests.support.lab import CONVERSATION, JOHNNY, TWO_QUESTIONS, follow_up, said
 
 
 @pytest.fixture
@@ -97,3 +97,38 @@ def test_it_never_appends_to_another_kind_of_file(reticent, log):
     before = path.read_bytes()
     reticent("explain", path, "--message", "3", "--save", path, status=2)
     assert path.read_bytes() == before
+
+
+def test_with_a_wanted_action_it_offers_only_what_gives_that(reticent, log):
+    asked, follows = follow_up(2, "and on Windows?")
+    path = log(JOHNNY, asked, follows | {"ts": asked["ts"] + 5})
+    assert "cooldown.seconds" in reticent("explain", path, "--message", "2").stdout
+    shown = reticent("explain", path, "--message", "2", "--want", "silent").stdout
+    offers = re.findall(r"--set (\S+)", shown)
+    assert offers
+    for assignment in offers:
+        assert reticent("replay", path, "--json", "--set", assignment).records[-1]["action"] == "silent"
+    assert "can be taught" in shown
+
+
+def test_a_saved_guard_fails_while_the_fault_is_there(reticent, log, tmp_path):
+    """Without the shadow, the scenario's own answers would fill the share, and it would pass by keeping silent."""
+    calls = [said(n, 40 * n, "Ada", f"Johnny, what is port {n}?") for n in range(1, 10)]
+    saved = tmp_path / "mine.scenario"
+    reticent("explain", log(JOHNNY, *calls), "--shadow", "--message", "9", "--want", "silent", "--save", saved)
+    assert "got      answer" in reticent("check", saved, status=1).stdout
+
+
+def test_a_guard_that_cannot_fail_is_not_saved(reticent, log, tmp_path):
+    unreported = log(JOHNNY | {"speech": "reported"}, TWO_QUESTIONS[2], TWO_QUESTIONS[3] | {"ts": START + 60})
+    saved = tmp_path / "mine.scenario"
+    done = reticent("explain", unreported, "--message", "3", "--want", "answer", "--save", saved, status=2)
+    assert "no scenario can guard it" in done.stderr
+    assert not saved.exists()
+
+
+def test_where_the_model_decided_it_shows_what_that_weighed_and_not_the_names(reticent, log):
+    shown = reticent("explain", log(JOHNNY, *follow_up(2, "the weather is great today")), "--message", "2").stdout
+    assert "not_addressed" in shown
+    assert "It weighed most" in shown
+    assert "bot.names" not in shown

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Corrections
-from reticent.lab.training.addressing.network import Row, quantised, refitted, unquantised
+from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Corrections, Judged, Row
+from reticent.lab.training.addressing.network import quantised, refitted, unquantised
 from reticent.lab.training.addressing.seat import cases
 from reticent.processors.routing import AddressingModel
 from reticent.processors.routing.router import LIKELY
@@ -28,7 +28,11 @@ MIN_REPLIES = 100
 
 _HELD_OUT = 0.2
 _MAX_ROWS = 8000  # of replies, and of the messages that keep their scores
-_CORRECTION_WEIGHT = 25  # an owner's word outweighs many messages that look like it
+_CORRECTION_WEIGHT = 20  # an owner's word outweighs many messages that look like it
+_SURELY_NOT, _SURELY = 0.1, 0.85  # to fit a correction beyond these would only disturb more of the other messages
+_OTHER_WORDS = 40  # for each corrected moment
+# How the features begin that tell of the message's own words.
+_OF_THE_WORDS = ("reads_as", "opens_with", "lacks_", "has_", "is_", "asks", "size", "subject_words", "shared_with")
 
 
 class TooFewReplies(ReticentError):
@@ -94,15 +98,32 @@ def adapt(
     """Labelled messages alone would undo the rest, so other messages are held to the scores that they have now."""
     replies = _sample([reply for reply in links.learning if not isinstance(reply.evidence, bool)], _MAX_ROWS)
     others = _sample(links.others, len(replies)) + _sample(corrections.others, _MAX_ROWS)
+    others += _with_other_words(model, corrections.judged)
     rows = [(inputs, model.judge(inputs), 1) for inputs in (*model.arrays["anchors"], *others)]
     rows += [(inputs, float(for_bot), 1) for inputs, for_bot in replies]
-    rows += [(inputs, float(addressed), _CORRECTION_WEIGHT) for inputs, addressed, _ in corrections.judged]
+    rows += [(each.inputs, _target(model, each), _CORRECTION_WEIGHT) for each in corrections.judged]
     network = refitted(unquantised(model.arrays), *map(np.array, zip(*rows, strict=True)))
     reach = model.arrays["reach"].copy()
     for _, addressed, position in corrections.judged:
         if addressed and position:
             reach[position[:-1]] = max(reach[position[:-1]], position[-1] + 1)
     return AddressingModel({**model.arrays, **quantised(network), "reach": reach}, model.kinds)
+
+
+def _target(model: AddressingModel, judged: Judged) -> float:
+    score = model.judge(judged.inputs)
+    return max(score, _SURELY) if judged.addressed else min(score, _SURELY_NOT)
+
+
+def _with_other_words(model: AddressingModel, judged: list[Judged]) -> list[Row]:
+    """The corrected moments, as if other things had been said in them.
+
+    Without these, one wrong follow-up would teach the network to pass over all follow-ups.
+    """
+    anchors, of_words = model.arrays["anchors"], [name.startswith(_OF_THE_WORDS) for name in model.features]
+    count = min(len(anchors), _OTHER_WORDS, _MAX_ROWS // max(len(judged), 1))
+    random = np.random.default_rng(0)
+    return [row for each in judged for row in np.where(of_words, random.choice(anchors, count), each.inputs)]
 
 
 def _chats(messages: Iterable[Message]) -> Iterator[list[Message]]:

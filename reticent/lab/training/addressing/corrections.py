@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from reticent.lab.training.addressing.network import Row
+import numpy as np
+from numpy.typing import NDArray
+
 from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine, Models
 from reticent.processors.routing import AddressingModel
@@ -14,28 +16,29 @@ from reticent.processors.routing.screen import Position
 from reticent.schemas.events import Event, Message
 from reticent.schemas.settings import Routing
 
+Row = NDArray[np.int8]  # one message's inputs
 Labels = Mapping[tuple[str, str], bool]  # whether a message was for the bot, by its chat and id. A chat of "" is any.
 
 
-class Correction(NamedTuple):
+class Judged(NamedTuple):
     inputs: Row
     addressed: bool
     position: Position | None
 
+    def is_held_by(self, model: AddressingModel, confidence: float = Routing().confidence) -> bool:
+        """Whether the model gets it right, be it for `addressed` or for speaking."""
+        score = model.judge(self.inputs) if self.position is None or model.reaches(self.position) else 0
+        return score >= max(confidence, LIKELY) if self.addressed else score < LIKELY
+
 
 class Corrections(NamedTuple):
-    judged: list[Correction]
+    judged: list[Judged]
     others: list[Row]  # the inputs of the log's unlabelled messages, whose scores should stay as they are
     ruled: list[str]  # the ids of labelled messages that a rule decides, which no weights can change
     missing: list[str]  # those that the log lacks
 
     def held_by(self, model: AddressingModel) -> int:
-        """How many of them the model gets right with the default settings, be it for `addressed` or for speaking."""
-        scores = [
-            (model.judge(inputs) if position is None or model.reaches(position) else 0, addressed)
-            for inputs, addressed, position in self.judged
-        ]
-        return sum(score >= Routing().confidence if addressed else score < LIKELY for score, addressed in scores)
+        return sum(each.is_held_by(model) for each in self.judged)
 
 
 NO_CORRECTIONS = Corrections([], [], [], [])
@@ -72,7 +75,7 @@ def find_corrections(models: Models, overlay: Overlay, events: Iterable[Event], 
         recorder.is_watching, recorder.position, before = key is not None, None, len(recorder.seen)
         engine.fold(list(run))
         if key and len(recorder.seen) > before:
-            judged.append(Correction(recorder.seen.pop(), labels[key], recorder.position))
+            judged.append(Judged(recorder.seen.pop(), labels[key], recorder.position))
         elif key and key not in met:
             ruled.append(key[1])
         met.add(key)

@@ -11,7 +11,6 @@ from reticent.processors.routing.model import FORMAT, STEPS
 from reticent.processors.weights import Arrays
 
 Floats = NDArray[np.floating[Any]]
-Row = NDArray[np.int8]  # one message's inputs
 
 _HIDDEN_LIMIT, _OUTPUT_LIMIT = 32_000, 8000  # so that no sum of 8-bit inputs reaches 2**53
 _PULL = 3.0  # towards the weights as they were

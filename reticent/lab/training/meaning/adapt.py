@@ -38,7 +38,7 @@ class Change(NamedTuple):
 def adapt(model: MeaningModel, examples: Sequence[Labelled]) -> tuple[MeaningModel, list[Change]]:
     """Return a model fitted to all the examples, and what a fit to four fifths of them does on the other fifth."""
     groups = {name: [each for each in examples if name in each.labels] for name in SCORES}
-    return _refit(model, examples), [_trial(model, name, group) for name, group in groups.items() if group]
+    return refit(model, examples), [_trial(model, name, group) for name, group in groups.items() if group]
 
 
 def _trial(model: MeaningModel, name: str, examples: list[Labelled]) -> Change:
@@ -49,7 +49,7 @@ def _trial(model: MeaningModel, name: str, examples: list[Labelled]) -> Change:
     hidden = set(wordings[::_HELD_OUT_ONE_IN])
     testing = [each for each in examples if _wording(each) in hidden]
     learning = [Labelled(each.text, {name: each.labels[name]}) for each in examples if _wording(each) not in hidden]
-    before, after = (_figures(tried, name, testing) for tried in (model, _refit(model, learning)))
+    before, after = (_figures(tried, name, testing) for tried in (model, refit(model, learning)))
     return Change(name, len(examples), len(testing), before, after)
 
 
@@ -71,7 +71,7 @@ def _as_probability(name: str, labels: Floats) -> Floats:
     return (labels + 1) / 2 if name == "tone" else labels
 
 
-def _refit(model: MeaningModel, examples: Sequence[Labelled]) -> MeaningModel:
+def refit(model: MeaningModel, examples: Sequence[Labelled]) -> MeaningModel:
     matrix = design_matrix([each.text for each in examples], model.arrays["alphabet"])
     rows = np.unique(matrix.indices)
     matrix = matrix[:, rows]

@@ -13,6 +13,7 @@ from tests.support.deployed import Deployed, fetch
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import BO, FakeTelegram
 from tests.support.llama import LlamaServer
+from tests.support.teaching import teach_restart_prune_and_roll_back
 from tests.support.waiting import wait_until
 
 
@@ -88,3 +89,8 @@ def test_prune_completes_an_erasure_beside_a_running_bot_and_the_rest_replays_re
     bot.command("move", "--to", embedded.config)
     assert embedded.decisions() == bot.decisions()
     embedded.assert_replays_exactly()
+
+
+def test_every_partition_takes_learned_weights_and_keeps_them(tmp_path, on_kafka):
+    with FakeTelegram() as telegram, FakeLlm() as llm:
+        teach_restart_prune_and_roll_back(Deployed(tmp_path / "bot", telegram, llm, on_kafka), telegram)
