@@ -1,6 +1,5 @@
 """`reticent run`, `pause` and `resume`."""
 
-import time
 from enum import StrEnum
 from functools import partial
 from typing import Annotated
@@ -52,10 +51,9 @@ def run(
 
 def pause(config: Config = None) -> None:
     """Stop all LLM calls and sends. Messages are still taken in and decided."""
-    from reticent.streams.stages.pause import POLL_SECONDS, set_paused
+    from reticent.streams.stages.pause import set_paused
 
     on_log(config, lambda log: set_paused(log, True))
-    time.sleep(2 * POLL_SECONDS)  # so that the workers have seen it when this returns
     print("Paused, also across restarts, until `reticent resume`.")
 
 

@@ -78,9 +78,10 @@ class ChatView:
 
     def answer(self, id: str) -> Answer:
         row = self.message(id)
-        if not any(decision and decision.action == "answer" for decision in (row.decision, row.then)):
-            raise NotFound("this message got no answer")
         outcome = row.outcome if row.outcome and row.outcome.kind != "reaction" else None
+        is_decided = any(decision and decision.action == "answer" for decision in (row.decision, row.then))
+        if not (is_decided or outcome or id in self._prompts):  # an edit that calls the bot gets no decision
+            raise NotFound("this message got no answer")
         used = tuple(ToolCall(use.name, use.status) for use in outcome.tools) if outcome else ()
         answer = Answer(outcome, tools=used, reply=outcome.text if outcome else "")
         if row.erased:

@@ -13,6 +13,8 @@ POLL_SECONDS = 0.25
 async def set_paused(log: Log, paused: bool) -> None:
     """For every worker of the deployment, and across restarts."""
     await log.note(PAUSED_NOTE, b"%d" % time.time() if paused else None)
+    if paused:
+        await asyncio.sleep(2 * POLL_SECONDS)  # so that the workers have seen it when this returns
 
 
 class PauseSwitch:
