@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from reticent.lab.inputs.log import Bench
-from reticent.lab.page import Page
+from reticent.lab.page.saved import Page
 from reticent.lab.replay.messages import EVERYTHING, Joiner, Selection
 from reticent.lab.replay.summary import Summary
 from reticent.lab.replay.timeline import Timeline
@@ -26,7 +26,7 @@ def report(
         for moment in moments:
             summary.add(moment)
         if page:
-            page.add(moments, replay.engine)
+            page.add(folded, moments, replay.engine)
         if form == "json":
             sys.stdout.buffer.write(encode_lines([moment.decision for moment in moments]))
         elif form == "timeline":

@@ -1,0 +1,204 @@
+"""The console in a real browser, against `reticent run` with a fake Telegram and a fake model server."""
+
+import re
+from itertools import count
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import DESKTOP, PHONE, assert_readable, browser, tab  # noqa: F401
+from tests.support.deployed import Deployed, fetch
+from tests.support.fake_llm import FakeLlm
+from tests.support.fake_telegram import ADA, BO, GROUP, FakeTelegram
+from tests.support.ports import free_port
+from tests.support.waiting import wait_until
+
+OWNER, VIEWER = "the-owners-token", "the-viewers-token"
+QUESTION = "Johnny, how do I restart the payroll service?"
+
+
+class Bot:
+    """One run serves most tests, each in a group of its own."""
+
+    def __init__(self, folder, telegram, llm):
+        port = free_port()
+        self.telegram, self.llm, self.url = telegram, llm, f"http://127.0.0.1:{port}/"
+        self.deployed = Deployed(folder, telegram, llm, {"console.port": port, "bot.names": ["Johnny"]})
+        self.deployed.secrets |= {"RETICENT_CONSOLE_TOKEN": OWNER, "RETICENT_CONSOLE_VIEW_TOKEN": VIEWER}
+        self._groups = count(GROUP, -1)
+
+    def start(self):
+        self.process = self.deployed.start()
+        wait_until(lambda: fetch(self.url), 120)
+
+    def sign_in(self, page, token=OWNER):
+        page.goto(self.url)
+        page.get_by_label("Token").fill(token)
+        page.keyboard.press("Enter")
+
+    def open_group(self, page, text):
+        """A new group with one message. Returns a function that says more in it."""
+        group = next(self._groups)
+        self.telegram.say(text, chat=group)
+        page.get_by_role("searchbox").fill(str(group))
+        page.get_by_role("link", name=str(group)).click()
+        expect(page.locator(".row").first).to_contain_text(text)
+        return lambda text, **fields: self.telegram.say(text, chat=group, **fields)
+
+
+@pytest.fixture(scope="module")
+def bot(tmp_path_factory):
+    with FakeTelegram() as telegram, FakeLlm() as llm:
+        bot = Bot(tmp_path_factory.mktemp("bot"), telegram, llm)
+        try:
+            bot.start()
+            yield bot
+            assert bot.process.stop() == 0
+        finally:
+            bot.process.kill()
+
+
+@pytest.fixture
+def page(bot, tab):  # noqa: F811
+    bot.sign_in(tab)
+    return tab
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+def go_to(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def row(page, text):
+    return page.locator(".row", has_text=text)
+
+
+def assert_readable_at_both_widths(page):
+    for size in (PHONE, DESKTOP):
+        page.set_viewport_size(size)
+        assert_readable(page)
+
+
+def test_a_chat_shows_decisions_as_they_happen_and_an_answer_opens_to_its_prompt(bot, page):
+    markup = "<img src=x onerror=alert(1)> hello"
+    say = bot.open_group(page, markup)
+    bot.llm.script.append("Run systemctl restart payroll.")
+    say(QUESTION, user=BO)
+    expect(row(page, QUESTION)).to_contain_text("answer · named")
+    row(page, "Run systemctl restart payroll.").click()
+    expect(page.locator(".facts")).to_contain_text(re.compile("delivered.*1 call, 100 tokens in, 10 out"))
+    page.get_by_text("The prompt", exact=True).click()
+    system, user = (page.locator(".answer-details pre").nth(n).text_content() for n in (0, 1))
+    assert system == bot.llm.requests[-1]["body"]["messages"][0]["content"]
+    assert user.endswith(QUESTION)
+    assert page.locator("img").count() == 0
+    assert_readable_at_both_widths(page)
+
+
+def test_erased_words_leave_an_open_page(bot, page):
+    say = bot.open_group(page, "my password is hunter2")
+    say(QUESTION, user=BO)
+    page.locator(".row.own").click()
+    page.get_by_text("The prompt", exact=True).click()
+    expect(page.locator(".answer-details")).to_contain_text("hunter2")
+    say("/forget", user=ADA)
+    expect(page.locator(".row").first).to_contain_text("erased")
+    expect(page.locator(".facts")).to_be_visible()
+    assert "hunter2" not in page.content()
+
+
+def test_chats_are_searched_and_sorted(bot, page):
+    for chat, messages in ((77001, 1), (77002, 3), (77003, 2)):
+        for n in range(messages):
+            bot.telegram.say(f"note {n}", chat=-chat)
+    page.get_by_role("searchbox").fill("7700")
+    button(page, "Messages").click()
+    expect(page.locator("td[data-label=Messages]")).to_have_text(["3", "2", "1"])
+    button(page, "Messages").click()
+    expect(page.locator("td[data-label=Messages]")).to_have_text(["1", "2", "3"])
+    assert_readable_at_both_widths(page)
+    page.get_by_role("searchbox").fill("no such chat")
+    expect(page.get_by_text("No chat has that")).to_be_visible()
+
+
+def test_a_setting_is_checked_previewed_applied_and_rolled_back(bot, page):
+    say = bot.open_group(page, "Jeeves, how do I restart the payroll service?")
+    chat = page.url
+    page.get_by_role("link", name="Tune this chat").click()
+    page.get_by_label("share.max", exact=True).fill("7")
+    expect(page.locator(".invalid")).to_contain_text("share.max")
+    expect(button(page, "Apply to this chat")).to_be_disabled()
+    button(page, "Undo share.max").click()
+    page.get_by_label("bot.names", exact=True).fill("Johnny\nJeeves")
+    expect(page.locator(".review")).to_contain_text("1 of 1 past decision would flip")
+    expect(page.locator(".flips .badge")).to_have_text(["silent · not addressed", "answer · named"])
+    assert_readable_at_both_widths(page)
+    button(page, "Apply to this chat").click()
+    expect(page.get_by_text("It holds from the next message on")).to_be_visible()
+    say("Jeeves, which port does the mail server use?", user=BO)
+    page.goto(chat)
+    expect(row(page, "mail server")).to_contain_text("answer · named")
+    page.go_back()
+    button(page, "Roll back to this").first.click()
+    expect(page.get_by_label("bot.names", exact=True)).to_have_value("Johnny")
+
+
+def test_a_trial_has_several_people_and_sends_nothing(bot, page):
+    go_to(page, "Try")
+    bot.llm.script.append("It is one end of a connection.")
+    page.get_by_placeholder("Write as Ada").fill("Johnny, what is a socket?")
+    page.keyboard.press("Enter")
+    row(page, "It is one end of a connection.").click()
+    page.locator(".composer").get_by_role("button", name="Bo", exact=True).click()
+    button(page, "reply to Johnny").click()
+    page.get_by_placeholder("Write as Bo").fill("thanks!")
+    page.keyboard.press("Enter")
+    expect(row(page, "thanks!")).to_contain_text(re.compile("Bo.*Johnny.*reaction"))
+    assert not [reply for reply in bot.telegram.sent if "connection" in reply["text"]]
+    assert_readable_at_both_widths(page)
+    button(page, "Start again").click()
+    expect(page.get_by_text("Say something")).to_be_visible()
+
+
+def test_the_bot_is_paused_and_resumed(bot, page):
+    go_to(page, "Status")
+    expect(page.locator(".panels")).to_contain_text("telegramconnected")
+    button(page, "Pause").click()
+    expect(page.locator("h1")).to_have_text("The bot is paused")
+    assert_readable_at_both_widths(page)
+    button(page, "Resume").click()
+    expect(page.locator("h1")).to_have_text("The bot is running")
+
+
+def test_a_viewer_is_offered_nothing_that_writes(bot, tab):  # noqa: F811
+    bot.sign_in(tab, "a wrong token")
+    expect(tab.get_by_role("alert")).to_have_text("That token was not accepted.")
+    assert_readable_at_both_widths(tab)
+    bot.sign_in(tab, VIEWER)
+    bot.open_group(tab, "good morning")
+    expect(tab.get_by_role("navigation").get_by_role("link")).to_have_text(["Chats", "Teach", "Tune", "Status"])
+    expect(tab.locator(".inspector")).to_contain_text("It is not for the bot.")
+    expect(tab.locator(".correcting")).to_have_count(0)
+    go_to(tab, "Tune")
+    expect(tab.get_by_label("share.max", exact=True)).to_be_disabled()
+    expect(tab.locator("aside")).to_contain_text("in force")
+    expect(tab.locator("aside button")).to_have_count(0)
+    go_to(tab, "Status")
+    expect(tab.locator("h1")).to_have_text("The bot is running")
+    expect(tab.locator("main button")).to_have_count(0)
+    button(tab, "Sign out").click()
+    expect(tab.get_by_label("Token")).to_be_visible()
+
+
+def test_a_lost_connection_shows_and_mends_itself(bot, page):
+    say = bot.open_group(page, "before the restart")
+    assert bot.process.stop() == 0
+    expect(page.get_by_role("alert")).to_contain_text("The connection is lost")
+    assert_readable(page)
+    say("while it was down")
+    bot.start()
+    expect(page.locator(".row .text")).to_have_text(["before the restart", "while it was down"])
+    expect(page.get_by_role("alert")).to_have_count(0)
