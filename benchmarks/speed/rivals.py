@@ -20,8 +20,7 @@ BATCH = 10_000  # about ten events of each chat, as in Reticent's batches
 
 
 def _changed(engine, events):
-    keys = {event.key for event in events if type(event) is not Configuration}
-    return [(key, engine.chats[key]) for key in keys]
+    return {event.key: engine.chats[event.key] for event in events if type(event) is not Configuration}
 
 
 def faust_streaming(deployment, meter):
@@ -93,7 +92,7 @@ def quix_streams(deployment, meter):
         meter.start()
         event = decode_event(raw)
         outputs = engine.fold([event])
-        for _, changed in _changed(engine, [event]):
+        for changed in _changed(engine, [event]).values():
             state.set_bytes("chat", encode_state(changed))
         meter.add(1)
         if meter.done:
@@ -118,7 +117,7 @@ def quix_streams_with_a_sink(deployment, meter):
             for output in engine.fold(events):
                 topic = f"{kafka.prefix}.{TOPIC_OF[type(output)]}"
                 producer.produce(topic, encode(output), output.key, partition=batch.partition)
-            for key, state in _changed(engine, events):
+            for key, state in _changed(engine, events).items():
                 producer.produce(states.name, encode_state(state), key, partition=batch.partition)
             producer.flush()
             meter.add(len(events))
