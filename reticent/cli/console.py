@@ -1,5 +1,6 @@
 """`reticent console`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -22,10 +23,10 @@ def console(
 ) -> None:
     """Open the console on a chat log, or with --store on a deployment."""
     from reticent.console import launcher, server
-    from reticent.console.access import Access
     from reticent.console.console import Console
     from reticent.console.follower import history_of_files
     from reticent.lab.inputs.log import Bench
+    from reticent.streams.api.console_access import Access
     from reticent.streams.monitoring import logs
     from reticent.streams.service.signals import run_until_signalled
     from reticent.streams.settings.file import load_settings
@@ -39,9 +40,11 @@ def console(
     with launcher.listen_on_any(deployment.console, port) as listener:
         if files:
             history = history_of_files(bench, bench.setup(config, assignments))
+            with suppress(typer.Exit):  # its remarks are wanted now, and its status at the end
+                bench.close()
             service = server.serve(Console(deployment, ", ".join(file.name for file in files), history), listener)
         else:
             service = server.serve_live(deployment, listener)
         print(f"The console is at {launcher.address_of(listener)}  (Ctrl+C ends it)", flush=True)
         run_until_signalled(service)
-    bench.close()
+    raise typer.Exit(1 if bench.bad_records else 0)

@@ -29,8 +29,8 @@ def run(
     ] = None,
 ) -> None:
     """Run the bot. It is one process, or works on Kafka when kafka.brokers is set."""
-    from reticent.console.access import Access
     from reticent.console.launcher import serve_console
+    from reticent.streams.api.console_access import Access
     from reticent.streams.monitoring import logs
     from reticent.streams.service.dry_run import rehearse
     from reticent.streams.service.garbage_collection import collect_seldom

@@ -15,7 +15,6 @@ def _end_with_the_bot() -> None:
 
 
 def main() -> None:
-    os.nice(NICENESS)
     settings = sys.stdin.buffer.readline()
     threading.Thread(target=_end_with_the_bot, daemon=True).start()
 
@@ -30,6 +29,7 @@ def main() -> None:
 
     deployment = decode(settings, Deployment)
     logs.configure(deployment.logging)
+    os.nice(NICENESS)  # only now, since a visitor waits for the imports
     try:
         asyncio.run(serve_live(deployment, socket.socket(fileno=int(sys.argv[1]))))
     except (ReticentError, OSError) as error:

@@ -13,6 +13,7 @@ from reticent.console.view import ChatView
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Configuration
+from reticent.schemas.fields import Overrides
 from reticent.schemas.weights import Weights
 from reticent.streams.log import Log
 from reticent.streams.settings import configuration
@@ -22,6 +23,7 @@ T = TypeVar("T")
 KEPT_VIEWS = 32
 KEPT_MESSAGES = 100_000  # in those together
 WAITING_REPLAYS = 4
+COPY_WAITS = 100  # of a tenth of a second
 
 
 class NotNow(ReticentError):
@@ -29,7 +31,7 @@ class NotNow(ReticentError):
 
 
 class Busy(ReticentError):
-    """Too much is being worked out already."""
+    """It can be done a little later."""
 
 
 class Live(NamedTuple):
@@ -62,6 +64,14 @@ class Console:
     def history(self) -> History:
         return self._source.follower.history if isinstance(self._source, Live) else self._source
 
+    async def current(self) -> History:
+        """The history, for whatever shows people's words."""
+        for _ in range(COPY_WAITS):
+            if not (isinstance(self._source, Live) and self._source.follower.may_hold_erased):
+                return self.history
+            await asyncio.sleep(0.1)
+        raise Busy("the console is still reading the log")
+
     def chat(self, key: str | None) -> Chat | None:
         """None stands for all chats."""
         return self.history.chat(key) if key else None
@@ -87,15 +97,21 @@ class Console:
     async def read(self, key: str, reader: Callable[[ChatView], T]) -> T:
         if key.startswith(PREFIX) and key not in self.history.index.chats:
             return reader(self.trials.get(key).view)
-        return await asyncio.wrap_future(self._reading.submit(lambda: reader(self._view(key))))
+        history = await self.current()
+        return await asyncio.wrap_future(self._reading.submit(lambda: reader(self._view(history, key))))
 
-    async def replay(self, job: Callable[[], T]) -> T:
+    async def own_settings(self, chat: Chat | None) -> Overrides:
+        """What settings events and commands have set in the chat."""
+        return await self.read(chat.key, ChatView.own_settings) if chat else {}
+
+    async def replay(self, job: Callable[[History], T]) -> T:
         """One at a time. A job whose browser has gone is dropped, unless it has begun."""
+        history = await self.current()
         if self._replays >= WAITING_REPLAYS:
             raise Busy("other replays are under way; try again when they are done")
         self._replays += 1
         try:
-            return await asyncio.wrap_future(self._replaying.submit(job))
+            return await asyncio.wrap_future(self._replaying.submit(job, history))
         finally:
             self._replays -= 1
 
@@ -104,8 +120,8 @@ class Console:
             thread.shutdown(wait=False, cancel_futures=True)
         await self.trials.close()
 
-    def _view(self, key: str) -> ChatView:
-        view, history = self._views.pop(key, None), self.history
+    def _view(self, history: History, key: str) -> ChatView:
+        view = self._views.pop(key, None)
         while len(self._views) >= KEPT_VIEWS or sum(map(len, self._views.values())) > KEPT_MESSAGES:
             del self._views[next(iter(self._views))]
         self._views[key] = view if view is not None and view.history is history else ChatView(history, key)

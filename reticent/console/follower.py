@@ -19,7 +19,7 @@ from reticent.streams.log import Entry, Log, Stored, Topic
 POLL_SECONDS = 0.25
 COPY_POLL_SECONDS = 0.5  # on Kafka, each poll asks the brokers
 RETRY_SECONDS = 2
-_COPIED: tuple[Topic, ...] = ("events", "decisions", "responses", "dead")
+_COPIED: tuple[Topic, ...] = ("dead", "events", "decisions", "responses")
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +44,11 @@ class Follower:
     async def catch_up(self) -> None:
         """Return once the history holds all that the log holds now. A caller that leaves does not cut that short."""
         await asyncio.shield(self._catch_up())
+
+    @property
+    def may_hold_erased(self) -> bool:
+        """A copy that is still being made has not come to all the erasures yet."""
+        return self.is_indexing and not isinstance(self._log, EmbeddedLog)
 
     def letter_id(self, offset: int) -> str:
         """The id in the log of the dead letter that the records have at this offset."""
@@ -70,8 +75,8 @@ class Follower:
         self._letters: list[str] = []
 
     async def _copy(self) -> None:
-        """The events' end is taken last and they are read first, so that nothing is copied before its cause."""
-        ends = {topic: await self._log.ends(topic) for topic in reversed(_COPIED)}
+        """The events are read to their very end, and so hold the cause and the erasures of all else that is copied."""
+        ends = {topic: await self._log.ends(topic) for topic in ("dead", "decisions", "responses", "events")}
         for topic in _COPIED:
             if ends[topic] != self._ends.get(topic):
                 records = self._log.read(topic, dict(self._after[topic]))
@@ -104,13 +109,11 @@ def history_of_files(bench: Bench, setup: Setup) -> History:
     history, replay = History(Records.temporary(), setup), bench.replay(setup)
     for batch in bench.batches(streams=False):
         bench.watch(folded := replay.fold(batch), replay)
-        history.copy_replayed(folded, replay)
+        history.add(folded.events, folded.decisions)
     waiting = [state for state in replay.engine.chats.values() if state.pacing.tasks]
     ends = [End(chat=state.chat, source=state.source, ts=state.clock) for state in waiting]
     last = replay.finish()
-    history.copy_replayed(last._replace(events=ends if last.decisions else ()), replay)
-    while history.advance():
-        pass
+    history.add(ends if last.decisions else (), last.decisions)
     for chat in history.index.chats.values():
         chat.title = chat.title or bench.source.titles.get(chat.chat, "")
     return history

@@ -1,5 +1,6 @@
 """All that the console knows of one log: its records, the list of its chats, and replays of any of them."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby, islice
@@ -9,17 +10,20 @@ from msgspec.structs import replace
 from reticent.console.index import Chat, Index
 from reticent.console.records import Records, configuration_key
 from reticent.lab.inputs.log import Setup
+from reticent.processors.chat.history import reason_of
+from reticent.processors.engine import Engine
 from reticent.processors.handlers.erasing import snapshot
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.errors import BadRecord, ReticentError
 from reticent.schemas.events import Configuration, Delete, Erasure, Event, Message
-from reticent.schemas.fields import Overrides
 from reticent.schemas.outputs import Decision
 from reticent.schemas.reasons import Reason
 from reticent.streams.drivers.embedded.erasure.index import event_of
-from reticent.streams.drivers.replay import Folded, Replay
+from reticent.streams.drivers.replay import Replay
 from reticent.streams.log import Entry, Stored, entry
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
+
+_FORGET = re.compile(r"[^/]*/forget\b", re.IGNORECASE)
 
 
 class NotFound(ReticentError):
@@ -52,40 +56,23 @@ class History:
         return bool(events or decisions)
 
     def copy(self, events: Iterable[Event], partition: int = 0) -> None:
-        """Add events to temporary records, and carry their erasures out."""
+        """Add events to temporary records, and erase in them as the embedded store would."""
         entries = []
         for event in events:
             key = configuration_key(partition) if isinstance(event, Configuration) else event.key
             entries.append(Entry("events", key, encode(event)))
-            if isinstance(event, Erasure):
+            if isinstance(event, Erasure | Delete) or (isinstance(event, Message) and _FORGET.match(event.text)):
                 self.records.add(entries)
                 entries.clear()
-                if state := self.replayed(key).engine.chats.get(key):
-                    self.records.erase(event, snapshot(state))
+                self._erase(event)
         self.records.add(entries)
 
-    def copy_replayed(self, folded: Folded, replay: Replay) -> None:
-        """Only a live run logs its erasures, so here the deletions and `/forget`s get theirs."""
-        commands = {(each.key, each.message) for each in folded.decisions if each.reason is Reason.COMMAND}
-        erasures = (_erasure_after(event, commands, replay) for event in folded.events)
-        self.copy(each for pair in zip(folded.events, erasures, strict=True) for each in pair if each)
-        self.records.add([entry("decisions", decision) for decision in folded.decisions])
-
-    def replayed(self, key: str) -> Replay:
-        """A replay that has folded the chat up to now. It starts at the latest erasure, whose snapshot is exact."""
-        since, own = self.records.erased_at(key), [key]
-        configurations = self.records.event_offsets([configuration_key(self.partition_of(key))])
-        in_force = [offset for offset in configurations if offset <= since][-1:]
-        later = [*self.records.event_offsets(own, since), *(offset for offset in configurations if offset > since)]
-        replay = Replay(*self.setup)
-        for batch in batches_of(self.records.events(own, in_force + sorted(later))):
-            replay.fold(batch)
-        return replay
-
-    def own_settings(self, key: str) -> Overrides:
-        """What settings events and commands have set in the chat."""
-        state = self.replayed(key).engine.chats.get(key)
-        return state.overrides if state else {}
+    def add(self, events: Iterable[Event], decisions: Iterable[Decision] = ()) -> None:
+        """For a log that this process folds itself."""
+        self.copy(events)
+        self.records.add([entry("decisions", decision) for decision in decisions])
+        while self.advance():
+            pass
 
     def busiest(self, messages: int) -> list[str]:
         """The most recently active chats that hold about so many messages together."""
@@ -99,6 +86,31 @@ class History:
 
     def source(self, keys: Collection[str]) -> Source:
         return _Chats(self, keys)
+
+    def _erase(self, event: Erasure | Delete | Message) -> None:
+        """A deletion or `/forget` acts at once: its erasure comes later or, in a file or an old log, never."""
+        engine = self._replayed(event.key)
+        if not (state := engine.chats.get(event.key)):
+            return
+        bot = engine.settings_of(event.source, event.chat).bot.id
+        erasure = Erasure(chat=event.chat, source=event.source, ts=event.ts, number=state.erased.count, bot=bot)
+        if isinstance(event, Erasure):
+            self.records.erase(event, snapshot(state))
+        elif isinstance(event, Delete):
+            self.records.erase(replace(erasure, messages=(event.id,)), snapshot(state))
+        elif reason_of(state, event.id) is Reason.COMMAND:
+            self.records.erase(replace(erasure, user=event.author.id, command=event.id), snapshot(state))
+
+    def _replayed(self, key: str) -> Engine:
+        """An engine that has folded the chat up to now. It starts at the latest erasure, whose snapshot is exact."""
+        since, own = self.records.erased_at(key), [key]
+        configurations = self.records.event_offsets([configuration_key(self.partition_of(key))])
+        in_force = [offset for offset in configurations if offset <= since][-1:]
+        later = [*self.records.event_offsets(own, since), *(offset for offset in configurations if offset > since)]
+        replay = Replay(*self.setup)
+        for batch in batches_of(self.records.events(own, in_force + sorted(later))):
+            replay.fold(batch)
+        return replay.engine
 
 
 class _Chats(Source):
@@ -121,14 +133,3 @@ def batches_of(records: Iterable[Stored]) -> Iterator[Batch]:
     numbered = ((stored.offset, event) for stored in records if (event := event_of(stored.value)))
     while taken := list(islice(numbered, BATCH_EVENTS)):
         yield Batch.of(taken, "offset")
-
-
-def _erasure_after(event: Event, commands: Collection[tuple[str, str]], replay: Replay) -> Erasure | None:
-    if not (isinstance(event, Delete) or (isinstance(event, Message) and (event.key, event.id) in commands)):
-        return None
-    settings = replay.engine.settings_of(event.source, event.chat)
-    erasure = Erasure(chat=event.chat, source=event.source, ts=event.ts, number=0, bot=settings.bot.id)
-    if isinstance(event, Delete):
-        return replace(erasure, messages=(event.id,))
-    is_forget = event.text.partition("/")[2].lower().startswith("forget")
-    return replace(erasure, user=event.author.id, command=event.id) if is_forget else None

@@ -12,7 +12,6 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from reticent.console.access import Access
 from reticent.console.console import Busy, Console, Live, NotNow
 from reticent.console.follower import Follower
 from reticent.console.history import NotFound
@@ -27,6 +26,7 @@ from reticent.schemas.codec import decode
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import BadRecord, BadSettings, ReticentError
 from reticent.schemas.settings import Settings
+from reticent.streams.api.console_access import Access
 from reticent.streams.drivers.factory import open_log
 from reticent.streams.limits.files import MIB
 from reticent.streams.limits.serving import read_body, serving
@@ -43,7 +43,7 @@ _HEADERS = {
     "Cache-Control": "no-store",  # erased words must not live on in a browser's cache
 }
 _KEPT_HEADERS = ("Allow", "WWW-Authenticate")
-_STATUS = {NotFound: 404, NotNow: 409, Busy: 429}
+_STATUS = {NotFound: 404, NotNow: 409, Busy: 503}
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 logger = logging.getLogger(__name__)

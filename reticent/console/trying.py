@@ -98,9 +98,7 @@ class Trial:
         outputs = self._engine.fold(events)
         logged = [*events, *(output for output in outputs if isinstance(output, Erasure | Correction))]
         self._archive.add((0, event) for event in logged)
-        self._history.copy(logged)
-        self._history.records.add([entry("decisions", output) for output in outputs if isinstance(output, Decision)])
-        self._history.advance()
+        self._history.add(logged, (output for output in outputs if isinstance(output, Decision)))
         for output in outputs:
             if isinstance(output, Prompt):
                 self._replies.add(task := asyncio.create_task(self._answer(output)))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from reticent.console.history import History
 from reticent.console.index import Chat
+from reticent.lab.inputs.log import Setup
 from reticent.lab.replay.messages import EVERYTHING, Moment, name_of
 from reticent.lab.replay.rows import TEXT_CHARS
 from reticent.lab.tuning.diff import Comparison
@@ -54,11 +55,10 @@ class Flip(Struct, frozen=True):
     after: list[Decision]
 
 
-def describe(history: History, logged: Configuration, chat: Chat | None) -> list[dict[str, Any]]:
+def describe(setup: Setup, logged: Configuration, chat: Chat | None, own: Overrides) -> list[dict[str, Any]]:
     """Every setting, with its value in this chat or in all, and where that comes from."""
     source, id = (chat.source, chat.chat) if chat else (next(iter(logged.sources), ""), "")
-    models, overlay = history.setup
-    own, identity = history.own_settings(chat.key) if chat else {}, logged.sources.get(source, {})
+    (models, overlay), identity = setup, logged.sources.get(source, {})
     values = Profiles(logged, overlay, models.addressing).of(source, id, own).settings
     layers: list[tuple[Origin, Overrides]] = [  # the last one wins
         ("platform", identity),

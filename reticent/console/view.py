@@ -13,6 +13,7 @@ from reticent.lab.replay.rows import Row, Rows
 from reticent.schemas.codec import decode
 from reticent.schemas.errors import BadRecord
 from reticent.schemas.events import Outcome
+from reticent.schemas.fields import Overrides
 from reticent.schemas.material import Document
 from reticent.schemas.outputs import Decision, Prompt, Response, ToolCall, Trace, action_id
 from reticent.streams.drivers.replay import Folded, Replay
@@ -75,6 +76,11 @@ class ChatView:
         if (row := self._rows.find(id)) and row.decision:
             return row
         raise NotFound("the chat has no such message")
+
+    def own_settings(self) -> Overrides:
+        self._refresh()
+        state = self._replay.engine.chats.get(self._chat.key)
+        return state.overrides if state else {}
 
     def answer(self, id: str) -> Answer:
         row = self.message(id)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from reticent.schemas.deployment import Deployment
 from reticent.schemas.errors import ReticentError
+from reticent.streams.api.console_access import Access
 from reticent.streams.connectors.diagnosis import check_platforms
 from reticent.streams.connectors.intake import copy_notes
 from reticent.streams.drivers.embedded import EmbeddedLog
@@ -45,7 +46,8 @@ async def examine(file: SettingsFile) -> AsyncIterator[Finding]:
         "audio": _audio(file),
         "knowledge": _knowledge(deployment),
         "mcp": _mcp(deployment),
-        "metrics": _metrics(deployment),
+        "console": _console(deployment),
+        "metrics": _port("metrics", deployment.metrics.host, deployment.metrics.port),
     }
     for subject, findings in checks.items():
         try:
@@ -166,7 +168,7 @@ async def _contents(log: Log, file: SettingsFile, notes: Log) -> list[Finding]:
         last, letters = await configuration.current(log), len(await open_letters(log))
         differs = last and (last.configuration.settings, last.configuration.chats) != (file.settings, file.chats)
         troubles = [
-            (differs, "settings", "those in force differ from the file's: `reticent settings apply`, or restart"),
+            (differs, "settings", "those in force differ from the file's: `reticent settings apply` goes by the file"),
             (await log.recall(PAUSED_NOTE), "pause", "calls and sends are paused: `reticent resume`"),
             (letters, "dead", f"records that could not be read or folded: {letters}; see `reticent dead list`"),
         ]
@@ -175,12 +177,19 @@ async def _contents(log: Log, file: SettingsFile, notes: Log) -> list[Finding]:
         await log.close()
 
 
-async def _metrics(deployment: Deployment) -> AsyncIterator[Finding]:
-    host, port = deployment.metrics.host, deployment.metrics.port
+async def _console(deployment: Deployment) -> AsyncIterator[Finding]:
+    settings = deployment.console
+    if settings.port:
+        Access(settings)
+    async for finding in _port("console", settings.host, settings.port):
+        yield finding
+
+
+async def _port(section: str, host: str, port: int) -> AsyncIterator[Finding]:
     if not port:
         return
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-        yield Finding("ok", "metrics", f"{host}:{port} is free")
+        yield Finding("ok", section, f"{host}:{port} is free")
     except OSError:
-        yield Finding("warning", "metrics", f"{host}:{port} is taken: unless by this bot, change metrics.port")
+        yield Finding("warning", section, f"{host}:{port} is taken: unless by this bot, change {section}.port")

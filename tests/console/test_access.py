@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from reticent.console.access import TOKEN_VARIABLE, VIEW_TOKEN_VARIABLE, Access
 from reticent.console.routes import ROUTES
 from reticent.schemas.deployment import Console
 from reticent.schemas.errors import BadSettings
+from reticent.streams.api.console_access import TOKEN_VARIABLE, VIEW_TOKEN_VARIABLE, Access
 from tests.support.lab import TWO_QUESTIONS, said
 
 OWNER, VIEWER = "the-owners-token", "a-viewers-token"

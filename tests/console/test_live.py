@@ -2,16 +2,18 @@
 
 import asyncio
 import json
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
 
+from reticent.console.server import serve_live
 from reticent.streams.drivers.factory import open_log
 from reticent.streams.log import Entry
 from reticent.streams.settings.file import load_settings
 from tests.support import fake_mcp
-from tests.support.console import ConsoleClient
+from tests.support.console import ConsoleClient, served
 from tests.support.deployed import Deployed, fetch
 from tests.support.fake_llm import FakeLlm, Step
 from tests.support.fake_telegram import BO, FakeTelegram
@@ -139,8 +141,9 @@ def test_erased_words_appear_nowhere(live, chat):
     asked = chat.ask("Johnny, how do I restart the payroll service?")
     chat.ask("Johnny, which port does the mail server use?", user=BO, reply_to=int(asked["id"]))
     broken = {"type": "message", "id": asked["id"], "text": "payroll"}
-    append(live.bot, (key := chat.key(), broken))
-    wait_until(lambda: "payroll" in str(live.console.get("running")))
+    update = {"chat": {"id": chat.id}, "from": {"id": 1}, "caption": "payroll"}  # its letter has no key
+    append(live.bot, (key := chat.key(), broken), ("", update))
+    wait_until(lambda: str(live.console.get("running")).count("payroll") == 2)
     cursor = live.console.get("chat", key=key)["cursor"]
     assert live.console.everything(key).count("payroll") > 5
 
@@ -150,6 +153,10 @@ def test_erased_words_appear_nowhere(live, chat):
     assert [row["text"] for row in page["messages"][:2]] == ["", "Johnny, which port does the mail server use?"]
     assert page["messages"][0]["decision"] == asked["decision"]
     assert chat.ask("Johnny, what is a zombie process?", user=BO)["checks"]
+    with served(partial(serve_live, load_settings(live.bot.config).deployment)) as later:  # it reads from the start
+        wait_until(lambda: not later.get("chats")["indexing"])
+        assert "payroll" not in later.everything(key)
+        assert [row["text"] for row in later.messages(key)] == [row["text"] for row in chat.rows()]
 
 
 def test_a_pause_holds_the_reply_and_shows_as_lag(live, chat):
@@ -195,7 +202,7 @@ def test_a_trial_uses_the_real_writer_and_leaves_no_trace(live):
     answer = live.console.get("answer", key=key, id=id)
     assert (answer["prompt"]["system"][:17], answer["tools"][0]["status"]) == ("You are a pirate.", "dry_run")
     assert len(live.telegram.sent) == sent
-    assert "Zed" not in str(live.bot.events())
+    assert "Zed" not in live.bot.command("export", "events").stdout
 
 
 def test_a_failing_connector_shows_until_it_works_again(live):
@@ -207,3 +214,35 @@ def test_a_failing_connector_shows_until_it_works_again(live):
     wait_until(lambda: "cannot reach Telegram" in problems()[0])
     live.telegram.start()
     wait_until(lambda: problems() == [""])
+
+
+def test_a_correction_is_learned_with_no_restart_and_rolled_back(live, chat):
+    console, remark = live.console, "the weather is great today"
+    chat.ask("Johnny, how do I zip it?")
+    id = chat.say(remark)
+    assert console.messages(chat.key(), lambda rows: len(rows) == 2)[-1]["decision"]["reason"] == "not_addressed"
+    assert console.post("corrections", key=chat.key(), id=id, want="answer")["status"] == "learnable"
+    assert chat.rows()[-1]["correction"]["want"] == "answer"
+    retrained = console.post("training")
+    assert (retrained["held_before"], retrained["held"], "weights" in retrained) == (0, 1, False)
+    console.post("training/apply", 409, id="another")
+    assert console.post("training/apply", id=retrained["id"])["versions"][0]["in_force"]
+    assert [each["status"] for each in console.get("corrections")["corrections"]] == ["holds"]
+
+    key = console.post("try")["key"]
+    console.post("try/say", key=key, name="Ada", text="Johnny, how do I zip it?")
+    console.messages(key, lambda rows: "outcome" in rows[0])
+    console.post("try/wait", key=key, seconds=1)
+    console.post("try/say", key=key, name="Ada", text=remark)
+    assert console.messages(key)[-1]["decision"]["addressed"]
+
+    assert [each["in_force"] for each in console.post("training/rollback")["versions"]] == [False, True]
+    assert [each["status"] for each in console.get("corrections")["corrections"]] == ["learnable"]
+
+
+def test_what_retention_drops_leaves_the_console_too(live, chat):
+    chat.say("the fern needs water")
+    live.console.messages(key := chat.key())
+    live.bot.command("prune", "--yes")
+    wait_until(lambda: "fern" not in live.console.http.get("/api/chat", params={"key": key}).text)
+    assert chat.ask("Johnny, what is a socket?")["checks"]

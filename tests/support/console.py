@@ -1,7 +1,13 @@
 """A client of the console, over real HTTP, as its page uses it."""
 
+import asyncio
+import threading
+from contextlib import contextmanager, suppress
+
 import httpx
 
+from reticent.console import launcher
+from reticent.schemas.deployment import Console
 from tests.support.waiting import wait_until
 
 
@@ -32,6 +38,26 @@ class ConsoleClient:
         answers = [self.http.get("/api/answer", params={"key": key, "id": each["id"]}).text for each in messages]
         others = [self.http.get(f"/api/{path}").text for path in ("chats", "running", "corrections", "settings")]
         return str([messages, answers, others, self.post("settings/preview", set={"access.chats": ["none"]})])
+
+
+@contextmanager
+def served(serve):
+    """Runs `serve(listener)` on a thread of this process, which saves the start-up time, and gives its client."""
+    loop = asyncio.new_event_loop()
+    with launcher.listen(Console()) as listener:
+        url, task = launcher.address_of(listener), loop.create_task(serve(listener))
+
+        def run():
+            with suppress(asyncio.CancelledError):
+                loop.run_until_complete(task)
+
+        (thread := threading.Thread(target=run)).start()
+        try:
+            yield ConsoleClient(url)
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+            loop.close()
 
 
 def _checked(response, status):

@@ -93,6 +93,11 @@ class LogContract:
             assert values(log.read("dead")) == [b"x"]
             assert values(log.read("events", {stored.partition: stored.offset for stored in first})) == [b"3"]
 
+    async def test_any_process_sees_each_roles_lag(self, deployment):
+        async with opened(deployment) as log:
+            await log.append([*events("a", *[b"1"] * 150), *events("b", b"2", b"3"), Entry("prompts", "a", b"x")])
+            assert await log.lag() == {"fold": 152, "llm": 1, "delivery": 0, "insights": 0}
+
     async def test_notes_are_replaced_deleted_listed_and_kept(self, deployment):
         async with opened(deployment) as log:
             for name, value in [("a:1", b"old"), ("a:1", b"new"), ("a:2", b"x"), ("a:2", None), ("b", b"y")]:

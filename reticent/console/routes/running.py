@@ -36,7 +36,8 @@ async def report(console: Console, asked: Asked) -> object:
     retried = await log.notes(RETRIED_NOTES)
     offsets = await asyncio.to_thread(follower.history.records.offsets, "dead")
     still_open = [offset for offset in offsets if RETRIED_NOTES + follower.letter_id(offset) not in retried]
-    letters = await asyncio.to_thread(lambda: list(_letters(follower, still_open[-LISTED_LETTERS:])))
+    listed = [] if follower.may_hold_erased else still_open[-LISTED_LETTERS:]
+    letters = await asyncio.to_thread(lambda: list(_letters(follower, listed)))
     return {
         "paused": await log.recall(PAUSED_NOTE) is not None,
         "store": "kafka" if deployment.kafka.brokers else "embedded",
@@ -61,7 +62,8 @@ async def pause(console: Console, asked: ForPause) -> object:
 async def retry(console: Console, asked: ForLetter) -> object:
     """From the console's own records, in which an erased letter is empty and so cannot bring its words back."""
     log, follower = console.live
-    offsets = [offset for offset in follower.history.records.offsets("dead") if follower.letter_id(offset) == asked.id]
+    records = (await console.current()).records
+    offsets = [offset for offset in records.offsets("dead") if follower.letter_id(offset) == asked.id]
     if not offsets or await log.recall(RETRIED_NOTES + asked.id):
         raise NotFound("there is no such open dead letter")
     await send_again(log, next(_letters(follower, offsets)), None if asked.record is None else asked.record.encode())

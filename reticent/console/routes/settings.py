@@ -1,7 +1,5 @@
 """Reading, previewing, changing and rolling back the behaviour settings."""
 
-import asyncio
-
 from reticent.console import tuning
 from reticent.console.console import Console, NotNow
 from reticent.console.routes.base import Asked, ForSettings, route
@@ -21,14 +19,14 @@ class ForRollback(Asked, frozen=True, kw_only=True):
 @route("GET", "settings", is_long=True)
 async def settings(console: Console, asked: ForSettings) -> object:
     revision, chat = await console.revision(), console.chat(asked.key)
-    described = await asyncio.to_thread(tuning.describe, console.history, revision.configuration, chat)
+    described = tuning.describe(console.history.setup, revision.configuration, chat, await console.own_settings(chat))
     return {"revision": revision.number, "settings": described, "personas": tuning.personas()}
 
 
 @route("POST", "settings/preview", is_long=True)
 async def preview(console: Console, asked: ForChange) -> object:
     logged, chat = await console.logged(), console.chat(asked.key)
-    return await console.replay(lambda: tuning.preview(console.history, logged, chat, asked.set))
+    return await console.replay(lambda history: tuning.preview(history, logged, chat, asked.set))
 
 
 @route("POST", "settings")

@@ -1,6 +1,5 @@
 """Talking to the bot with nothing sent. A trial is read like any chat."""
 
-import asyncio
 from typing import Annotated
 
 from msgspec import Meta
@@ -31,7 +30,7 @@ class ForWaiting(Asked, frozen=True, kw_only=True):
 @route("POST", "try", is_long=True)
 async def start_trial(console: Console, asked: ForTrial) -> object:
     history, logged, chat = console.history, await console.logged(), console.chat(asked.key)
-    own = await asyncio.to_thread(history.own_settings, chat.key) if chat else {}
+    own = await console.own_settings(chat)
     setup = history.setup.changed(**tuning.overlay_with(history.setup.overlay, logged, chat, asked.set)._asdict())
     return {"key": await console.trials.start(setup, logged, chat, own, asked.private)}
 

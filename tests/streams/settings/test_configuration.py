@@ -62,3 +62,24 @@ async def test_after_changes_at_the_same_moment_the_log_ends_on_the_one_that_is_
     await configuration.apply(log, file(2))
     assert [seconds for seconds, *_ in logged(log)] == [1, 3, 2, 3]
     assert (await configuration.current(log)).configuration.settings == file(3).settings
+
+
+async def test_a_restart_takes_only_what_changed_in_the_file_and_apply_takes_all(log):
+    async def in_force():
+        return (await configuration.current(log)).configuration
+
+    first = SettingsFile(Deployment(), {"cooldown.seconds": 1, "share.max": 0.4}, {"a": {"preset": "quiet"}})
+    await configuration.start_with(log, first, "e1", BOT)
+    for chat, changes in [(None, {"cooldown.seconds": 5}), ("a", {"preset": None}), ("b", {"bot": {"names": ["Jo"]}})]:
+        await configuration.publish(log, configuration.changed(await in_force(), chat, changes))
+    assert not await configuration.start_with(log, first, "e1", BOT)
+
+    second = SettingsFile(Deployment(), {"cooldown.seconds": 1}, first.chats | {"b": {"share.max": 1}})
+    await configuration.start_with(log, second, "e1", BOT)
+    assert (await in_force()).settings == {"cooldown.seconds": 5}
+    assert (await in_force()).chats == {"b": {"bot.names": ["Jo"], "share.max": 1}}
+
+    await configuration.apply(log, second)
+    assert ((await in_force()).settings, (await in_force()).chats) == (second.settings, second.chats)
+    await configuration.roll_back(log)
+    assert not await configuration.start_with(log, second, "e1", BOT)

@@ -1,0 +1,126 @@
+"""Corrections, and retraining from them."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import asdict
+
+from reticent.console.console import Console, NotNow
+from reticent.console.history import History
+from reticent.console.routes.base import Asked, ForMessage, route
+from reticent.lab.replay.messages import MessageKey
+from reticent.lab.training import teaching
+from reticent.schemas.events import Correction, Want
+from reticent.schemas.fields import chat_key
+from reticent.streams.readers.source import Source
+
+OTHER_MESSAGES = 20_000  # of chats that nobody corrected, to see what a retraining does to them
+
+
+class ForCorrection(ForMessage, frozen=True, kw_only=True):
+    want: Want | None  # None withdraws it
+
+
+class ForCorrections(Asked, frozen=True, kw_only=True):
+    """All of them, or that of one message."""
+
+    key: str | None = None
+    id: str | None = None
+
+
+class ForWeights(Asked, frozen=True, kw_only=True):
+    id: str  # of the retraining
+
+
+class ForVersion(Asked, frozen=True, kw_only=True):
+    number: int | None = None
+
+
+@route("POST", "corrections", is_long=True)
+async def correct(console: Console, asked: ForCorrection) -> object:
+    """On a file, it is kept until the console ends."""
+    chat = console.history.chat(asked.key)
+    await console.read(asked.key, lambda view: view.message(asked.id))
+    if console.is_live:
+        await teaching.correct(console.live.log, chat.source, chat.chat, asked.id, asked.want)
+        await console.live.follower.catch_up()
+    else:
+        correction = Correction(source=chat.source, chat=chat.chat, ts=time.time(), message=asked.id, want=asked.want)
+        console.history.add([correction])
+    return next(iter(await _reviewed(console, ForCorrections(key=asked.key, id=asked.id))), {})
+
+
+@route("GET", "corrections", is_long=True)
+async def corrections(console: Console, asked: ForCorrections) -> object:
+    return {"corrections": await _reviewed(console, asked)}
+
+
+@route("GET", "corrections/scenario", is_long=True)
+async def scenario(console: Console, asked: ForCorrections) -> object:
+    def export(history: History) -> str:
+        source, only = _selected(history, asked)
+        return teaching.scenarios(source, history.setup, only)
+
+    return {"name": "corrections.scenario", "text": await console.replay(export)}
+
+
+@route("POST", "training", is_long=True)
+async def retrain(console: Console, asked: Asked) -> object:
+    """Nothing takes effect yet. The weights stay here, under the id that it returns."""
+
+    def train(history: History) -> teaching.Retrained:
+        chats = history.index.corrected.union(history.busiest(OTHER_MESSAGES))
+        return teaching.retrain(history.source(chats), history.setup)
+
+    result, history = await console.replay(train), console.history
+    id = secrets.token_hex(8) if result.weights else None
+    console.retrained = {id: result.weights} if id and result.weights else {}
+    shown = {name: value for name, value in asdict(result).items() if name != "weights"}
+    return shown | {
+        "id": id,
+        "corrections": _placed(history, result.corrections),
+        "flips": _placed(history, result.flips),
+    }
+
+
+@route("POST", "training/apply")
+async def apply(console: Console, asked: ForWeights) -> object:
+    log = console.live.log
+    if not (weights := console.retrained.get(asked.id)):
+        raise NotNow("that retraining is no longer at hand; train again")
+    await console.revise(lambda: teaching.apply(log, weights))
+    return await versions(console, Asked())
+
+
+@route("POST", "training/rollback")
+async def roll_back(console: Console, asked: ForVersion) -> object:
+    await console.revise(lambda: teaching.roll_back(console.live.log, asked.number))
+    return await versions(console, Asked())
+
+
+@route("GET", "training")
+async def versions(console: Console, asked: Asked) -> object:
+    return {"versions": await teaching.versions(console.live.log) if console.is_live else []}
+
+
+async def _reviewed(console: Console, asked: ForCorrections) -> list[dict[str, Any]]:
+    def review(history: History) -> list[dict[str, Any]]:
+        source, only = _selected(history, asked)
+        return _placed(history, teaching.corrections(source, history.setup, only=only))
+
+    return await console.replay(review)
+
+
+def _selected(history: History, asked: ForCorrections) -> tuple[Source, MessageKey | None]:
+    if not asked.key:
+        return history.source(set(history.index.corrected)), None
+    chat = history.chat(asked.key)
+    return history.source([chat.key]), (chat.source, chat.chat, asked.id) if asked.id else None
+
+
+def _placed(history: History, found: Iterable[teaching.Reviewed | teaching.Flip]) -> list[dict[str, Any]]:
+    """Each with its chat's key and title."""
+    chats = ((each, history.index.chats.get(key := chat_key(each.source, each.chat)), key) for each in found)
+    return [asdict(each) | {"key": key, "title": chat.title if chat else ""} for each, chat, key in chats]
