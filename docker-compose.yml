@@ -60,7 +60,8 @@ services:
   intake:
     <<: *reticent
     command: [run, --role, intake]
-    ports: ["127.0.0.1:8080:8080", "127.0.0.1:8081:8081"] # the HTTP API and the webhook, once they are turned on
+    # The HTTP API, the webhook and the console, once they are turned on.
+    ports: ["127.0.0.1:8080:8080", "127.0.0.1:8081:8081", "127.0.0.1:8470:8470"]
     networks:
       default:
         aliases: [workers] # the name by which Prometheus finds every process
