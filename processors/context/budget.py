@@ -85,8 +85,9 @@ class _Budget:
 
     def take_apart(self, line: Line | None, part: float) -> Line | None:
         """A line that has a heading of its own."""
-        if line and (line := self._within(line, int(self._left * part))):
-            self._left -= self._cost(line)
+        if line:
+            line, cost = self._within(line, int(self._left * part))
+            self._left -= cost
         return line
 
     def take_lines(self, lines: Iterable[Line], part: float, most_each: int | None = None) -> None:
@@ -95,10 +96,10 @@ class _Budget:
             if whole.id in self._shown:
                 continue
             gaps = _GAP_TOKENS * (self.follows_gap(whole) - (whole.id in self._awaited))
-            if not (line := self._within(whole, min(room - gaps, most_each or room))):
+            line, cost = self._within(whole, min(room - gaps, most_each or room))
+            if not line:
                 return
-            cost = self._cost(line) + gaps
-            room, self._left = room - cost, self._left - cost
+            room, self._left = room - cost - gaps, self._left - cost - gaps
             self.chosen[line.id] = line
             self._shown.add(line.id)
             self._awaited.add(self._previous.get(line.id, ""))
@@ -124,11 +125,14 @@ class _Budget:
     def follows_gap(self, line: Line) -> bool:
         return line.id in self._previous and self._previous[line.id] not in self._shown
 
-    def _within(self, line: Line, tokens: int) -> Line | None:
-        if self._cost(line) <= tokens:
-            return line
-        for_text = tokens - self._cost(replace(line, text=""))
-        return _cut_line(line, for_text) if for_text >= _LEAST_CUT_TOKENS else None
+    def _within(self, line: Line, tokens: int) -> tuple[Line | None, int]:
+        """As much of the line as fits, and what that costs."""
+        if (cost := self._cost(line)) <= tokens:
+            return line, cost
+        if (for_text := tokens - self._cost(replace(line, text=""))) < _LEAST_CUT_TOKENS:
+            return None, 0
+        line = _cut_line(line, for_text)
+        return line, self._cost(line)
 
     def _cost(self, line: Line) -> int:
         around = line.name + line.attachment + age_note(line.ts, self._prompt.ts, self._prompt.timezone)

@@ -8,14 +8,15 @@ from reticent.processors.context.wording import CUT
 # Line breaks that JSON leaves alone, and the first character of a chat template's control token: some servers
 # parse such a token even inside a message.
 _ACTIVE = re.compile(
-    r"[\x85\u2028\u2029]|<(?=[|｜]|/?(?:s|[be]os|SYS|think|tool_\w+|\w+_of_\w+)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
+    r"\x85|\u2028|\u2029|<(?=[|｜]|/?(?:s|[be]os|SYS|think|tool_\w+|\w+_of_\w+)>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN = re.compile(r"[\w@¿¡][\w @,.?!'’/()+%—，。？！、-]*")
 
 
 def quote(text: str) -> str:
     """A JSON string on one line, so no text can close its quotes or begin a line of the prompt."""
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", _as_json(text))
 
 
 def quote_unless_plain(text: str) -> str:

@@ -6,7 +6,8 @@ from unicodedata import normalize
 from reticent.processors.languages import LANGUAGES, Field, all_words, any_pattern
 from reticent.processors.languages.language import Openers
 
-_UNACCENTED = str.maketrans("áàâãäçéèêíñóôõöúüёß", "aaaaaceeeinoooouuеs")
+_UNACCENTED = dict(zip("áàâãäçéèêíñóôõöúüёß", "aaaaaceeeinoooouuеs", strict=True))
+_ACCENTED = re.compile(f"[{''.join(_UNACCENTED)}]")  # `str.translate` takes ten times as long outside ASCII
 
 
 def composed(text: str) -> str:
@@ -16,7 +17,9 @@ def composed(text: str) -> str:
 
 def plain(text: str) -> str:
     """In lower case, and without the accents that people leave out when they type fast."""
-    return text.lower() if text.isascii() else normalize("NFKC", text).lower().translate(_UNACCENTED)
+    if text.isascii():
+        return text.lower()
+    return _ACCENTED.sub(lambda found: _UNACCENTED[found[0]], normalize("NFKC", text).lower())
 
 
 def plain_words(field: Field) -> frozenset[str]:
