@@ -31,7 +31,7 @@ EFFECTS = {
 # Each worker is forked from a process that has only imported the code, which saves seconds a start.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    [__name__, "reticent.streams.service.wiring", "reticent.streams.drivers.kafka.driver", "openai"]
+    [__name__, "reticent.streams.service.wiring", "reticent.streams.drivers.kafka.driver"]
 )
 
 

@@ -1,6 +1,5 @@
 """HTTP for the connectors that speak it directly. A URL may hold a token, so no error from here holds a URL."""
 
-from io import BytesIO
 from typing import Any
 
 import aiohttp
@@ -8,6 +7,8 @@ import aiohttp
 from reticent.schemas.errors import BadSettings
 from reticent.streams.connectors.base import CannotConnect, MaybeSent, NotSent, PlatformError, Refused
 from reticent.streams.limits.files import MIB
+from reticent.streams.limits.responses import BodyTooLarge, read_capped
+from reticent.streams.settings.environment import proxy_for
 
 CALL_SECONDS = 20.0
 CONNECT_SECONDS = 5.0
@@ -22,14 +23,10 @@ class AnswerTooLarge(MaybeSent):
 
 
 async def read_answer(response: aiohttp.ClientResponse, most: int) -> bytes:
-    """The body, of at most so many bytes after decompression. aiohttp unpacks only as much as is read."""
-    body = BytesIO()
-    async for chunk in response.content.iter_any():
-        body.write(chunk)
-        if body.tell() > most:
-            response.close()
-            raise AnswerTooLarge(most)
-    return body.getvalue()
+    try:
+        return await read_capped(response, most)
+    except BodyTooLarge:
+        raise AnswerTooLarge(most) from None
 
 
 class Web:
@@ -46,7 +43,8 @@ class Web:
         if self._session is None:
             # No limit on connections: a call that waited for a free one would outlive its entry in the ledger.
             pool = aiohttp.TCPConnector(limit=0)
-            self._session = aiohttp.ClientSession(connector=pool, trust_env=True)
+            # With `trust_env`, each call reads the environment on two threads, which doubles its cost.
+            self._session = aiohttp.ClientSession(connector=pool, trust_env=bool(proxy_for(self._url)))
         timeout = aiohttp.ClientTimeout(total=CALL_SECONDS + wait, connect=CONNECT_SECONDS)
         try:
             async with self._session.request(

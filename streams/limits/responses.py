@@ -1,15 +1,29 @@
-"""Caps the bodies that an SDK's own HTTP client reads."""
+"""Caps the bodies that HTTP clients read."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from aiohttp import ClientResponse
     from httpx2 import Response
 
 
 class BodyTooLarge(ValueError):
-    pass
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the body is over {limit // 1024} KiB")
+
+
+async def read_capped(response: "ClientResponse", limit: int) -> bytes:
+    """The body, of at most so many bytes after decompression. aiohttp unpacks only as much as is read."""
+    body = BytesIO()
+    async for chunk in response.content.iter_any():
+        body.write(chunk)
+        if body.tell() > limit:
+            response.close()
+            raise BodyTooLarge(limit)
+    return body.getvalue()
 
 
 def capping(limit_of: Callable[["Response"], int]) -> dict[str, list[Callable[["Response"], Awaitable[None]]]]:
@@ -23,7 +37,7 @@ def capping(limit_of: Callable[["Response"], int]) -> dict[str, list[Callable[["
             async with aclosing(decoded(chunk_size)) as chunks:
                 async for chunk in chunks:
                     if (size := size + len(chunk)) > limit:
-                        raise BodyTooLarge(f"the body is over {limit // 1024} KiB")
+                        raise BodyTooLarge(limit)
                     yield chunk
 
         response.aiter_bytes = capped  # type: ignore[method-assign]  # every way of reading goes through it

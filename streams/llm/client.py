@@ -9,7 +9,7 @@ from reticent.streams.llm.bodies import ChatMessage, Completion, read_completion
 from reticent.streams.llm.dialect import Dialect, is_about_tools
 from reticent.streams.llm.failures import LlmFailed
 from reticent.streams.llm.meter import Meter
-from reticent.streams.llm.server import KEY_VARIABLE, LlmServer
+from reticent.streams.llm.server import KEY_VARIABLE, PICTURES_PATH, LlmServer
 
 __all__ = ["KEY_VARIABLE", "LlmClient", "LlmFailed", "Meter", "open_client"]
 
@@ -61,7 +61,8 @@ class LlmClient:
 
         async def once() -> bytes:
             return await self.server.call(
-                lambda api: api.images.with_raw_response.generate(model=model, prompt=description, n=1, **options),
+                PICTURES_PATH,
+                {"model": model, "prompt": description, "n": 1} | options,
                 lambda body: read_picture(body, meter, self._price(model)),
                 meter,
                 self.settings.image_timeout_seconds,
@@ -118,7 +119,8 @@ class LlmClient:
         body = dialect.body(messages, options)
         try:
             return await self.server.call(
-                lambda api: api.chat.completions.with_raw_response.create(model="", messages=[], extra_body=body),
+                "chat/completions",
+                body,
                 lambda answer: read_completion(answer, messages, meter, self._price(dialect.model)),
                 meter,
             )

@@ -51,7 +51,7 @@ async def list_models(settings: Llm) -> list[str]:
     """The server's models, with those that can hardly chat at the end. It raises `LlmFailed`."""
     server, read = LlmServer(settings), msgspec.json.Decoder(_Models).decode
     try:
-        listed = await server.call(lambda api: api.models.with_raw_response.list(), read, Meter(), seconds=15)
+        listed = await server.call("models", None, read, Meter(), seconds=15)
     finally:
         await server.close()
     return sorted((model.id for model in listed.data or ()), key=lambda name: bool(_NOT_FOR_CHAT.search(name)))

@@ -1,5 +1,6 @@
 """How a call to the LLM fails, whether another attempt may help, and how long to wait before it."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -22,20 +23,32 @@ class LlmFailed(Exception):
 
 @contextmanager
 def as_llm_failure() -> Iterator[None]:
-    import httpx2
-    import openai
+    import aiohttp
+    from aiohttp.http_exceptions import ContentEncodingError
 
     try:
         yield
     except TimeoutError:
         raise LlmFailed("timeout", transient=True) from None
-    except openai.APIStatusError as error:
-        raise refused(error.status_code, error.body, error.response.headers.get("retry-after", "")) from None
-    except (openai.OpenAIError, httpx2.HTTPError, ValueError, RecursionError) as error:
-        cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
-        if isinstance(cause, ValueError | RecursionError | httpx2.DecodingError):
-            raise LlmFailed("bad_response", str(cause), transient=not isinstance(cause, BodyTooLarge)) from None
-        raise LlmFailed("unreachable", str(cause or ""), transient=True) from None
+    except aiohttp.TooManyRedirects:
+        raise LlmFailed("bad_response", "the server redirects without end") from None
+    except (aiohttp.ClientError, OSError) as error:
+        if isinstance(error.__cause__, ContentEncodingError):
+            raise LlmFailed("bad_response", error.__cause__.message, transient=True) from None
+        # The words of some errors hold the address, or the proxy's with its password.
+        said = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+        raise LlmFailed("unreachable", "" if isinstance(error, aiohttp.InvalidURL) else said, transient=True) from None
+    except (ValueError, RecursionError) as error:
+        raise LlmFailed("bad_response", str(error), transient=not isinstance(error, BodyTooLarge)) from None
+
+
+def error_in(body: bytes) -> Any:
+    """What the body of a refusal says, be it JSON or not."""
+    try:
+        said = json.loads(body)
+    except (ValueError, RecursionError):
+        return body.decode(errors="replace").strip()
+    return said.get("error", said) if isinstance(said, dict) else said
 
 
 def refused(status: int, error: Any, retry_after: str = "") -> LlmFailed:

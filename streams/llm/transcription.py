@@ -35,9 +35,11 @@ class Transcriber:
 
         async def once() -> str:
             return await self._server.call(
-                lambda api: api.audio.transcriptions.with_raw_response.create(model=self._model, file=file),
+                "audio/transcriptions",
+                {"model": self._model},
                 lambda body: msgspec.json.decode(body, type=_Transcription).text,
                 meter,
+                file=file,
             )
 
         try:

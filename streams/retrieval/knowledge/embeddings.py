@@ -47,13 +47,8 @@ class Embedder:
                 raise ValueError("not one vector for each text")
             return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9), np.float32)
 
-        return await self._server.call(
-            lambda api: api.embeddings.with_raw_response.create(
-                model=self._model, input=list(texts), encoding_format="float"
-            ),
-            read,
-            Meter(),
-        )
+        fields = {"model": self._model, "input": list(texts), "encoding_format": "float"}
+        return await self._server.call("embeddings", fields, read, Meter())
 
     async def close(self) -> None:
         await self._server.close()

@@ -2,6 +2,7 @@ import asyncio
 import gzip
 import json
 import tracemalloc
+from base64 import b64encode
 from itertools import pairwise
 
 import pytest
@@ -108,6 +109,31 @@ async def test_only_our_own_key_is_sent(monkeypatch, key, sent):
     assert llm.requests[0]["authorization"] == sent
 
 
+async def test_a_login_in_the_address_is_sent_in_place_of_the_key():
+    with FakeLlm() as llm:
+        llm.base_url = llm.base_url.replace("://", "://ada:p%40ss@")
+        await ask(llm)
+    assert llm.requests[0]["authorization"] == f"Basic {b64encode(b'ada:p@ss').decode()}"
+
+
+@pytest.mark.parametrize(("exempt", "calls"), [("", (1, 0)), ("127.0.0.1", (0, 1))])
+async def test_the_environments_proxy_is_used_unless_the_server_is_exempt(monkeypatch, exempt, calls):
+    with FakeLlm() as proxy, FakeLlm() as llm:
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        monkeypatch.setenv("http_proxy", proxy.base_url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", exempt)
+        await ask(llm)
+    assert (len(proxy.requests), len(llm.requests)) == calls
+
+
+async def test_the_key_does_not_follow_a_redirect_to_another_server(monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, "ours")
+    with FakeLlm() as other:
+        with FakeLlm(Step(status=307, headers={"Location": f"{other.base_url}/chat/completions"})) as llm:
+            await ask(llm)
+        assert [(each["authorization"], each["body"]["model"]) for each in other.requests] == [(None, "first")]
+
+
 @pytest.mark.parametrize("address", ["localhost:11434/v1", "http://", "http://localhost:port/v1", "http://a b/v1"])
 def test_a_mistyped_address_is_refused_at_start(address):
     with pytest.raises(BadSettings, match="base_url"):
@@ -126,21 +152,20 @@ async def test_calls_at_once_are_limited():
         await client.close()
 
 
-@pytest.mark.parametrize(("status", "layers"), [(200, 1), (200, 2), (500, 1), (307, 1)])
+@pytest.mark.parametrize(("status", "layers", "requests"), [(200, 1, 1), (200, 2, 3), (500, 1, 1), (307, 1, 10)])
 @pytest.mark.parametrize("job", ["complete", "draw"])
-async def test_a_body_that_unpacks_to_a_gigabyte_is_refused_in_little_memory(status, layers, job):
+async def test_a_body_that_unpacks_to_a_gigabyte_is_refused_in_little_memory(status, layers, requests, job):
     bomb = gzip.compress(b" " * 2**20) * 1024
     headers = {"Content-Encoding": ", ".join(["gzip"] * layers), "Location": "/v1/chat/completions"}
     with FakeLlm(default=Step(status=status, body=gzip.compress(bomb) if layers > 1 else bomb, headers=headers)) as llm:
         client = LlmClient(Llm(base_url=llm.base_url))
-        assert client.server._api.chat.completions and client.server._api.images  # imported before the measuring
         tracemalloc.start()
         with pytest.raises(LlmFailed, match="bad_response"):
             await (client.complete(QUESTION, Meter()) if job == "complete" else client.draw("a cat", Meter()))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         await client.close()
-    assert (len(llm.requests), peak < 40 * 2**20) == (1, True)
+    assert (len(llm.requests), peak < 40 * 2**20) == (requests, True)
 
 
 async def test_only_the_text_blocks_of_a_list_are_the_answer():
