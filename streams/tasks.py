@@ -1,8 +1,8 @@
-"""Runs coroutines that stand or fall together."""
+"""Runs coroutines that stand or fall together, and lets many callers share one."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -38,3 +38,32 @@ async def stop(*tasks: asyncio.Future[Any]) -> None:
     for result in await asyncio.gather(*tasks, return_exceptions=True):
         if isinstance(result, Exception):
             raise result
+
+
+class SharedCall(Generic[T]):
+    """Callers that wait together share one run of the job, which begins after all their calls.
+
+    One of them runs it. If that fails or is cancelled, the next one runs it again.
+    """
+
+    def __init__(self, job: Callable[[], Awaitable[T]]) -> None:
+        self._job = job
+        self._begun = self._succeeded = 0  # numbers of runs
+        self._ended: asyncio.Event | None = None
+
+    async def __call__(self) -> T:
+        wanted = self._begun + 1
+        while self._succeeded < wanted:
+            await (self._ended.wait() if self._ended else self._run())
+        return self._result
+
+    async def _run(self) -> None:
+        ended = self._ended = asyncio.Event()
+        try:
+            await asyncio.sleep(0)  # so that the tasks which are ready now can join
+            self._begun += 1
+            self._result: T = await self._job()
+            self._succeeded = self._begun
+        finally:
+            self._ended = None
+            ended.set()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 from cachetools import TTLCache
 
@@ -10,6 +11,7 @@ from reticent.processors.erasure.work import Work
 from reticent.schemas.events import Erasure
 from reticent.schemas.outputs import Prompt, Window
 from reticent.streams.log import Log, read_row
+from reticent.streams.tasks import SharedCall
 
 KEEP_SECONDS = 3 * 86_400  # longer than Kafka keeps a prompt or a response
 
@@ -22,11 +24,9 @@ class Erasures:
     """Without a log, it knows only those that are added."""
 
     def __init__(self, log: Log | None = None) -> None:
-        self._log = log
+        self._read_new = SharedCall(partial(self._read, log)) if log else None
         self._by_chat: TTLCache[str, list[Erasure]] = TTLCache(float("inf"), KEEP_SECONDS)
         self._after: dict[int, int] = {}
-        self._reading = asyncio.Lock()
-        self._reads = 0
 
     async def current(self, work: Work) -> Work:
         """The prompt or response without what has been erased up to now. Look at its `erased` before using it."""
@@ -51,16 +51,9 @@ class Erasures:
         known.append(erasure)
 
     async def catch_up(self) -> None:
-        """Callers that wait together share one read, which begins after all their calls."""
-        begun = self._reads
-        async with self._reading:
-            if self._log and self._reads == begun:
-                self._reads += 1
-                try:
-                    await self._read(self._log)
-                except BaseException:
-                    self._reads = begun
-                    raise
+        """Learn of every erasure that was committed before this call."""
+        if self._read_new:
+            await self._read_new()
 
     async def _read(self, log: Log) -> None:
         ends = await log.ends("erasures")

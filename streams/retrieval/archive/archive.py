@@ -116,8 +116,10 @@ class Archive:
 
     def recall(self, prompt: Prompt, transcripts: Mapping[str, str] = {}) -> Recalled | None:
         """`transcripts` are of voice notes, by message, and not yet in the log."""
-        chat = self._tables.chat(prompt.key)
-        return recall(chat, prompt, transcripts) if chat else None
+        with self._db:
+            self._db.execute("BEGIN")  # or each of its dozens of queries would lock and check the file
+            chat = self._tables.chat(prompt.key)
+            return recall(chat, prompt, transcripts) if chat else None
 
     def latest(self, key: str, limit: int) -> list[Post]:
         """A chat's last messages, oldest first."""

@@ -25,7 +25,7 @@ from reticent.streams.drivers.embedded import EmbeddedLog
 from reticent.streams.drivers.embedded.store import ARCHIVE_FILE_NAME, remove_archive
 from reticent.streams.log import Log, Stored
 from reticent.streams.retrieval.archive.archive import DAMAGE, Archive
-from reticent.streams.tasks import stop
+from reticent.streams.tasks import SharedCall, stop
 
 T = TypeVar("T")
 
@@ -105,21 +105,27 @@ class _Follower:
         self._thread = ThreadPoolExecutor(1, f"archive-{number}")
         self._position = -1
         self._waiting = 0
+        self._answered_at = -inf
+        self._bounds = SharedCall(self._read_bounds)
         self._next_scrub = 0.0
         self._stop_by = inf
         self.needed_at = time.monotonic()
         self._following = asyncio.create_task(self._follow())
 
     async def read(self, reader: Callable[[Archive], T]) -> T | None:
+        """The wait counts from the archive's last answer, so a burst of questions does not pass for a lag."""
         self._waiting += 1
+        reading, asked_at = asyncio.create_task(self._when_current(reader, HOPELESS_LAG)), time.monotonic()
         try:
-            async with asyncio.timeout(WAIT_SECONDS):
-                return await self._when_current(reader, HOPELESS_LAG)
-        except TimeoutError:
+            while (left := max(asked_at, self._answered_at) + WAIT_SECONDS - time.monotonic()) > 0:
+                await asyncio.wait([reading], timeout=left)
+                if reading.done():
+                    return reading.result()
             logger.warning("The archive of partition %d is behind the log, so a reply goes without it", self._number)
             return None
         finally:
             self._waiting -= 1
+            reading.cancel()
 
     async def close(self) -> None:
         """A file that stays gets a moment for the last erasures."""
@@ -138,11 +144,13 @@ class _Follower:
     async def _when_current(self, job: Callable[[Archive], T], most_lag: float = inf) -> T | None:
         """A failure of the archive or of the log's reader costs only this job."""
         try:
-            ends, starts = await self._log.ends("events"), await self._log.history_starts()
+            ends, starts = await self._bounds()
             start, end = starts[self._number], ends[self._number]
             if self._archive and end - max(start, self._position) > most_lag:
                 raise ReticentError("it is far behind the log")
-            return await asyncio.wrap_future(self._thread.submit(self._work, job, range(start, end + 1), len(ends)))
+            found = await asyncio.wrap_future(self._thread.submit(self._work, job, range(start, end + 1), len(ends)))
+            self._answered_at = time.monotonic()
+            return found
         except Exception as error:
             why = (
                 error if isinstance(error, ReticentError | OSError) else type(error).__name__
@@ -150,6 +158,9 @@ class _Follower:
             if time.monotonic() < self._stop_by:
                 logger.warning("The archive of partition %d cannot be used for now: %s", self._number, why)
             return None
+
+    async def _read_bounds(self) -> tuple[dict[int, int], dict[int, int]]:
+        return await self._log.ends("events"), await self._log.history_starts()
 
     def _work(self, job: Callable[[Archive], T], held: range, partitions: int) -> T | None:
         if not (archive := self._archive):

@@ -51,6 +51,8 @@ def drop(chat: Chat, ids: Iterable[str]) -> None:
 def about(chat: Chat, words: Sequence[Word], within: range) -> list[Remark]:
     """The opinions on the things that these words name. Everyone's latest comes before anyone's second."""
     words = words[:MAX_WORDS]
+    if not chat.has_any(map(as_entity, words), within):
+        return []
     places = {place for word in words for place in chat.containing([as_entity(word)], POSTS_PER_WORD, within)}
     stems = {stem for word in words for stem in word}
     found = [(row, voiced) for row in chat.at(places) for voiced in row.post.opinions]

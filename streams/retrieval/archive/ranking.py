@@ -30,8 +30,10 @@ LEAST_PART_OF_BEST = 0.15
 
 def named_members(chat: Chat, words: Sequence[Word], within: range) -> list[Word]:
     """The words that are the name of someone who has written here."""
-    names = [word for word in words[:MAX_WORDS] if len(word[0]) > 1 and chat.containing([as_name(word)], 1, within)]
-    return names[:MAX_NAMES]
+    words = [word for word in words[:MAX_WORDS] if len(word[0]) > 1]
+    if not chat.has_any(map(as_name, words), within):
+        return []
+    return [word for word in words if chat.containing([as_name(word)], 1, within)][:MAX_NAMES]
 
 
 def best_matches(chat: Chat, words: Sequence[Word], names: Sequence[Word], within: range, period: range) -> list[Row]:

@@ -1,6 +1,7 @@
 """Reads from a chat's archive all that a question may need. The budget chooses from it later."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from math import inf
 from typing import NamedTuple
 
@@ -48,12 +49,13 @@ class _Recall:
     ) -> None:
         self._chat, self._prompt, self._material, self._scope = chat, prompt, material, scope
         self._transcripts = transcripts
+        self._find = cache(chat.find)
         self._since = prompt.ts - scope.max_age_seconds
         self._most_lines = min(_MOST_LINES, scope.tokens // _LEAST_LINE_TOKENS)
         self._previous: dict[str, str] = {}
         self._order: dict[str, int] = {}
         # The archive may be ahead of the prompt, and must not show it what came later.
-        known = map(chat.find, [prompt.message, *(line.id for line in material.lines if not line.own)])
+        known = map(self._find, [prompt.message, *(line.id for line in material.lines if not line.own)])
         self._end = max((row.place + 1 for row in known if row), default=chat.places.stop)
 
     def all(self) -> Recalled:
@@ -61,8 +63,8 @@ class _Recall:
         asked = [self._whole(line) for line in material.asked]
         parent = self._parent(asked[0])
         thread, details = asked[0].line.thread, chat.details
-        root = chat.find(thread) if thread not in [post.line.id for post in (*asked, parent) if post] else None
-        pointer = chat.find(self._prompt.message)  # not among the asked if it is a bare name, but it may quote
+        root = self._find(thread) if thread not in [post.line.id for post in (*asked, parent) if post] else None
+        pointer = self._find(self._prompt.message)  # not among the asked if it is a bare name, but it may quote
         quoting = dict.fromkeys(post.quoted for post in (*asked, *([pointer.post] if pointer else [])))
         whole = replace(
             material,
@@ -119,7 +121,7 @@ class _Recall:
             chain=self._lines(self._chain(parent)),
             newest=self._newest(candidates.newest),
             exchanges=self._lines(self._visible(self._exchanges(within))),
-            voicing=self._lines(row for each in remarks[:VOICING_LINES] if (row := chat.find(each.line.id))),
+            voicing=self._lines(row for each in remarks[:VOICING_LINES] if (row := self._find(each.line.id))),
             matches=self._lines(self._with_neighbours(matches)),
             period=self._lines(self._of_period(period, named_span, names)) if period else (),
             catches_up=bool(period and period.catches_up),
@@ -135,13 +137,13 @@ class _Recall:
 
     def _whole(self, line: Line) -> Post:
         """The fold's line, with all that the archive knows of it."""
-        if not (row := self._chat.find(line.id)):
+        if not (row := self._find(line.id)):
             return Post(line)
         self._line(row)
         return row.post
 
     def _parent(self, asked: Post) -> Post | None:
-        if row := self._chat.find(asked.line.reply_to):
+        if row := self._find(asked.line.reply_to):
             self._line(row)
             return row.post
         if not (known := self._material.parent):  # the fold also knows of erasures that are older than the archive
@@ -154,7 +156,7 @@ class _Recall:
 
     def _chain(self, parent: Post | None) -> list[Row]:
         chain: list[Row] = []
-        while parent and len(chain) < CHAIN_LINES and (row := self._chat.find(parent.line.reply_to)):
+        while parent and len(chain) < CHAIN_LINES and (row := self._find(parent.line.reply_to)):
             chain.append(row)
             parent = row.post
         return chain
@@ -170,7 +172,7 @@ class _Recall:
     def _exchanges(self, within: range) -> Iterable[Row]:
         places = self._chat.containing([BY_THE_BOT, author_term(self._prompt.author)], EXCHANGES, within)
         for reply in reversed(self._chat.at(places)):
-            yield from filter(None, [self._chat.find(reply.post.line.reply_to), reply])
+            yield from filter(None, [self._find(reply.post.line.reply_to), reply])
 
     def _with_neighbours(self, matches: Sequence[Row]) -> Iterable[Row]:
         """The answer to a question that was found is in the replies to it, or in the next lines."""
@@ -182,7 +184,7 @@ class _Recall:
             near = [
                 row for row in chat.at([place - 1, place + 1, place + 2]) if row.post.line.thread == post.line.thread
             ]
-            parent = filter(None, [chat.find(post.line.reply_to)])
+            parent = filter(None, [self._find(post.line.reply_to)])
             yield from self._visible([*chat.replies_to(post.line.id, 3), *parent, *reversed(near)])
         yield from matches[len(best) :]
 

@@ -157,6 +157,11 @@ class Chat:
         own = range(max(within.start, self.places.start), min(within.stop, self.places.stop))
         return self._tables.index.containing(words, limit, own)
 
+    def has_any(self, words: Iterable[Word], within: range) -> bool:
+        """In one query, which mostly saves one for each word."""
+        stems = tuple(stem for word in words for stem in word)
+        return bool(stems and self.containing([stems], 1, within))
+
     def span(self, since: float, until: float) -> range:
         """The places from the first message of that time to its last."""
         query = "SELECT place FROM messages WHERE chat = ? AND ts BETWEEN ? AND ? ORDER BY ts {0}, place {0} LIMIT 1"

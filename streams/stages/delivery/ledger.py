@@ -15,6 +15,7 @@ from reticent.schemas.outputs import Response
 from reticent.streams.connectors.base import Part
 from reticent.streams.log import Log, Partition, entry, read_row
 from reticent.streams.stages.chat_queues import Result
+from reticent.streams.tasks import SharedCall
 
 PREFIX = "ledger:"
 LOST_ROW = "ledger_lost"  # when the ledger was lost: any action from before then may have been sent
@@ -36,6 +37,8 @@ class Progress(Struct, kw_only=True, gc=False):
 class Ledger:
     def __init__(self, partition: Partition) -> None:
         self._partition = partition
+        self._unwritten: dict[str, bytes] = {}
+        self._commit_shared = SharedCall(self._commit)
         lost = partition.get(LOST_ROW)
         self._lost_at = -1.0 if lost is None else read_row(LOST_ROW, lost, float) or time.time()
 
@@ -53,7 +56,14 @@ class Ledger:
         return Progress(digest=digest, in_doubt_since=0.0 if may_be_out else None, **known)
 
     async def write(self, progress: Progress) -> None:
-        await self._partition.commit((), {PREFIX + progress.id: encode(progress)})
+        """Durable on return. Writes that wait together share a commit, and so one wait for the disk."""
+        self._unwritten[PREFIX + progress.id] = encode(progress)
+        await self._commit_shared()
+
+    async def _commit(self) -> None:
+        rows = dict(self._unwritten)
+        await self._partition.commit((), rows)
+        self._unwritten = {name: row for name, row in self._unwritten.items() if rows.get(name) is not row}
 
     def due_before(self, ts: float) -> list[Progress]:
         rows = (read_row(name, value, Progress) for name, value in self._partition.scan(PREFIX))

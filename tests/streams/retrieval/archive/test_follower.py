@@ -1,8 +1,10 @@
 """The archive behind a real log."""
 
 import asyncio
+import threading
 import time
 from contextlib import asynccontextmanager, closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -93,6 +95,24 @@ async def test_an_archive_that_is_far_behind_is_not_used(log, monkeypatch):
         await texts()
         monkeypatch.setattr(follower, "HOPELESS_LAG", -1)
         assert await texts() is None
+
+
+async def test_a_burst_of_questions_waits_for_as_long_as_the_archive_answers_and_no_longer(log, monkeypatch):
+    turns, skipped = threading.Semaphore(0), []
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(skipped), time=time.time)
+    async with following(log) as texts:
+        await texts()
+        monkeypatch.setattr(follower, "time", clock)
+        monkeypatch.setattr(asyncio.get_running_loop(), "time", clock.monotonic)
+        monkeypatch.setattr(follower.Archive, "latest", lambda *_: turns.acquire() and [])
+        questions = [asyncio.create_task(texts()) for _ in range(10)]
+        for question in questions[:-1]:
+            skipped.append(follower.WAIT_SECONDS / 4)
+            turns.release()
+            assert await question == []
+        skipped.append(follower.WAIT_SECONDS)
+        assert await questions[-1] is None
+        turns.release()
 
 
 async def test_turning_it_off_removes_its_file(log):
