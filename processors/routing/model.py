@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reticent.processors.routing import screen
+from reticent.processors.routing import screen, taught_kinds
 from reticent.processors.routing.features import Features, feature_names
 from reticent.processors.routing.first_format import upgraded
 from reticent.processors.routing.kinds import KindModel
@@ -25,11 +25,11 @@ STEPS = 1000
 class AddressingModel:
     def __init__(self, arrays: Arrays, kinds: KindModel) -> None:
         """Take the contents of an `addressing.npz`; raise ValueError if they are anything else."""
-        self.kinds = kinds
         self.is_outdated = "format" in arrays and arrays["format"].tolist() == 1
         arrays = upgraded(arrays, FORMAT) if self.is_outdated else arrays
         self.features: tuple[str, ...] = tuple(map(str, np.ravel(arrays.get("features", ()))))
         self.arrays = checked(arrays, "addressing", FORMAT, _layout(arrays))
+        self.kinds = taught_kinds.TaughtKinds(kinds, arrays) if "taught_phrases" in arrays else kinds
         if unknown := set(self.features) - feature_names(kinds):
             raise ValueError(f"the addressing weights read `{min(unknown)}`, a feature that this version lacks")
         self._pick, self._pack = itemgetter(*self.features), Struct(f"{len(self.features)}b").pack
@@ -81,4 +81,5 @@ def _layout(arrays: Arrays) -> Layout:
         "reach": (screen.SHAPE, np.uint8),
         # The features of a sample of the training messages. Adapting keeps their scores, and so what was learned.
         "anchors": ((arrays.get("anchors", empty).size // max(inputs, 1), inputs), np.int8),
+        **taught_kinds.layout(arrays),
     }

@@ -14,7 +14,7 @@ Logs = Annotated[
 ]
 Examples = Annotated[
     list[Path] | None,
-    typer.Option("--examples", metavar="FILE", help="Labelled texts, CSV or JSON Lines, that adapt meaning."),
+    typer.Option("--examples", metavar="FILE", help="Labelled texts, CSV or JSON Lines, with scores or `addressed`."),
 ]
 Labels = Annotated[
     list[Path] | None,
@@ -39,9 +39,9 @@ def train(
     from reticent.streams.settings.file import find_settings
 
     if not logs and not examples:
-        raise ReticentError("name a chat log to adapt addressing, or --examples FILE to adapt meaning, or both")
-    if labels and not logs:
-        raise ReticentError("--labels needs the log that holds those messages")
+        raise ReticentError(
+            "name a chat log to learn from its reply links, or --examples FILE with labelled texts, or both"
+        )
     file = find_settings(config)
     configured = file.deployment.models.path
     folder = out or Path(configured or "models")

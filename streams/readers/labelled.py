@@ -19,7 +19,8 @@ MAX_BYTES = 16 * 2**20
 MAX_EXAMPLES = 50_000
 _HEADER_LINES = 20  # a title may stand above the header
 _WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
-_EXPECTED = f"`text` and at least one of {', '.join(SCORES)}"
+_LABELS = ("addressed", *SCORES)
+_EXPECTED = f"`text` and at least one of {', '.join(_LABELS)}"
 _ADDRESSED = ("chat", "message", "addressed")
 
 Records = Iterator[tuple[int, Mapping[str, Any]]]
@@ -32,18 +33,30 @@ class _Columns(NamedTuple):
     described: str
 
 
+_BY_ID = _Columns("message", ("addressed",), "`message` and `addressed`")
+
+
 class Labelled(NamedTuple):
     text: str
-    labels: Mapping[str, float]  # by the names in SCORES, in their ranges
+    labels: Mapping[str, float]  # `addressed`, or by the names in SCORES, in their ranges
 
 
 def read_labelled(path: Path, note: Note) -> list[Labelled]:
-    return _read(path, lambda records: _examples(records, note), _Columns("text", SCORES, _EXPECTED))
+    return _read(path, lambda records: _examples(records, note), _Columns("text", _LABELS, _EXPECTED))
 
 
 def read_addressed(path: Path) -> dict[tuple[str, str], bool]:
     """Whether each message was for the bot, by its chat and id. The chat is "" where the file names none."""
-    return _read(path, _addressed, _Columns("message", ("addressed",), "`message` and `addressed`"))
+    return _read(path, _addressed, _BY_ID)
+
+
+def names_messages(path: Path) -> bool:
+    """Whether the file labels messages by their ids, and gives no texts."""
+    with suppress(ReticentError):
+        return _read(
+            path, lambda records: next(records, (0, {}))[1].keys() & {"text", "message"} == {"message"}, _BY_ID
+        )
+    return False
 
 
 def _read(path: Path, parse: Callable[[Records], T], columns: _Columns) -> T:
@@ -77,8 +90,8 @@ def _examples(records: Records, note: Note) -> list[Labelled]:
     examples, skipped = [], 0
     ignored: set[str] = set()
     for number, record in records:
-        ignored |= record.keys() - {"text", "", *SCORES}
-        labels = {name: _label(name, record[name], number) for name in SCORES if record.get(name) not in (None, "")}
+        ignored |= record.keys() - {"text", "", *_LABELS}
+        labels = {name: _label(name, record[name], number) for name in _LABELS if record.get(name) not in (None, "")}
         if not isinstance(text := record.get("text"), str):
             raise ValueError(f"line {number} has no `text`")
         if labels and text.strip():

@@ -10,8 +10,10 @@ from reticent.lab.terminal import show, tell
 from reticent.lab.training.addressing.command import adapt_addressing
 from reticent.lab.training.figures import WORSE, arrow
 from reticent.lab.training.meaning import adapt as meaning
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.weights import Arrays
-from reticent.streams.readers.labelled import read_labelled
+from reticent.schemas.errors import ReticentError
+from reticent.streams.readers.labelled import names_messages, read_addressed, read_labelled
 from reticent.streams.settings.file import SettingsFile
 from reticent.streams.settings.models import load_models
 
@@ -19,7 +21,13 @@ from reticent.streams.settings.models import load_models
 def adapt_models(log: Bench | None, examples: list[Path], labels: list[Path], file: SettingsFile, folder: Path) -> None:
     """Always start from the shipped weights, so that held-out examples are new to both models on every run."""
     shipped = load_models()
-    labelled = [example for path in examples for example in read_labelled(path, tell)]
+    # `--examples` also takes a file that labels the log's messages.
+    labels = [*labels, *filter(names_messages, examples)]
+    texts = [example for path in examples if path not in labels for example in read_labelled(path, tell)]
+    if labels and not log:
+        raise ReticentError(f"{labels[0]} names messages, so it needs the log that holds them")
+    labelled = [example for example in texts if example.labels.keys() - {"addressed"}]
+    addressed = [example for example in texts if "addressed" in example.labels]
     weights: dict[str, Arrays] = {}
     if labelled:
         model, changes = meaning.adapt(shipped.meaning, labelled)
@@ -27,8 +35,10 @@ def adapt_models(log: Bench | None, examples: list[Path], labels: list[Path], fi
         show(_meaning_table(changes))
         if worse := [change.score for change in changes if change.is_worse]:
             tell(WORSE.format(", ".join(worse)))
-    if log:
-        weights["addressing.npz"] = adapt_addressing(shipped, log.source, labels, log.overlay(file, {})).arrays
+    if log or addressed:
+        by_id = {key: label for path in labels for key, label in read_addressed(path).items()}
+        source, overlay = (log.source, log.overlay(file, {})) if log else (None, Overlay(file.settings))
+        weights["addressing.npz"] = adapt_addressing(shipped, source, by_id, addressed, overlay).arrays
     save_models(weights, folder)
 
 

@@ -15,7 +15,7 @@ from reticent.streams.settings.models import load_models
 from tests.support.chat import START, Chat
 from tests.support.chatter import write_lines
 from tests.support.deployed import Deployed
-from tests.support.lab import JOHNNY, said
+from tests.support.lab import JOHNNY, follow_up, said
 
 MODEL = load_models().addressing
 PEOPLE = [Author(name.lower(), name) for name in ("Ada", "Bo", "Cy", "Dee", "Johnny")]
@@ -109,3 +109,17 @@ def test_bad_labels_are_refused_with_the_cause(tmp_path, content, cause):
     (tmp_path / "labels").write_text(content)
     with pytest.raises(ReticentError, match=cause):
         read_addressed(tmp_path / "labels")
+
+
+def test_examples_may_say_whether_a_text_is_addressed(tmp_path):
+    bot = Deployed(tmp_path, settings={"models.path": "weights"})
+    texts = {2: "the weather is great today", 4: "and on Windows?", 6: "can you show an example?"}
+    log = write_lines(tmp_path / "log.jsonl", [JOHNNY, *(said for pair in texts.items() for said in follow_up(*pair))])
+    (tmp_path / "texts.csv").write_text(f"text,addressed,low_value\n{texts[2]},yes,\n{texts[4]},no,\nça roule,,yes\n")
+    bot.command("train", "--examples", tmp_path / "texts.csv")
+    assert [each["addressed"] for each in bot.command("replay", log, "--json").records[1::2]] == [True, False, True]
+    assert (tmp_path / "weights/meaning.npz").exists()
+
+    (tmp_path / "ids.csv").write_text("message,addressed\n2,yes\n")
+    assert "needs the log" in bot.command("train", "--examples", tmp_path / "ids.csv", status=2).stderr
+    assert "0 -> 1 of 1" in bot.command("train", log, "--examples", tmp_path / "ids.csv").stdout

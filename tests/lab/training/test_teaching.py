@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reticent.lab.inputs.log import Setup
 from reticent.lab.training import teaching
+from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode, encode, to_event
 from reticent.schemas.events import Configuration, Snapshot
@@ -57,6 +58,17 @@ def test_both_models_learn_and_the_rest_stays(retrained):
     assert actions(Weights()) == ["silent", "answer", "answer", "answer"]
     assert actions(retrained.weights) == ["answer", "silent", "answer", "reaction"]
     assert pickle.loads(pickle.dumps(retrained)) == retrained
+
+
+def test_a_correction_holds_for_the_same_words_at_another_moment(retrained):
+    engine = Engine(SETUP.models, overlay=Overlay(weights=retrained.weights))
+    talk = [
+        said(1, 0, "Bo", "Johnny, what is a socket?"),
+        said(2, 3, "Bot", "One end of a connection between two programs.", reply_to="1"),
+        said(3, 70, "Bo", WRONG[1]["text"]),
+    ]
+    for folding, action in ((Engine(SETUP.models), "answer"), (engine, "silent")):
+        assert folding.fold([configured(Weights()), *map(to_event, talk)])[-1].action == action
 
 
 def test_with_those_weights_in_force_there_is_nothing_more_to_learn(first):
@@ -109,6 +121,22 @@ def test_of_two_corrections_that_contradict_each_other_it_names_the_broken_one()
     again = said(9, 85_000, "Cy", "Johnny, grazie zio")
     result = teaching.retrain(log(JOHNNY, THANKS, again, corrected(8, "answer"), corrected(9, "reaction")), SETUP)
     assert (result.held, result.broken) == (1, ["the correction of #8 in c"])
+
+
+@pytest.mark.parametrize(
+    ("text", "reason", "want", "untouched"),
+    [
+        ("Johnny, shut up already", "asked_quiet", "answer", "Johnny, be quiet please"),
+        ("Johnny, you are useless", "jab", "answer", "Johnny, you stupid idiot"),
+        ("Johnny knows the deploy steps", "about_bot", "answer", "Johnny knows nothing"),
+        ("hey Johnny what is a socket", "named", "silent", "hey Johnny how do I zip a folder"),
+    ],
+)
+def test_a_misread_kind_of_line_is_taught_too(text, reason, want, untouched):
+    source = log(JOHNNY, said(1, 0, "Ada", text), said(2, 50_000, "Bo", untouched), corrected(1, want))
+    result = teaching.retrain(source, SETUP)
+    assert [(each.was.reason, each.status) for each in result.corrections] == [(reason, "holds")]
+    assert not result.flips
 
 
 def test_a_correction_against_the_share_ceiling_leads_to_its_setting():

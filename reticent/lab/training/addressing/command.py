@@ -1,45 +1,58 @@
 """The addressing part of `reticent train`."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from reticent.lab.terminal import counted, plain, show, tell
 from reticent.lab.training.addressing.adapt import NO_LINKS, Links, TooFewReplies, adapt, find_links
-from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Corrections, find_corrections
+from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Corrections, Labels, find_corrections
+from reticent.lab.training.addressing.examples import staged, with_phrases
 from reticent.lab.training.figures import WORSE, arrow
 from reticent.processors.chat.configuration import Overlay
 from reticent.processors.engine import Models
 from reticent.processors.routing import AddressingModel
 from reticent.schemas.errors import ReticentError
 from reticent.schemas.events import Message
-from reticent.streams.readers.labelled import read_addressed
+from reticent.schemas.overrides import behaviour
+from reticent.streams.readers.labelled import Labelled
 from reticent.streams.readers.source import Source
 
 _NAMED_IDS = 10
 
 
-def adapt_addressing(shipped: Models, log: Source, label_files: list[Path], overlay: Overlay) -> AddressingModel:
-    labels = {key: label for path in label_files for key, label in read_addressed(path).items()}
-    events = (event for batch in log.batches(quietly=True) for event in batch.events)
-    corrections = find_corrections(shipped, overlay, events, labels) if labels else NO_CORRECTIONS
+def adapt_addressing(
+    shipped: Models, log: Source | None, labels: Labels, examples: Sequence[Labelled], overlay: Overlay
+) -> AddressingModel:
+    bot = behaviour(overlay.settings, overlay.forced).bot
+    start = with_phrases(shipped.addressing, bot, examples)
+    in_log, texts = _in_log(shipped._replace(addressing=start), log, labels, overlay), staged(start, bot, examples)
+    corrections = in_log._replace(judged=in_log.judged + texts.judged, ruled=in_log.ruled + texts.ruled)
     _tell_unusable(corrections)
     try:
-        links = find_links(shipped.addressing, _messages(log))
+        links = find_links(shipped.addressing, _messages(log)) if log else NO_LINKS
     except TooFewReplies:
-        if not labels:
+        if not (labels or examples):
             raise
-        if not corrections.judged:
-            raise ReticentError(
-                "none of the labelled messages comes to the model, so there is nothing to learn"
-            ) from None
         links = NO_LINKS
-    adapted = adapt(shipped.addressing, links, corrections)
+    if not (links.learning or corrections.judged):
+        raise ReticentError("none of the labelled messages comes to the model, so there is nothing to learn")
+    adapted = adapt(start, links, corrections)
     if links.testing:
         _show_links(links, shipped.addressing, adapted)
-    if corrections.judged:
-        before, after = (corrections.held_by(model) for model in (shipped.addressing, adapted))
-        show([f"Labels that the model agrees with: {before} -> {after} of {len(corrections.judged)}"])
+    if in_log.judged:
+        before, after = (in_log.held_by(model) for model in (shipped.addressing, adapted))
+        show([f"Labels that the model agrees with: {before} -> {after} of {len(in_log.judged)}"])
+    if texts.judged:
+        before, after = staged(shipped.addressing, bot, examples).held_by(shipped.addressing), texts.held_by(adapted)
+        share = f"{before / len(texts.judged):.0%} -> {after / len(texts.judged):.0%}"
+        show([f"Texts that the model agrees with, when they follow an answer of the bot: {share}"])
     return adapted
+
+
+def _in_log(models: Models, log: Source | None, labels: Labels, overlay: Overlay) -> Corrections:
+    if not (log and labels):
+        return NO_CORRECTIONS
+    events = (event for batch in log.batches(quietly=True) for event in batch.events)
+    return find_corrections(models, overlay, events, labels)
 
 
 def _messages(log: Source) -> Iterator[Message]:

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from reticent.processors.chat.configuration import Overlay
@@ -13,8 +14,9 @@ from reticent.processors.routing import AddressingModel
 from reticent.processors.routing.features import Features
 from reticent.processors.routing.router import LIKELY
 from reticent.processors.routing.screen import Position
-from reticent.schemas.events import Event, Message
+from reticent.schemas.events import Configuration, Event, Message
 from reticent.schemas.settings import Routing
+from reticent.schemas.weights import Weights
 
 Row = NDArray[np.int8]  # one message's inputs
 Labels = Mapping[tuple[str, str], bool]  # whether a message was for the bot, by its chat and id. A chat of "" is any.
@@ -64,14 +66,14 @@ class _Recorder(AddressingModel):
 
 def find_corrections(models: Models, overlay: Overlay, events: Iterable[Event], labels: Labels) -> Corrections:
     recorder = _Recorder(models.addressing)
-    engine = Engine(models._replace(addressing=recorder), overlay=overlay)
+    engine = Engine(models._replace(addressing=recorder), overlay=overlay._replace(weights=None))
     judged, ruled, met = [], [], set()
 
     def label_key(event: Event) -> tuple[str, str] | None:
         keys = ((event.chat, event.id), ("", event.id)) if isinstance(event, Message) else ()
         return next((key for key in keys if key in labels), None)
 
-    for key, run in groupby(events, label_key):
+    for key, run in groupby(map(_without_weights, events), label_key):
         recorder.is_watching, recorder.position, before = key is not None, None, len(recorder.seen)
         engine.fold(list(run))
         if key and len(recorder.seen) > before:
@@ -80,3 +82,8 @@ def find_corrections(models: Models, overlay: Overlay, events: Iterable[Event], 
             ruled.append(key[1])
         met.add(key)
     return Corrections(judged, recorder.seen, ruled, [key[1] for key in labels if key not in met])
+
+
+def _without_weights(event: Event) -> Event:
+    """So that the engine keeps the models that it is given."""
+    return replace(event, weights=Weights()) if isinstance(event, Configuration) else event

@@ -5,19 +5,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from reticent.lab.inputs.erased import erased_messages
 from reticent.lab.inputs.log import Setup
 from reticent.lab.replay.messages import MessageKey
 from reticent.processors.engine import Engine
 from reticent.processors.erasure import redact
-from reticent.schemas.events import Configuration, Correction, Delete, Erasure, Event, Message, Outcome
+from reticent.schemas.deployment import Deployment
+from reticent.schemas.events import Configuration, Correction, Erasure, Event, Message, Outcome
 from reticent.schemas.fields import chat_key
 from reticent.streams.readers.source import Source
+from reticent.streams.settings.file import SettingsFile
 
 # Chats that nobody corrected are replayed too, up to these limits, to see what a retraining does to them.
 OTHER_CHATS, OTHER_EVENTS = 100, 20_000
 
 _CORRECTING = re.compile(r"/(?:wrong|missed)", re.IGNORECASE).search
-_FORGETTING = re.compile(r"\s*/forget\b", re.IGNORECASE).match
 
 
 class Chat(NamedTuple):
@@ -91,7 +93,7 @@ def _chat(events: list[Event], setup: Setup) -> Chat:
     first = next(event for event in events if not isinstance(event, Configuration))
     answered = {sent: event.message for event in events if isinstance(event, Outcome) for sent in event.sent}
     corrections = {answered.get(each.message, each.message): each for each in _corrections(events, setup)}
-    return Chat(first.source, first.chat, _without_erased(events), corrections)
+    return Chat(first.source, first.chat, _without_erased(events, setup), corrections)
 
 
 def _corrections(events: list[Event], setup: Setup) -> Iterator[Correction]:
@@ -105,18 +107,10 @@ def _corrections(events: list[Event], setup: Setup) -> Iterator[Correction]:
             yield event
 
 
-def _without_erased(events: list[Event]) -> list[Event]:
-    """Kafka's topics and a plain file still hold the words that were erased."""
-    erased: set[str] = set()
-    written: dict[str, list[str]] = defaultdict(list)
-    bot = ""
-    for event in events:
-        if isinstance(event, Delete):
-            erased.add(event.id)
-        elif isinstance(event, Erasure):
-            theirs, bot = written[event.user or ""], event.bot
-            erased.update(event.messages, theirs[: theirs.index(event.command)] if event.command in theirs else ())
-        elif isinstance(event, Message):
-            erased.update(written[event.author.id] if _FORGETTING(event.text) else ())
-            written[event.author.id].append(event.id)
+def _without_erased(events: list[Event], setup: Setup) -> list[Event]:
+    logged = next((event for event in reversed(events) if isinstance(event, Configuration)), Configuration())
+    file = SettingsFile(Deployment(), setup.overlay.settings | setup.overlay.forced, setup.overlay.chats)
+    chat_events = (event for event in events if not isinstance(event, Configuration))
+    erased = set[str]().union(*erased_messages(chat_events, logged, file).values())
+    bot = next((event.bot for event in events if isinstance(event, Erasure)), "")
     return [redact(event, erased, bot) for event in events] if erased else events

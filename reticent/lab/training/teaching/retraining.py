@@ -22,7 +22,7 @@ from reticent.schemas.weights import Weights
 from reticent.streams.readers.source import Source
 
 MAX_FLIPS = 200
-_ROUNDS = 4
+_ROUNDS = 5
 
 
 def retrain(

@@ -1,11 +1,12 @@
-"""Fits both models to the lessons of the corrections."""
+"""Fits the models to the lessons of the corrections."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from reticent.lab.training.addressing import adapt as addressing
+from reticent.lab.training.addressing import kinds
 from reticent.lab.training.addressing.corrections import NO_CORRECTIONS, Judged, Row, find_corrections
 from reticent.lab.training.meaning import adapt as meaning
-from reticent.lab.training.teaching.lessons import lesson, without_weights
+from reticent.lab.training.teaching.lessons import Lesson, lesson
 from reticent.lab.training.teaching.replaying import Replayed
 from reticent.lab.training.teaching.review import teachable
 from reticent.processors.engine import Models
@@ -18,24 +19,27 @@ class Trainer:
     def __init__(self, base: Models, start: Weights, replays: list[Replayed]) -> None:
         self._base, self._start = base, base.under(start)
         self._judged: list[Judged] = []
+        self._is_first = True
+        self._bounds: dict[tuple[str, str], kinds.Bound] = {}
         self._examples: dict[str, Labelled] = {}
         self._others = [inputs for each in replays for inputs in self._uncorrected(each)]
 
     def fit(self, replays: list[Replayed], previous: int, learned: Collection[bytes]) -> Weights:
         """The first call takes every lesson. Each later one adds those that did not take, which so count double."""
-        is_first = not (self._judged or self._examples)
-        for replayed in replays:
-            models = self._start if is_first else replayed.setup.in_force
-            for case, want in teachable(replayed):
-                judged, example, is_known = lesson(replayed, case, want, models)
-                if judged and (is_first or not is_known):
-                    self._judged.append(judged)
-                if example:
-                    self._examples[example.text] = example
-        corrections = NO_CORRECTIONS._replace(judged=self._judged, others=self._others)
-        network, table = self._start.addressing, self._start.meaning
-        network = addressing.adapt(network, corrections=corrections) if self._judged else network
-        table = meaning.refit(table, [*self._examples.values()]) if self._examples else table
+        start, is_first = self._start, self._is_first
+        self._is_first = False
+        for found in _lessons(replays, start if is_first else None):
+            # The first bound on a text stands, or each round would push it further.
+            self._bounds = {(bound.text, bound.kind): bound for bound in found.kinds} | self._bounds
+            self._examples |= {found.meaning.text: found.meaning} if found.meaning else {}
+        # The network reads the kinds of line, so those are taught first.
+        network = kinds.taught(start.addressing, self._bounds.values())
+        seen = _lessons(replays, start._replace(addressing=network) if is_first else None)
+        self._judged += [found.addressing for found in seen if found.addressing and (is_first or not found.is_known)]
+        if self._judged:
+            corrections = NO_CORRECTIONS._replace(judged=self._judged, others=self._others)
+            network = addressing.adapt(network, corrections=corrections)
+        table = meaning.refit(start.meaning, [*self._examples.values()]) if self._examples else start.meaning
         is_adapted = network is not self._base.addressing
         return Weights(
             previous=previous,
@@ -48,6 +52,13 @@ class Trainer:
 
     def _uncorrected(self, replayed: Replayed) -> list[Row]:
         """The inputs of the chat's other messages, which are to keep their scores."""
-        chat, overlay = replayed.chat, replayed.setup.overlay._replace(weights=None)
+        chat, overlay = replayed.chat, replayed.setup.overlay
         labels = {(chat.id, case.moment.message.id): want != "silent" for case, want in teachable(replayed)}
-        return find_corrections(self._start, overlay, without_weights(chat.events), labels).others
+        return find_corrections(self._start, overlay, chat.events, labels).others
+
+
+def _lessons(replays: list[Replayed], models: Models | None) -> Iterator[Lesson]:
+    """For these models, or else for those of the replays."""
+    for replayed in replays:
+        for case, want in teachable(replayed):
+            yield lesson(replayed, case, want, models or replayed.setup.in_force)
