@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reticent.lab.training.addressing.seat import as_bot
-from reticent.schemas.events import Author, Configuration, Event, Message, SettingsChange
+from reticent.schemas.events import Author, Configuration, Event, Message, SettingsChange, Want
 from training.addressing import corpora
 from training.addressing.irc import read_logs
 
@@ -20,7 +20,7 @@ class Labelled(NamedTuple):
     for_bot: dict[MessageKey, bool]
 
 
-def telegram(data: Path, year: int) -> Labelled:
+def telegram(data: Path, year: int = 2021) -> Labelled:
     """A year of the group, without the runs that are scored. The others' reply links are hidden, and are the labels."""
     months = corpora.unscored_months(data)
     messages = [replace(each, chat="group") for name in months if name.startswith(str(year)) for each in months[name]]
@@ -36,7 +36,7 @@ def telegram(data: Path, year: int) -> Labelled:
     return Labelled([Configuration(speech="shadow"), *_seated(player, hidden)], labels)
 
 
-def irc(data: Path, first: int) -> Labelled:
+def irc(data: Path, first: int = 0) -> Labelled:
     """Some of the training logs, each a chat of its own. The dev logs are kept for scoring."""
     events: list[Event] = [Configuration(speech="shadow")]
     labels = {}
@@ -51,6 +51,17 @@ def irc(data: Path, first: int) -> Labelled:
             if each.author != player and (player.id in whom or not is_unknown):
                 labels[each.chat, each.id] = player.id in whom
     return Labelled(events, labels)
+
+
+def slang() -> tuple[Labelled, dict[MessageKey, Want]]:
+    """No real log says where an emoji would do, so these replies to the bot are written."""
+    events: list[Event] = [Configuration(settings={"bot.id": "bot"})]
+    wanted: dict[MessageKey, Want] = {}
+    for number, row in enumerate(Path(__file__).with_name("slang.txt").read_text(encoding="utf-8").splitlines()[1:]):
+        chat, (want, text) = f"slang-{number}", row.split(" ", 1)
+        events.append(Message(chat=chat, id="1", ts=0, author=Author("ada"), text=text, reply_to_author="bot"))
+        wanted[chat, "1"] = "reaction" if want == "reaction" else "answer"
+    return Labelled(events, {}), wanted
 
 
 def _busiest(messages: list[Message]) -> Author:

@@ -18,6 +18,7 @@ from reticent.processors.routing.kinds import probability
 from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
 from reticent.processors.routing.partners import partner_key
+from reticent.processors.routing.taught_kinds import TaughtKinds
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.routing import RoutingState
@@ -60,6 +61,7 @@ class Router:
         self._id = bot.id
         self._names = Names(bot, model.kinds)
         self._model = model
+        self._taught = model.kinds if isinstance(model.kinds, TaughtKinds) else None
         self.spot = self._names.spot
 
     def route(
@@ -87,15 +89,16 @@ class Router:
                 return reason
             if to_bot or call.unclear:
                 return features(routing, recent, message, call, now, to_bot, self._names)
+        is_taught = self._taught is not None and self._taught.is_always_for_bot(message.text)
         if (
-            not self._model.reaches(screen.position(routing, recent, message, now))
+            not (is_taught or self._model.reaches(screen.position(routing, recent, message, now)))
             or points_away(recent, message)
             or calls_member(message.text, recent)
             or self._calls_stranger(message.text)
             or (message.author.is_bot and partner_key(message.author.id, message.thread) not in routing.keys)
         ):
             return Reason.ABOUT_BOT if call.reason is Reason.ABOUT_BOT else Reason.NOT_ADDRESSED
-        return features(routing, recent, message, call, now, to_bot, self._names)
+        return Reason.FOLLOW_UP if is_taught else features(routing, recent, message, call, now, to_bot, self._names)
 
     def _ruled(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> Reason | None:
         """The verdict that the message gives by itself."""

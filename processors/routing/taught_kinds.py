@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from reticent.processors.routing.kinds import MAX_STEP, NAME_SLOT, KindModel, Kinds, grams_of
+from reticent.processors.routing.kinds import MAX_STEP, NAME_SLOT, STEPS_PER_LOGIT, KindModel, Kinds, grams_of
 from reticent.processors.weights import Arrays, Layout
 
 # What can be taught, and which way each moves which scores. Stored weights have a column for each, in this order.
@@ -15,10 +15,13 @@ TAUGHT = {
     "jab": Kinds(jab=1),
     "nudge": Kinds(nudge=1),
     "calls": Kinds(calls=1),
+    "always": Kinds(),  # for the bot however far from it
 }
+SHIFT = 5 * STEPS_PER_LOGIT  # how far one correction moves its own text
 PARTS = 16  # a change is in sixteenths of a step of a score
 
 _DIRECTIONS = np.array([*TAUGHT.values()])
+_ALWAYS = [*TAUGHT].index("always")
 _MAX_WORDS = 12  # the opening of a text tells most about whom it is for
 _HASH_MASK = 2**22 - 1  # so short that many phrases fit each hash, which therefore spells none out
 
@@ -53,7 +56,14 @@ class TaughtKinds(KindModel):
 
     def score(self, text: str) -> Kinds:
         kinds = self.untaught.score(text)
-        if not (changes := [self.changes[phrase] for phrase in phrases_of(text) if phrase in self.changes]):
+        if not (shifts := self._shifts(text)):
             return kinds
-        moves = np.sum(changes, 0) // PARTS @ _DIRECTIONS
-        return Kinds._make((moves + kinds).clip(-MAX_STEP, MAX_STEP).tolist())
+        return Kinds._make((np.dot(shifts, _DIRECTIONS) + kinds).clip(-MAX_STEP, MAX_STEP).tolist())
+
+    def is_always_for_bot(self, text: str) -> bool:
+        """Whether it has most of the phrases of a text that was taught to be for the bot at any moment."""
+        return bool(shifts := self._shifts(text)) and shifts[_ALWAYS] >= SHIFT * 2 // 3
+
+    def _shifts(self, text: str) -> list[int]:
+        changes = [self.changes[phrase] for phrase in phrases_of(text) if phrase in self.changes]
+        return (np.sum(changes, 0) // PARTS).tolist() if changes else []

@@ -139,6 +139,16 @@ def test_a_misread_kind_of_line_is_taught_too(text, reason, want, untouched):
     assert not result.flips
 
 
+def test_a_miss_far_from_the_bot_teaches_its_words_alone_and_names_the_setting_for_its_kind():
+    asked = "does anyone know how to renew a certificate?"
+    again, other = said(2, 20_000, "Bo", asked), said(3, 40_000, "Cy", "does anyone know a good dentist?")
+    source = log(JOHNNY, said(1, 0, "Ada", asked), again, other, corrected(1, "answer"))
+    [found] = teaching.corrections(source, SETUP)
+    assert (found.status, [remedy.setting for remedy in found.remedies]) == ("learnable", ["unasked.enabled"])
+    result = teaching.retrain(source, SETUP)
+    assert (result.held, [flip.message for flip in result.flips]) == (1, ["2"])
+
+
 def test_a_correction_against_the_share_ceiling_leads_to_its_setting():
     own = [said(n, n, "Bot", f"announcement {n}") for n in range(1, 7)]
     talk = [*own, said(7, 100, "Bo", "hm"), said(8, 110, "Cy", "ha"), said(9, 200, "Ada", "Johnny, what is a socket?")]

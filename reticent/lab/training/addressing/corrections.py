@@ -38,12 +38,13 @@ class Corrections(NamedTuple):
     others: list[Row]  # the inputs of the log's unlabelled messages, whose scores should stay as they are
     ruled: list[str]  # the ids of labelled messages that a rule decides, which no weights can change
     missing: list[str]  # those that the log lacks
+    far: list[str]  # those of `ruled` that are only too far from the bot
 
     def held_by(self, model: AddressingModel) -> int:
         return sum(each.is_held_by(model) for each in self.judged)
 
 
-NO_CORRECTIONS = Corrections([], [], [], [])
+NO_CORRECTIONS = Corrections([], [], [], [], [])
 
 
 class _Recorder(AddressingModel):
@@ -51,13 +52,13 @@ class _Recorder(AddressingModel):
 
     def __init__(self, model: AddressingModel) -> None:
         super().__init__(model.arrays, model.kinds)
-        self.is_watching = False
+        self.is_watching = self.is_far = False
         self.position: Position | None = None
         self.seen: list[Row] = []
 
     def reaches(self, position: Position | None) -> bool:
-        self.position = position
-        return super().reaches(position) or (self.is_watching and position is not None)
+        self.position, self.is_far = position, position is None
+        return super().reaches(position) or self.is_watching
 
     def probability(self, features: Features) -> float:
         self.seen.append(self.inputs(features))
@@ -67,21 +68,24 @@ class _Recorder(AddressingModel):
 def find_corrections(models: Models, overlay: Overlay, events: Iterable[Event], labels: Labels) -> Corrections:
     recorder = _Recorder(models.addressing)
     engine = Engine(models._replace(addressing=recorder), overlay=overlay._replace(weights=None))
-    judged, ruled, met = [], [], set()
+    judged, far, ruled, met = [], [], [], set()
 
     def label_key(event: Event) -> tuple[str, str] | None:
         keys = ((event.chat, event.id), ("", event.id)) if isinstance(event, Message) else ()
         return next((key for key in keys if key in labels), None)
 
     for key, run in groupby(map(_without_weights, events), label_key):
-        recorder.is_watching, recorder.position, before = key is not None, None, len(recorder.seen)
+        recorder.is_watching, recorder.position, recorder.is_far = key is not None, None, False
+        before = len(recorder.seen)
         engine.fold(list(run))
-        if key and len(recorder.seen) > before:
-            judged.append(Judged(recorder.seen.pop(), labels[key], recorder.position))
+        inputs = recorder.seen.pop() if key and len(recorder.seen) > before else None
+        if key and inputs is not None and not recorder.is_far:
+            judged.append(Judged(inputs, labels[key], recorder.position))
         elif key and key not in met:
             ruled.append(key[1])
+            far += [] if inputs is None else [key[1]]
         met.add(key)
-    return Corrections(judged, recorder.seen, ruled, [key[1] for key in labels if key not in met])
+    return Corrections(judged, recorder.seen, ruled, [key[1] for key in labels if key not in met], far)
 
 
 def _without_weights(event: Event) -> Event:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reticent.processors.routing import AddressingModel, KindModel
 from reticent.processors.routing.kinds import MAX_STEP, STEPS_PER_LOGIT, Kinds
 from reticent.processors.routing.names import Names
-from reticent.processors.routing.taught_kinds import PARTS, TAUGHT, TaughtKinds, phrases_of, words_of
+from reticent.processors.routing.taught_kinds import PARTS, SHIFT, TAUGHT, TaughtKinds, phrases_of, words_of
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Bot
@@ -18,7 +18,6 @@ from reticent.schemas.settings import Bot
 KIND_OF = {Reason.ASKED_QUIET: "quiet", Reason.JAB: "jab", Reason.NUDGE: "nudge"}
 _UNLIKELY = -16  # a probability of 0.12, which is below the bar of each of those rules
 _MARGIN = STEPS_PER_LOGIT
-_FOR_BOT_SHIFT = 5 * STEPS_PER_LOGIT
 _SHARES = {2: 1, 3: 3}  # by a phrase's words: a longer one is in fewer other texts, so it takes more of a change
 _PASSES = 20
 
@@ -50,7 +49,7 @@ class _Probe(KindModel):
 
 def reads_as_for_bot(kinds: KindModel, bot: Bot, message: Message, is_for_bot: bool, least_words: int) -> list[Bound]:
     """The network learns a correction only for moments much like its own. This carries it along with its words."""
-    shift = _FOR_BOT_SHIFT if is_for_bot else -_FOR_BOT_SHIFT
+    shift = SHIFT if is_for_bot else -SHIFT
     long = {text: found for text, found in _read(kinds, bot, message).items() if len(words_of(text)) >= least_words}
     return [Bound(text, "for_bot", found.for_bot + shift, is_for_bot) for text, found in long.items()]
 
@@ -85,7 +84,7 @@ def taught(model: AddressingModel, bounds: Collection[Bound]) -> AddressingModel
         untaught = untaught.untaught
     for bound in [*bounds] * _PASSES:
         shares = {phrase: _SHARES[words] for phrase, words in phrases_of(bound.text).items()}
-        column, start = [*TAUGHT].index(bound.kind), getattr(untaught.score(bound.text), bound.kind)
+        column, start = [*TAUGHT].index(bound.kind), getattr(untaught.score(bound.text), bound.kind, 0)
         lack = (bound.score - start) * PARTS - sum(changes[phrase][column] for phrase in shares)
         for phrase, share in shares.items() if (lack > 0) == bound.is_least else ():
             changes[phrase][column] += lack * share / sum(shares.values())

@@ -8,7 +8,9 @@ from reticent.lab.training.teaching.replaying import Replayed
 from reticent.lab.tuning.explain import Case
 from reticent.processors.engine import Models
 from reticent.processors.routing import Router
+from reticent.processors.routing.taught_kinds import SHIFT
 from reticent.schemas.events import Want
+from reticent.schemas.reasons import Reason
 from reticent.streams.readers.labelled import Labelled
 
 _TELLING_WORDS = 3  # whom a shorter text is for depends on the moment alone
@@ -23,26 +25,30 @@ class Lesson(NamedTuple):
 
 
 def lesson(replayed: Replayed, case: Case, want: Want, models: Models) -> Lesson:
+    found = _for_addressing(replayed, case, want != "silent", models)
     message, arrival, settings = case.moment.message, case.moment.arrival, case.settings
-    scene, overlay = replayed.scene(message.id), replayed.setup.overlay
-    is_for_bot = want != "silent"
-    judged = next(iter(find_corrections(models, overlay, scene, {("", message.id): is_for_bot}).judged), None)
-    bounds = []
-    if is_for_bot and (kind := kinds.KIND_OF.get(arrival.reason)):
-        bounds = kinds.is_not_of_kind(models.addressing.kinds, settings.bot, message, kind)
-    elif not judged and arrival.addressed != is_for_bot and (is_for_bot or not (message.private or message.mentions)):
-        bounds = kinds.calls_by_name(models.addressing.kinds, settings.bot, message, is_call=is_for_bot)
-    is_held = not judged or judged.is_held_by(models.addressing, settings.routing.confidence)
-    is_known = is_held and not bounds
-    if not is_held:
-        bounds += kinds.reads_as_for_bot(models.addressing.kinds, settings.bot, message, is_for_bot, _TELLING_WORDS)
-
     words = Router(settings.bot, models.addressing).spot(message).text
     [meaning] = models.meaning.read([words])
     # The meaning decides nothing for a message that is not for the bot.
-    is_heard = is_for_bot and bool(words.strip()) and (judged is not None or arrival.addressed)
+    is_heard = want != "silent" and bool(words.strip()) and (found.addressing is not None or arrival.addressed)
     if not is_heard or (want == "answer" and meaning.low_value < _MAYBE_LOW_VALUE):
-        return Lesson(judged, bounds, None, is_known)
+        return found
     is_enough = meaning.low_value >= settings.reaction.confidence or arrival.layer == "reaction"
     label = Labelled(words, {"low_value": float(want == "reaction")})
-    return Lesson(judged, bounds, label, is_known and is_enough == (want == "reaction"))
+    return found._replace(meaning=label, is_known=found.is_known and is_enough == (want == "reaction"))
+
+
+def _for_addressing(replayed: Replayed, case: Case, is_for_bot: bool, models: Models) -> Lesson:
+    message, arrival, bot, read = case.moment.message, case.moment.arrival, case.settings.bot, models.addressing.kinds
+    found = find_corrections(models, replayed.setup.overlay, replayed.scene(message.id), {("", message.id): is_for_bot})
+    judged = next(iter(found.judged), None)
+    by_its_words = kinds.reads_as_for_bot(read, bot, message, is_for_bot, _TELLING_WORDS)
+    bounds = []
+    if is_for_bot and (kind := kinds.KIND_OF.get(arrival.reason)):
+        bounds = kinds.is_not_of_kind(read, bot, message, kind)
+    elif is_for_bot and found.far and arrival.reason is not Reason.ABOUT_BOT:
+        bounds = [bound._replace(kind="always", score=SHIFT) for bound in by_its_words]
+    elif not judged and arrival.addressed != is_for_bot and (is_for_bot or not (message.private or message.mentions)):
+        bounds = kinds.calls_by_name(read, bot, message, is_call=is_for_bot)
+    is_held = not judged or judged.is_held_by(models.addressing, case.settings.routing.confidence)
+    return Lesson(judged, bounds if is_held else bounds + by_its_words, None, is_held and not bounds)

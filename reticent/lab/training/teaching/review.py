@@ -17,6 +17,10 @@ from reticent.schemas.events import Correction, Want
 from reticent.streams.log import Log, entry
 from reticent.streams.readers.source import Events, Source
 
+_FAR = (
+    "It came far from the bot's last message, so retraining teaches only these words. "
+    "If it calls the bot by a nickname, add that to bot.names."
+)
 _NO_SETTING = "A rule decides it, and no single setting gives what you want."
 
 
@@ -82,10 +86,14 @@ def reviewed(logged: Replayed, today: Replayed) -> Iterator[Reviewed]:
 def _diagnosed(result: "partial[Reviewed]", today: Replayed, case: Case, want: Want) -> Reviewed:
     if case.moment.ends_as(want):
         return result(status="holds")
-    if not lesson(today, case, want, today.setup.in_force).is_known:
+    taught = lesson(today, case, want, today.setup.in_force)
+    is_far = any(bound.kind == "always" for bound in taught.kinds)
+    if not (taught.is_known or is_far):
         return result(status="learnable", advice="A model decided it, so retraining can teach it.")
     changes = remedies(Events(today.surroundings(case.moment.message.id)), today.setup, today.with_checks(case), want)
     found = tuple(Remedy(name, value, Verdict.of(moment)) for name, (value, moment) in changes.items())
+    if is_far:
+        return result(status="learnable", remedies=found, advice=_FAR)
     reason = case.moment.decision.reason
     advice = rule_hint(reason, want) or ("" if found else _NO_SETTING)
     return result(status="setting", remedies=found, advice=f"{reason.meaning} {advice}".strip())
