@@ -16,7 +16,6 @@ _HINTS = {
         "The model is not asked about a message that is far from the bot's last one, or that is aimed at someone else. "
         "If it calls the bot by a nickname, add that to bot.names."
     ),
-    Reason.NAMED: "A call by name is always for the bot. If that is an everyday word here, take it out of bot.names.",
     Reason.MUTED: "An admin ends the mute with /unmute.",
     Reason.NOT_SERVED: "Add the chat to access.chats.",
     Reason.OWN_MESSAGE: "Its author is the bot, by bot.id or --bot.",
@@ -30,7 +29,10 @@ _SWITCHES: dict[Reason, tuple[str, object]] = {
     Reason.EXPIRED: ("pending.max_seconds", 86_400),
     Reason.OVERFLOW: ("pending.per_person", 10),
 }
+_READ = (Reason.LOW_VALUE, Reason.JAB, Reason.NUDGE, Reason.ASKED_QUIET)  # a model reads these from the words
+_TOO_BLUNT = (Reason.BUDGET, Reason.STALE)  # tightened enough to stop one message, they would stop all
 _NEAREST_RULES = 3
+_CALLED = "It calls the bot outright. If it does so by a word that has other uses here, take that out of bot.names."
 _TEACH = "A model decided it, and can be taught: correct the decision, then run `reticent retrain`."
 
 
@@ -38,14 +40,14 @@ def hint(moment: Moment, want: Action | None) -> str:
     """What else would change the decision, beside a setting's value."""
     reason = moment.arrival.reason
     is_guess = moment.judgment is not None and (want == "silent" or reason.layer == "routing")
-    is_read = reason is Reason.LOW_VALUE and want != "silent"
-    return (
-        _TEACH if is_guess or is_read or (want == "reaction" and moment.ends_as("answer")) else rule_hint(reason, want)
-    )
+    is_read = (reason in _READ and want != "silent") or (want == "reaction" and moment.ends_as("answer"))
+    return _TEACH if is_guess or is_read else rule_hint(moment, want)
 
 
-def rule_hint(reason: Reason, want: Action | None) -> str:
-    return "" if reason is Reason.NAMED and want != "silent" else _HINTS.get(reason, "")
+def rule_hint(moment: Moment, want: Action | None) -> str:
+    """The same where no model has a say."""
+    is_called = moment.arrival.addressed and moment.judgment is None and moment.arrival.reason is not Reason.FOLLOW_UP
+    return _CALLED if want == "silent" and is_called else _HINTS.get(moment.arrival.reason, "")
 
 
 def candidates(moment: Moment, settings: Settings, *, widely: bool = False) -> Iterator[tuple[str, object]]:
@@ -55,13 +57,14 @@ def candidates(moment: Moment, settings: Settings, *, widely: bool = False) -> I
     """
     current = dict(items(settings))
     deciding = [check for check in moment.checks if check.holds and check.setting]
-    measured = (check for check in moment.checks if check.value and check.limit and check.reason is not Reason.BUDGET)
+    measured = (check for check in moment.checks if check.value and check.limit and check.reason not in _TOO_BLUNT)
     nearest = sorted(measured, key=_distance)
     guesses: list[tuple[str, object]] = [
         (check.setting, value)
         for check in ([*deciding, *nearest] if widely else deciding or nearest[:_NEAREST_RULES])
         if type(current.get(check.setting)) in (int, float)
         for value in _across(check, current[check.setting])
+        if value or check.holds  # a new limit of zero would stop every message
     ]
     guesses += [_SWITCHES[d.reason] for d in (moment.arrival, moment.decision) if d.reason in _SWITCHES]
     for name, value in dict.fromkeys(guesses):

@@ -16,7 +16,7 @@ from reticent.schemas.outputs import DeadLetter, Decision
 from reticent.schemas.weights import Array, Weights
 from reticent.streams.readers.source import Events
 from tests.support.chatter import START, write_lines
-from tests.support.lab import JOHNNY, corrected, follow_up, said
+from tests.support.lab import JOHNNY, TWO_QUESTIONS, corrected, follow_up, said
 
 SETUP = Setup.load(None, None)
 MISSED, WRONG = follow_up(2, "the weather is great today"), follow_up(4, "and on Windows?")
@@ -159,6 +159,14 @@ def test_a_correction_against_the_share_ceiling_leads_to_its_setting():
     value = next(remedy.value for remedy in found.remedies if remedy.setting == "share.max")
     changed = log(JOHNNY, *talk, corrected(9, "answer"), configured(Weights(), **{"share.max": value}))
     assert [(each.status, each.was.reason) for each in teaching.corrections(changed, SETUP)] == [("holds", "share")]
+
+
+def test_no_remedy_for_a_plain_call_silences_every_message():
+    late = [call | {"received_ts": call["ts"] + 1.5} for call in TWO_QUESTIONS[2:]]
+    [found] = teaching.corrections(log(JOHNNY, *late, corrected(3, "silent")), SETUP)
+    assert (found.status, found.now.reason) == ("setting", "waited")
+    assert found.advice.startswith("It calls the bot outright")
+    assert all(remedy.value and remedy.setting != "stale.seconds" for remedy in found.remedies)
 
 
 def test_a_command_in_any_log_is_a_correction_even_on_an_old_answer():

@@ -63,8 +63,8 @@ class Replayed:
         """Traces are too slow for a whole chat, so the one moment is replayed with them."""
         moment, scene = case.moment, self.scene(case.moment.message.id)
         folded = Replay(*self.setup, traces=True).fold(Batch(scene, range(len(scene)), (), "event"))
-        checks = next((trace.checks for trace in folded.traces if trace.message == moment.message.id), ())
-        return case._replace(moment=moment._replace(checks=checks))
+        trace = next((trace for trace in folded.traces if trace.message == moment.message.id), None)
+        return case._replace(moment=moment._replace(checks=trace.checks, judgment=trace.judgment)) if trace else case
 
     def _run(self) -> None:
         events, places = self.chat.events, self._places.values()

@@ -90,10 +90,12 @@ def _diagnosed(result: "partial[Reviewed]", today: Replayed, case: Case, want: W
     is_far = any(bound.kind == "always" for bound in taught.kinds)
     if not (taught.is_known or is_far):
         return result(status="learnable", advice="A model decided it, so retraining can teach it.")
-    changes = remedies(Events(today.surroundings(case.moment.message.id)), today.setup, today.with_checks(case), want)
+    case = today.with_checks(case)
+    changes = remedies(Events(today.surroundings(case.moment.message.id)), today.setup, case, want)
     found = tuple(Remedy(name, value, Verdict.of(moment)) for name, (value, moment) in changes.items())
     if is_far:
         return result(status="learnable", remedies=found, advice=_FAR)
     reason = case.moment.decision.reason
-    advice = rule_hint(reason, want) or ("" if found else _NO_SETTING)
-    return result(status="setting", remedies=found, advice=f"{reason.meaning} {advice}".strip())
+    cause = "" if reason.action == "answer" else reason.meaning
+    advice = rule_hint(case.moment, want) or ("" if found else _NO_SETTING)
+    return result(status="setting", remedies=found, advice=f"{cause} {advice}".strip())
