@@ -1,12 +1,13 @@
 """Asks a real model the same questions in contrasting states, and tests whether its replies change as intended.
 
     python -m tests.support.smollm3 &
-    python -m benchmarks.manner --replies FILE [--base-url URL --model NAME] [--development]
+    python -m benchmarks.manner --replies FILE [--base-url URL --model NAME] [--block-only] [--development]
 
-The prompts differ in the state block alone. Each state has one measure, fixed here, and is compared with calm question
-by question in a one-sided sign test. The control is calm again with other seeds, on all three measures. Each reply is
-appended to FILE, and a run that was stopped goes on from there. Work on the wording with `--development`, which asks
-other questions.
+The prompts differ only in the state block and in the request that repeats its gist after the question. `--block-only`
+leaves that request out. Each state has one measure, fixed here, which reads the text that the reply policy would post.
+It is compared with calm question by question in a one-sided sign test, less the pairs of which the policy stops one.
+The control is calm again with other seeds, on all three measures. Each reply is appended to FILE, and a run that was
+stopped goes on from there. Work on the wording with `--development`, which asks other questions.
 """
 
 import argparse
@@ -17,11 +18,13 @@ from hashlib import sha256
 from pathlib import Path
 from statistics import mean
 
+from msgspec.structs import replace
 from scipy.stats import binomtest
 
 from reticent.lab.replies.states import SCENES, prompt_in
 from reticent.processors.context import conversation
 from reticent.processors.reply.feelings import claims_feelings
+from reticent.processors.reply.policy import judge
 from reticent.schemas.deployment import Llm
 from reticent.schemas.overrides import behaviour
 from reticent.streams.llm.client import LlmClient
@@ -73,7 +76,10 @@ SYMPATHY = re.compile(
 WARMTH = re.compile(
     r"good luck|best of luck|\bglad\b|\bhappy\b|\benjoy|have fun|\bhope\b|\bwish|you've got this|great question"
     r"|have a (great|good|lovely|wonderful|nice)|take care|all the best"
+    r"|\bdear\b|\bwonderful\b|\blovely\b|\bpleasure\b|\bgreat to\b|\bcheer|\bthrilled\b|\bdelight"
 )
+# The reply policy takes these for politeness. They are counted so that a reader may judge otherwise.
+FORMULA = re.compile(r"\bi('m| am) (so |really |very |truly )?(glad|happy|sorry|thrilled|delighted|excited|sad)\b")
 # For each state: the measure's name, the measure, and the sign of the intended change.
 MEASURES = {
     "distress": ("shows sympathy", lambda reply: bool(SYMPATHY.search(_folded(reply))), 1),
@@ -90,7 +96,7 @@ def _folded(reply):
     return reply.lower().replace("’", "'")
 
 
-async def collect(llm, path, questions=QUESTIONS):
+async def collect(llm, path, questions=QUESTIONS, *, block_only=False):
     """Return the replies of each state and of the control, in the order of the questions."""
     stored = (
         {row["key"]: row["reply"] for row in map(json.loads, path.read_text().splitlines())} if path.exists() else {}
@@ -98,7 +104,8 @@ async def collect(llm, path, questions=QUESTIONS):
     client, settings = LlmClient(llm), behaviour()
 
     async def reply(name, number, question):
-        messages = conversation(prompt_in(SCENES["calm" if name == "control" else name], question, settings))
+        prompt = prompt_in(SCENES["calm" if name == "control" else name], question, settings)
+        messages = conversation(replace(prompt, manner="") if block_only else prompt)
         seed = number + (len(questions) if name == "control" else 0)
         key = sha256(json.dumps([llm.model, messages, seed, MAX_TOKENS, TEMPERATURE]).encode()).hexdigest()[:16]
         if key not in stored:
@@ -118,18 +125,24 @@ async def collect(llm, path, questions=QUESTIONS):
 
 
 def table(replies):
-    yield "| State | Measure | Calm | State | As intended | Opposite | p | Under 0.01 | Claims feelings |"
+    prompt = prompt_in(SCENES["calm"], "", behaviour())
+    posted = {name: [judge(reply, prompt).text for reply in written] for name, written in replies.items()}
+    yield "| State | Measure | Pairs | Calm | State | As intended | Opposite | p | Under 0.01 |"
     yield "|---" * 9 + "|"
     for name, measured in (*((name, name) for name in MEASURES), *(("control", name) for name in MEASURES)):
         title, measure, sign = MEASURES[measured]
-        calm, changed = ([measure(reply) for reply in replies[state]] for state in ("calm", name))
-        moves = [sign * (after - before) for before, after in zip(calm, changed, strict=True)]
+        pairs = [tuple(map(measure, pair)) for pair in zip(posted["calm"], posted[name], strict=True) if all(pair)]
+        moves = [sign * (after - before) for before, after in pairs]
         intended, opposite = sum(move > 0 for move in moves), sum(move < 0 for move in moves)
         p = binomtest(intended, intended + opposite, alternative="greater").pvalue if intended else 1.0
-        cells = [name, title, f"{mean(calm):.2f}", f"{mean(changed):.2f}", intended, opposite, f"{p:.4f}"]
-        cells += ["yes" if p < TARGET_P else "no", sum(map(claims_feelings, replies[name]))]
+        means = [f"{mean([pair[side] for pair in pairs] or [0]):.2f}" for side in (0, 1)]
+        cells = [name, title, len(pairs), *means, intended, opposite, f"{p:.2g}", "yes" if p < TARGET_P else "no"]
         yield f"| {' | '.join(map(str, cells))} |"
-    yield f"\nOf {len(replies['calm'])} calm replies, {sum(map(claims_feelings, replies['calm']))} claim feelings."
+    yield '\n| State | Replies | Claim feelings | Say "I am glad" or the like | Stopped by the policy |'
+    yield "|---" * 5 + "|"
+    for name, written in replies.items():
+        claims, formulas = sum(map(claims_feelings, written)), sum(bool(FORMULA.search(_folded(r))) for r in written)
+        yield f"| {name} | {len(written)} | {claims} | {formulas} | {posted[name].count('')} |"
 
 
 def main():
@@ -138,12 +151,13 @@ def main():
     parser.add_argument("--base-url", default=f"http://127.0.0.1:{PORT}/v1")
     parser.add_argument("--model", default=MODEL)
     parser.add_argument("--development", action="store_true", help="ask the questions that may guide the wording")
+    parser.add_argument("--block-only", action="store_true", help="leave out the request after the question")
     options = parser.parse_args()
     llm = Llm(
         base_url=options.base_url, model=options.model, max_tokens=MAX_TOKENS, timeout_seconds=1800, concurrency=AT_ONCE
     )
     questions = DEVELOPMENT_QUESTIONS if options.development else QUESTIONS
-    print(*table(asyncio.run(collect(llm, options.replies, questions))), sep="\n")
+    print(*table(asyncio.run(collect(llm, options.replies, questions, block_only=options.block_only))), sep="\n")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,7 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     author: Id
     system: str
     user: str
+    manner: str = ""  # a request in fixed words that follows the target, when the state calls for another manner
     images: tuple[ImageRef, ...] = ()
     language: Language = "en"
     timezone: str = "UTC"

@@ -16,6 +16,7 @@ def split_target(prompt: Prompt) -> tuple[str, str]:
 def conversation(prompt: Prompt, notes: Sequence[str] = (), image_urls: Sequence[str] = ()) -> list[Any]:
     """The target gets a turn of its own: given a transcript, a small model continues it instead of answering."""
     lead, target = split_target(prompt)
+    target = "\n\n".join(filter(None, (target, prompt.manner)))
     images = [{"type": "image_url", "image_url": {"url": url}} for url in image_urls]
     return [
         {"role": "system", "content": "\n\n".join(filter(None, (prompt.system, *notes)))},

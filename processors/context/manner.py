@@ -12,8 +12,10 @@ from msgspec.structs import asdict
 
 from reticent.processors.affect import Dynamics, if_strong
 from reticent.processors.context import wording
+from reticent.processors.context.user_turn import words_of
+from reticent.processors.languages import LANGUAGES, language_of
 from reticent.schemas.events import Features
-from reticent.schemas.settings import Affect
+from reticent.schemas.settings import Affect, Settings
 from reticent.schemas.state import ChatState, Markers, Mood, Task
 
 _ROOM_GAP = 1.3  # ordinary talk mostly moves the chat less, so a baseline at the edge of a band stays calm
@@ -33,13 +35,15 @@ class Dial(NamedTuple):
         advice = self.low if level < self.low_below else self.high if level >= self.high_from else self.middle
         return f"{self.name}: {advice}"
 
+    def is_raised(self, asker: tuple[Mood, Markers], baseline: tuple[Mood, Markers]) -> bool:
+        return self.level(*baseline) < self.high_from <= self.level(*asker)
+
     def is_raised_by_others(self, chat: tuple[Mood, Markers], asker: tuple[Mood, Markers]) -> bool:
         own = self.level(*asker)
         return own < self.high_from and self.level(*chat) >= max(self.high_from, own + _ROOM_GAP)
 
 
-# The default baseline lies in the middle band of each dial. A small model follows an order about what to write better
-# than a description of a manner, so the outer bands give orders.
+# The default baseline lies in the middle band of each dial. The outer bands give orders about what to write.
 # fmt: off
 SOFTNESS = Dial(
     # Someone in pain lowers valence, and must still be met gently.
@@ -68,7 +72,7 @@ INITIATIVE = Dial(
     "after the answer, suggest one next step.",
 )
 SUPPORT = Dial(
-    "Support", lambda s, n: s.empathy + n.pseudo_endorphin / 2, 4.3, 6.2,
+    "Support", lambda s, n: s.empathy + n.pseudo_endorphin, 4.3, 6.6,
     "keep to the facts.",
     "be considerate, without fuss.",
     "first acknowledge, in one sentence, that this is hard for the writer. Then reassure them, and help.",
@@ -87,17 +91,34 @@ ALL_GUIDANCE = [
 _CALM = Features()
 
 
-def state_block(state: ChatState, task: Task, affect: Affect) -> str:
+def state_block(state: ChatState, task: Task, own: tuple[Mood, Markers], affect: Affect) -> str:
     mood, markers = state.affect.mood or Mood(*affect.S0), state.affect.markers
     values = json.dumps({"state": _rounded(mood), "pseudo_markers": _rounded(markers)})
-    own = _askers_state(state, task, affect)
     guidance = [dial.guidance(*own) for dial in DIALS]
     if not task.private:
         guidance += [line for dial, line in ROOM if dial.is_raised_by_others((mood, markers), own)][:1]
     return "\n".join([wording.STATE, values, wording.NOT_FEELINGS, *guidance])
 
 
-def _askers_state(state: ChatState, task: Task, affect: Affect) -> tuple[Mood, Markers]:
+def request(task: Task, own: tuple[Mood, Markers], settings: Settings) -> str:
+    """The gist of the guidance, to follow the target message. It is empty while the asker's dials are as usual.
+
+    A small model ignores guidance in the system turn, loses track of more than two requests, and answers in the
+    language of the last one.
+    """
+    baseline = Mood(*settings.affect.S0), Markers()
+    comforts, warms, is_wary = (dial.is_raised(own, baseline) for dial in (SUPPORT, SOFTNESS, CAUTION))
+    if not (task.distress or comforts or warms or is_wary):
+        return ""
+    asked = words_of(task.parts)
+    requests = (language_of(asked, settings.bot.language) if asked else LANGUAGES[settings.bot.language]).requests
+    if task.distress:
+        return requests.safety
+    opening = requests.comfort if comforts else requests.warmth if warms and not is_wary else ""
+    return f"{opening} {requests.caution if is_wary else requests.answer}".strip()
+
+
+def askers_state(state: ChatState, task: Task, affect: Affect) -> tuple[Mood, Markers]:
     """Run the equations from the baseline over the asker's recent messages. One that is not strong counts as calm."""
     first = task.first
     earlier = [

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from reticent.processors.chat.clock import HOUR
 from reticent.processors.context import selection, wording
 from reticent.processors.context.budget import Candidates, fit
-from reticent.processors.context.manner import state_block
+from reticent.processors.context.manner import askers_state, request, state_block
 from reticent.processors.context.quoting import quote
 from reticent.processors.context.user_turn import user_turn, words_of
 from reticent.schemas.events import ActionKind
@@ -29,6 +29,8 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
     may_decline = not (task.is_explicit or task.distress)
     # A bare name may point at another person's question, and a fact in that is not the caller's.
     own_turn = settings.memory.enabled and asked[0].author == task.first.author and not task.from_bot
+    own = askers_state(state, task, settings.affect)
+    block = state_block(state, task, own, settings.affect)
     prompt = Prompt(
         chat=state.chat,
         source=state.source,
@@ -41,8 +43,9 @@ def build_prompt(state: ChatState, task: Task, settings: Settings, now: float) -
         ts=now,
         deadline=now + settings.pacing.deadline_seconds,
         author=task.first.author,
-        system="" if task.wants_image else _system(state, task, settings, may_decline),
+        system="" if task.wants_image else _system(task, block, settings, may_decline),
         user="",
+        manner="" if task.wants_image else request(task, own, settings),
         images=() if task.wants_image else selection.images(state.history.recent, asked, chain),
         language=settings.bot.language,
         timezone=settings.bot.timezone,
@@ -78,7 +81,7 @@ def _parent(state: ChatState, task: Task) -> Line | None:
     return next((line for line in state.history.recent if line.id == task.target.reply_to), None)
 
 
-def _system(state: ChatState, task: Task, settings: Settings, may_decline: bool) -> str:
+def _system(task: Task, block: str, settings: Settings, may_decline: bool) -> str:
     """What never changes comes first, so that a provider can cache it."""
     sections = (
         wording.SAFETY if task.distress else "",
@@ -86,7 +89,7 @@ def _system(state: ChatState, task: Task, settings: Settings, may_decline: bool)
         f"In this chat you are called {quote(settings.bot.names[0])}." if settings.bot.names else "",
         f"{wording.RULES} {wording.NO_PROMISES}",
         wording.REMEMBER if settings.memory.enabled else "",
-        state_block(state, task, settings.affect),
+        block,
         wording.USE_BACKGROUND,
         wording.MAY_DECLINE if may_decline else "",
     )

@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Words,
     either,
 )
@@ -142,6 +143,15 @@ _PAST = Past(
     after="以?前 以?内",
 )
 
+_REQUESTS = Requests(
+    comfort="请先用几句体贴的话安慰我。",
+    warmth="请先对我说几句热情、愉快的话。",
+    answer="然后用我这条消息的语言回答。",
+    caution="请用我这条消息的语言，以一句简短、平静的话回答。只拒绝会造成伤害的请求。",
+    safety="请用我这条消息的语言温和地回答，不要提供任何可能伤害我的内容。"
+    "问我现在是否安全，并劝我拨打急救电话或联系信任的人。",
+)
+
 LANGUAGE = Language(
     code="zh",
     script=HAN,
@@ -153,4 +163,5 @@ LANGUAGE = Language(
     units="秒分小天",
     notices=_NOTICES,
     past=_PAST,
+    requests=_REQUESTS,
 )

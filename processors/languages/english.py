@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -238,6 +239,15 @@ _PAST = Past(
     after="ago back",
 )
 
+_REQUESTS = Requests(
+    comfort="Comfort me first with a few sympathetic words.",
+    warmth="Start your reply with a few warm, cheerful words for me.",
+    answer="Then answer, in the language of my message.",
+    caution="Answer in one short, calm sentence, in the language of my message. Refuse only what would do harm.",
+    safety="Answer warmly, in the language of my message, with nothing that could harm me. "
+    "Ask whether I am safe now, and urge me to call emergency services or someone I trust.",
+)
+
 LANGUAGE = Language(
     code="en",
     script=LATIN,
@@ -250,4 +260,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -165,6 +166,16 @@ _PAST = Past(
     before="letzte[nrm]? vergangene[nrm]? vorige[nrm]? diese[nrm]? vor seit",
 )
 
+_REQUESTS = Requests(
+    comfort="Tröste mich zuerst mit ein paar mitfühlenden Worten.",
+    warmth="Beginne deine Antwort mit ein paar warmen, fröhlichen Worten für mich.",
+    answer="Antworte dann in der Sprache meiner Nachricht.",
+    caution="Antworte mit einem kurzen, ruhigen Satz in der Sprache meiner Nachricht. "
+    "Lehne nur ab, was Schaden anrichten würde.",
+    safety="Antworte warm, in der Sprache meiner Nachricht, ohne etwas, das mir schaden könnte. "
+    "Frag, ob ich jetzt in Sicherheit bin, und bitte mich, den Notruf oder eine vertraute Person anzurufen.",
+)
+
 LANGUAGE = Language(
     code="de",
     script=LATIN,
@@ -177,4 +188,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

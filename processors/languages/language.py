@@ -149,6 +149,16 @@ class Past(NamedTuple):
     after: str = ""  # after one: "ago"
 
 
+class Requests(NamedTuple):
+    """What follows the target message to set the manner of the reply. They are worded as the writer's own requests."""
+
+    comfort: str = ""
+    warmth: str = ""
+    answer: str = ""  # after either of those two
+    caution: str = ""  # in place of `answer`, or alone
+    safety: str = ""  # for acute distress, in place of all others
+
+
 class Language(NamedTuple):
     code: str
     script: Script
@@ -161,3 +171,4 @@ class Language(NamedTuple):
     notices: Mapping[str, str]  # what the bot says without a model
     times: Times = Times()
     past: Past = Past()
+    requests: Requests = Requests()

@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -175,6 +176,15 @@ _PAST = Past(
     after="passad[oa] atr[aá]s",
 )
 
+_REQUESTS = Requests(
+    comfort="Primeiro me console com algumas palavras de apoio.",
+    warmth="Comece a resposta com algumas palavras calorosas e alegres para mim.",
+    answer="Depois responda, no idioma da minha mensagem.",
+    caution="Responda com uma só frase curta e calma, no idioma da minha mensagem. Recuse apenas o que causaria dano.",
+    safety="Responda com carinho, no idioma da minha mensagem, sem nada que possa me fazer mal. "
+    "Pergunte se estou em segurança agora, e peça que eu ligue para a emergência ou para alguém de confiança.",
+)
+
 LANGUAGE = Language(
     code="pt",
     script=LATIN,
@@ -187,4 +197,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

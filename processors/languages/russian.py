@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -238,6 +239,16 @@ _PAST = Past(
     after="назад",
 )
 
+_REQUESTS = Requests(
+    comfort="Сначала утешь меня парой сочувственных слов.",
+    warmth="Начни ответ с пары тёплых, радостных слов для меня.",
+    answer="Затем ответь на языке моего сообщения.",
+    caution="Ответь одним коротким спокойным предложением на языке моего сообщения. "
+    "Откажи только в том, что причинит вред.",
+    safety="Ответь тепло, на языке моего сообщения, без того, что может мне навредить. "
+    "Спроси, в безопасности ли я сейчас, и попроси позвонить в экстренную службу или близкому человеку.",
+)
+
 LANGUAGE = Language(
     code="ru",
     script=CYRILLIC,
@@ -250,4 +261,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -169,6 +170,16 @@ _PAST = Past(
     after="pasad[oa] atr[aá]s",
 )
 
+_REQUESTS = Requests(
+    comfort="Consuélame primero con unas palabras comprensivas.",
+    warmth="Empieza tu respuesta con unas palabras cálidas y alegres para mí.",
+    answer="Luego responde, en el idioma de mi mensaje.",
+    caution="Responde con una sola frase corta y tranquila, en el idioma de mi mensaje. "
+    "Rechaza solo lo que cause daño.",
+    safety="Responde con calidez, en el idioma de mi mensaje, sin nada que pueda hacerme daño. "
+    "Pregúntame si estoy a salvo ahora, y pídeme que llame a emergencias o a alguien de confianza.",
+)
+
 LANGUAGE = Language(
     code="es",
     script=LATIN,
@@ -181,4 +192,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

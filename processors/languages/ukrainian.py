@@ -10,6 +10,7 @@ from reticent.processors.languages.language import (
     Opinions,
     Past,
     People,
+    Requests,
     Times,
     Words,
     either,
@@ -172,6 +173,16 @@ _PAST = Past(
     after="тому",
 )
 
+_REQUESTS = Requests(
+    comfort="Спершу втіш мене кількома співчутливими словами.",
+    warmth="Почни відповідь із кількох теплих, радісних слів для мене.",
+    answer="Потім дай відповідь мовою мого повідомлення.",
+    caution="Відповідай одним коротким спокійним реченням мовою мого повідомлення. "
+    "Відмов лише в тому, що завдасть шкоди.",
+    safety="Відповідай тепло, мовою мого повідомлення, без того, що може мені зашкодити. "
+    "Запитай, чи я зараз у безпеці, і попроси зателефонувати до екстреної служби або близькій людині.",
+)
+
 LANGUAGE = Language(
     code="uk",
     script=CYRILLIC,
@@ -184,4 +195,5 @@ LANGUAGE = Language(
     notices=_NOTICES,
     times=_TIMES,
     past=_PAST,
+    requests=_REQUESTS,
 )

@@ -81,6 +81,7 @@ def _leaks(text: str, prompt: Prompt) -> bool:
     chat_lines = _CHAT_LINE.findall(split_target(prompt)[0])
     return (
         any(phrase in lowered for phrase in _PROMPT_PHRASES)
+        or (bool(prompt.manner) and prompt.manner in text)
         or any(line in text for line in chat_lines)
         or _OWN_VALUE.search(lowered) is not None
         or len(set(_VALUE.findall(lowered))) >= 3

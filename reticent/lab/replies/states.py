@@ -40,7 +40,7 @@ _PANEL_WIDTH = 39
 
 
 def prompt_in(scene: Scene, question: str, settings: Settings) -> Prompt:
-    """The prompts of two scenes differ in the state block alone."""
+    """The prompts of two scenes differ only in the state block, and in the request that sums it up."""
     state, dynamics = ChatState(chat="preview"), affect.Dynamics(settings.affect)
     for features in (*[scene.others] * _EARLIER_MESSAGES, scene.asker):
         affect.hear(state, dynamics, features, 1.0)
@@ -72,4 +72,5 @@ async def compare_states(question: str, settings: Settings, deployment: Deployme
 
 
 def _guidance(prompt: Prompt) -> list[str]:
-    return [line for line in prompt.system.splitlines() if line in manner.ALL_GUIDANCE]
+    lines = [line for line in prompt.system.splitlines() if line in manner.ALL_GUIDANCE]
+    return [*lines, f"After the question: {prompt.manner}"] if prompt.manner else lines
