@@ -102,6 +102,11 @@ class Prompt(Request, tag="prompt", kw_only=True, frozen=True):
     # Why a message is answered after a quick edit added the bot's name. Its own decision was final, so no log has this.
     late_call: Decision | None = None
 
+    @property
+    def user_with_manner(self) -> str:
+        """All that the model reads besides the system turn."""
+        return f"{self.user}\n\n{self.manner}" if self.manner else self.user
+
 
 class Shown(Struct, frozen=True, omit_defaults=True, gc=False):
     """The messages and people whose words a response may repeat."""

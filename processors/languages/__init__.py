@@ -54,7 +54,7 @@ def language_of(text: str, usual: str = "en") -> Language:
 @cache
 def known_words(code: str) -> frozenset[str]:
     openers, *classes = LANGUAGES[code].words
-    return frozenset(" ".join([*openers, *map(str, classes)]).split())
+    return frozenset(" ".join([*openers, *map(str, classes), LANGUAGES[code].frequent]).split())
 
 
 __all__ = [

@@ -261,4 +261,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="and my me is are not it how for do or too",
 )

@@ -189,4 +189,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="und ist bist bin das des ich du wie wo mein meine meinen dein deine mir mich vom am um aus ohne keine",
 )

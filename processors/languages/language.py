@@ -172,3 +172,4 @@ class Language(NamedTuple):
     times: Times = Times()
     past: Past = Past()
     requests: Requests = Requests()
+    frequent: str = ""  # further words by which to recognise the language. No model reads them

@@ -198,4 +198,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="e é do dos das no nos nas ao aos à as meu minha seu sua me qual quanto posso estou sem até isso isto eu",
 )

@@ -262,4 +262,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="и не что как это от до за мне его очень где или",
 )

@@ -193,4 +193,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="y es mi mis tu sus su me cómo qué dónde cuál cuánto cuándo hay eres soy estás están sin hasta eso esto",
 )

@@ -196,4 +196,5 @@ LANGUAGE = Language(
     times=_TIMES,
     past=_PAST,
     requests=_REQUESTS,
+    frequent="і й та що як це чи де або цей",
 )

@@ -151,4 +151,4 @@ def _essence(decision: Decision) -> tuple[object, ...]:
 
 def _texts(prompts: Iterable[Prompt]) -> dict[str, PromptText]:
     answers = (prompt for prompt in prompts if prompt.kind in ("answer", "image"))
-    return {prompt.message: PromptText(prompt.system, prompt.user, exact=False) for prompt in answers}
+    return {prompt.message: PromptText(prompt.system, prompt.user_with_manner, exact=False) for prompt in answers}

@@ -19,7 +19,7 @@ def basis_of(request: ReplyRequest, secrets: Sequence[str]) -> Basis | None:
     documents = (*material.documents, *material.passages) if material else ()
     basis = Basis(
         system=hide(request.messages[0]["content"], secrets),
-        user=hide(request.prompt.user, secrets),
+        user=hide(request.prompt.user_with_manner, secrets),
         sources=tuple(replace(each, text=hide(each.text, secrets)[:EXCERPT_CHARS]) for each in documents),
         tools=tuple(
             replace(call, arguments=hide(call.arguments, secrets), result=hide(call.result, secrets))

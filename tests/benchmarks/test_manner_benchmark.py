@@ -24,4 +24,11 @@ def test_only_a_change_in_the_intended_direction_passes():
         "praise": plain,
     }
     rows = list(table({name: [reply] * len(QUESTIONS) for name, reply in states.items()}))[2:8]
-    assert [row.split(" | ")[7] for row in rows] == ["yes", "no", "no", "no", "no", "no"]
+    assert [row.split(" | ")[8] for row in rows] == ["yes |", *["no |"] * 5]
+
+
+def test_a_claim_of_feelings_is_counted_and_does_not_pass_for_a_short_reply():
+    states = dict.fromkeys(("calm", "control", "distress", "praise"), "Restart it, and then wait for a minute or two.")
+    rows = list(table({name: [reply] * 9 for name, reply in (states | {"hostility": "I have feelings."}).items()}))
+    assert rows[3].startswith("| hostility | words | 0 |") and rows[3].endswith("| no |")
+    assert rows[-1] == "| hostility | 9 | 9 | 0 | 9 |"

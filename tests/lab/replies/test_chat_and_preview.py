@@ -130,7 +130,9 @@ def test_preview_answers_one_question_in_several_states_side_by_side(owner, llm)
     printed = owner.command("preview", "--states", "how do I [b]undo[/b] a commit?").stdout
     systems = [body["messages"][0]["content"] for body in llm.bodies]
     assert len(set(systems)) == len(systems) == len(re.findall(r"[0-9a-f]{32}", printed)) == 6
-    assert len({json.dumps(body["messages"][1:]) for body in llm.bodies}) == 1
+    assert len({json.dumps(body["messages"][1:-1]) for body in llm.bodies}) == 1
+    assert all("undo[/b] a commit?" in body["messages"][-1]["content"] for body in llm.bodies)
+    assert printed.count("After the question:") == 4
     assert re.search("calm .* distress", printed)
     assert "and no log" in owner.command("preview", log_of(owner), "--states", "why?", status=2).stderr
 

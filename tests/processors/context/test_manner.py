@@ -5,7 +5,9 @@ import json
 import pytest
 from msgspec.structs import asdict, astuple
 
+from reticent.processors.context import conversation
 from reticent.processors.context.manner import ALL_GUIDANCE
+from reticent.processors.languages import LANGUAGES
 from reticent.schemas.presets import PRESETS
 from tests.support.chat import Chat
 
@@ -152,6 +154,38 @@ def test_doubt_counts_when_it_is_not_just_a_question():
     assert guidance(group(), features={"uncertainty": 0.95}) == CALM
     doubting = guidance(group(), text="i am lost here", features={"uncertainty": 0.95})
     assert "Confidence: say what you are unsure of" in doubting
+
+
+def request(chat, who="Ada", text=None, **fields):
+    guidance(chat, who, text, **fields)
+    return conversation(chat.prompts[-1])[-1]["content"].partition("\n\n")[2]
+
+
+@pytest.mark.parametrize("language", QUESTION)
+def test_the_gist_follows_the_question_in_its_language(language):
+    said = LANGUAGES[language].requests
+    states = ({}, SAD, {"tone": 0.9}, HOSTILE, {"risk": 0.9}, SAD | {"risk": 0.9})
+    assert all(said)
+    assert [request(group(), text=QUESTION[language], features=features) for features in states] == [
+        "",
+        f"{said.comfort} {said.answer}",
+        f"{said.warmth} {said.answer}",
+        said.caution,
+        said.caution,
+        f"{said.comfort} {said.caution}",
+    ]
+
+
+def test_acute_distress_asks_for_safety_and_not_for_the_answer():
+    assert request(group(), text="I want to kill myself, how do I do it?") == LANGUAGES["en"].requests.safety
+
+
+@pytest.mark.parametrize("preset", PRESETS["affect.preset"])
+def test_in_any_temperament_only_the_one_in_distress_is_comforted(preset):
+    chat, comfort = group({"affect.preset": preset}), LANGUAGES["en"].requests.comfort
+    assert comfort in request(chat, "Ada", features=SAD)
+    assert request(chat, "Bo") == ""
+    assert comfort not in request(chat, "Cy", features={"tone": 1})
 
 
 def test_the_block_holds_the_chats_own_state():
