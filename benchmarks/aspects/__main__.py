@@ -41,7 +41,8 @@ async def read_all(
     deployment: Deployment, cases: Sequence[datasets.Case], recording: Recording, jobs: int
 ) -> list[Reading]:
     readings: dict[int, Reading] = {}
-    waiting = enumerate(cases, 1)
+    # Dialogues of one language share their examples, which the server then reads once.
+    waiting = iter(sorted(enumerate(cases, 1), key=lambda numbered: numbered[1].dialogue.language().code))
 
     async def work() -> None:
         # One call at a time for each dialogue, so that the server finds that dialogue in its prompt cache.

@@ -21,10 +21,17 @@ MAX_ANSWERS = 32
 MAX_CHOICES = 1000  # a field with more spans than this takes any string, since servers refuse or crawl on such a list
 _PER_LINE = 3
 _PER_ENTITY = 3
+# What a line without an opinion gets. Offered only an empty list, a small model would rather make an opinion up.
+_QUESTION, _FACT = "question", "fact"
 _NUMBERED = re.compile(r"(\d{1,4})(?:\.\s+|\.?$)")
 
 Agent = Literal["oe", "om", "em"]
 Schema = dict[str, Any]
+
+# Models call words that judge nothing "neutral", so those are dropped, and a lukewarm opinion has a word of its own.
+_Verdict = Literal["positive", "negative", "so-so", "neutral"]
+_POLARITIES: dict[_Verdict, Polarity] = {"positive": "positive", "negative": "negative", "so-so": "neutral"}
+_VERDICTS = {polarity: verdict for verdict, polarity in _POLARITIES.items()}
 
 
 class Quadruple(Struct, frozen=True):
@@ -48,11 +55,7 @@ class _Remark(Struct, kw_only=True):
     opinion: str
     mention: str | None = None
     entity: str | None
-    polarity: Polarity
-
-
-def line_key(number: int, line: Line) -> str:
-    return f"{number}"
+    polarity: _Verdict
 
 
 def subjects(agent: Agent, result: Iterable[Quadruple]) -> dict[str, Quadruple]:
@@ -60,28 +63,27 @@ def subjects(agent: Agent, result: Iterable[Quadruple]) -> dict[str, Quadruple]:
     return {each.entity if agent == "em" else f"{each.line}. {each.opinion}": each for each in result}
 
 
-def write_extraction(dialogue: Dialogue, result: Sequence[Quadruple]) -> dict[str, list[_Remark]]:
+def write_extraction(dialogue: Dialogue, result: Sequence[Quadruple]) -> dict[str, list[_Remark] | str]:
+    remarks: dict[int, list[_Remark]] = {}
+    for each in result:
+        mention = each.mention or each.entity
+        remark = _Remark(opinion=each.opinion, mention=mention, entity=each.entity, polarity=_VERDICTS[each.polarity])
+        remarks.setdefault(each.line, []).append(remark)
     return {
-        line_key(number, line): [
-            _Remark(
-                opinion=each.opinion, mention=each.mention or each.entity, entity=each.entity, polarity=each.polarity
-            )
-            for each in result
-            if each.line == number
-        ]
+        str(number): remarks.get(number) or (_QUESTION if "?" in line.text else _FACT)
         for number, line in dialogue.voices().items()
     }
 
 
 def read_extraction(text: str) -> list[Quadruple] | None:
     """None for a malformed answer."""
-    if (answer := _parse(text, dict[str, list[_Remark]])) is None:
+    if (answer := _parse(text, dict[str, list[_Remark] | str | None])) is None:
         return None
     return [
-        Quadruple(_split_key(key)[0], remark.entity, remark.mention, remark.opinion, remark.polarity)
+        Quadruple(_split_key(key)[0], remark.entity, remark.mention, remark.opinion, _POLARITIES[remark.polarity])
         for key, remarks in answer.items()
-        for remark in remarks
-        if remark.entity
+        for remark in (remarks if isinstance(remarks, list) else ())
+        if remark.entity and remark.polarity in _POLARITIES
     ]
 
 
@@ -104,11 +106,12 @@ def extraction_schema(dialogue: Dialogue, spans: bool) -> Schema:
             "opinion": _span(opinions(line), spans),
             "mention": _span(mentions(line), spans, nullable=True),
             "entity": {"$ref": "#/$defs/entity"},
-            "polarity": {"enum": list(get_args(Polarity))},
+            "polarity": {"enum": list(get_args(_Verdict))},
         }
-        return {"type": "array", "items": _object(remark), "maxItems": _PER_LINE if opinions(line) else 0}
+        none = {"enum": [_QUESTION, _FACT]}
+        return {"anyOf": [none, {"type": "array", "items": _object(remark), "maxItems": _PER_LINE}]}
 
-    lines = {line_key(number, line): remarks(line) for number, line in dialogue.voices().items()}
+    lines = {str(number): remarks(line) for number, line in dialogue.voices().items()}
     return _object(lines) | {"$defs": {"entity": _span(dialogue.entities(), spans)}}
 
 
@@ -118,8 +121,7 @@ def links_schema(agent: Agent, dialogue: Dialogue, result: Sequence[Quadruple], 
         lines = {key: dialogue.lines[each.line - 1] for key, each in asked.items()}
         return _object({key: _span(mentions(line), spans, nullable=True) for key, line in lines.items()})
     if agent == "oe":
-        answer, span = shared, _span(dialogue.entities(), spans, nullable=True)
-        return _object(dict.fromkeys(asked, answer)) | {"$defs": {"span": span}}
+        return _object(dict.fromkeys(asked, shared)) | {"$defs": {"span": _span(dialogue.entities(), spans)}}
     several = {"type": "array", "items": shared, "maxItems": _PER_ENTITY}
     span = _span(mentions(*dialogue.voices().values()), spans)
     return _object(dict.fromkeys(asked, several)) | {"$defs": {"span": span}}

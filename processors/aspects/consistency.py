@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from reticent.processors.aspects.answers import Link, Quadruple
 from reticent.processors.aspects.spans import canonical
+from reticent.processors.languages import all_words
+
+_DETERMINERS = all_words(lambda language: f"{language.opinions.lead_ins} {language.opinions.demonstratives}")
 
 
 class Review(NamedTuple):
@@ -43,10 +46,10 @@ def merge(result: Sequence[Quadruple], review: Review) -> list[Quadruple]:
     for quadruple in result:
         mentions = _answers(review.om, quadruple.opinion)
         entities = _answers(review.oe, quadruple.opinion) or [
-            link.given for link in review.em if link.answer and canonical(link.answer) in map(canonical, mentions)
+            link.given for link in review.em if link.answer and _head(link.answer) in map(_head, mentions)
         ]
         # The same words may praise two things, and each quadruple must then keep its own.
-        confirmed = [entity for entity in entities if canonical(entity) == canonical(quadruple.entity)]
+        confirmed = [entity for entity in entities if _head(entity) == _head(quadruple.entity)]
         for entity in (confirmed or entities)[:1]:
             mention = next((mention for mention in mentions if _pair(entity, mention) in em), None)
             merged.append(Quadruple(quadruple.line, entity, mention, quadruple.opinion, quadruple.polarity))
@@ -54,7 +57,13 @@ def merge(result: Sequence[Quadruple], review: Review) -> list[Quadruple]:
 
 
 def _pair(given: str, answer: str) -> tuple[str, str]:
-    return canonical(given), canonical(answer)
+    return _head(given), _head(answer)
+
+
+def _head(span: str) -> str:
+    """Agents agree whether or not they copy the first word of "the hotel" or "that hotel"."""
+    first, _, rest = canonical(span).partition(" ")
+    return rest if rest and first in _DETERMINERS else canonical(span)
 
 
 def _pairs(links: Sequence[Link]) -> set[tuple[str, str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reticent.processors.languages import all_words
+from reticent.processors.languages import Language, all_words, language_of
 from reticent.schemas.state import Line
 
 PRONOUNS = all_words(lambda language: language.opinions.pronouns)
@@ -20,6 +20,9 @@ _ENTITY_WORDS, _MENTION_WORDS, _OPINION_WORDS = 4, 4, 5
 class Dialogue(NamedTuple):
     lines: Sequence[Line]
     overlap: int = 0  # the first lines were read with the window before, and only show what later ones refer to
+
+    def language(self) -> Language:
+        return language_of(" ".join(line.text for line in self.lines))
 
     def voices(self) -> dict[int, Line]:
         """The lines whose opinions count, by their numbers from 1. The bot's own words are nobody's opinion."""

@@ -12,7 +12,6 @@ from reticent.schemas.state import Line
 class Example(NamedTuple):
     dialogue: Dialogue
     result: Sequence[Quadruple]
-    mistakes: Sequence[Quadruple] = ()  # the narrow agents are asked about these too, and confirm none
 
 
 def examples(language: Language) -> list[Example]:
@@ -32,41 +31,39 @@ _ENGLISH = [
     Example(
         _dialogue(
             ("Kim", "does anybody have the Aria kettle?"),
-            ("Lou", "got one in May"),
+            ("Lou", "got one in May, been using it daily"),
             ("Lou", "it's really quiet, you hardly hear it"),
             ("Max", "mine was a Bosko and I regret it"),
-            ("Kim", "ok, ordering today"),
-            ("Max", "Shoply is a ripoff, so order elsewhere"),
+            ("Kim", "ok, ordering today, tell me if you see a sale"),
+            ("Max", "they added fees again, Shoply is a ripoff"),
         ),
         [
             Quadruple(3, "Aria kettle", "it", "really quiet", "positive"),
             Quadruple(4, "Bosko", "it", "regret", "negative"),
             Quadruple(6, "Shoply", None, "ripoff", "negative"),
         ],
-        [Quadruple(5, "Aria kettle", None, "ordering today", "neutral")],
     ),
     Example(
         _dialogue(
             ("Ann", "the bus leaves at 9, is that ok?"),
-            ("Bob", "yes, I'll bring the tickets"),
+            ("Bob", "yes, but hurry, no refunds on the tickets"),
             ("Ann", "thanks, see you there"),
         ),
         [],
     ),
     Example(
         _dialogue(
-            ("Eva", "I joined FitHub last week"),
+            ("Eva", "I joined the new FitHub last week"),
             ("Tim", "how is it?"),
-            ("Eva", "that gym is too crowded"),
-            ("Joe", "the sauna was great when I went"),
+            ("Eva", "that gym is very crowded"),
+            ("Joe", "the sauna was pretty good when I went"),
             ("Tim", "I go to Nadia for pilates"),
-            ("Joe", "oh, she is not bad"),
+            ("Joe", "oh, she is alright"),
         ),
         [
-            Quadruple(3, "FitHub", "that gym", "too crowded", "negative"),
-            Quadruple(4, "sauna", None, "great", "positive"),
-            Quadruple(6, "Nadia", "she", "not bad", "positive"),
+            Quadruple(3, "FitHub", "that gym", "very crowded", "negative"),
+            Quadruple(4, "sauna", None, "pretty good", "positive"),
+            Quadruple(6, "Nadia", "she", "alright", "neutral"),
         ],
-        [Quadruple(1, "FitHub", None, "joined", "neutral")],
     ),
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from reticent.processors.aspects.answers import MAX_ANSWERS, Quadruple
 from reticent.processors.aspects.dialogue import MAX_SPAN, PRONOUNS, UNSPACED, Dialogue, speaker
+from reticent.processors.languages import Language, either
 from reticent.schemas.events import Opinion
 from reticent.schemas.state import Line
 
@@ -33,7 +34,8 @@ def grounded(quadruples: Iterable[Quadruple], dialogue: Dialogue) -> tuple[Quadr
     """The distinct quadruples whose spans occur, spelt as in the dialogue. A mention that is invented, or is the
     name itself, is cleared. An opinion from the overlap is dropped, since the window before has counted it.
     """
-    checked = (_ground(quadruple, dialogue) for quadruple in quadruples)
+    language = dialogue.language()
+    checked = (_ground(quadruple, dialogue, language) for quadruple in quadruples)
     return tuple(dict.fromkeys(quadruple for quadruple in checked if quadruple))[:MAX_ANSWERS]
 
 
@@ -61,9 +63,9 @@ def attributed(quadruples: Iterable[Quadruple], lines: Sequence[Line]) -> tuple[
     return tuple(opinions)
 
 
-def _ground(quadruple: Quadruple, dialogue: Dialogue) -> Quadruple | None:
+def _ground(quadruple: Quadruple, dialogue: Dialogue, language: Language) -> Quadruple | None:
     lines = dialogue.lines
-    entity = _first(quadruple.entity, [line.text for line in lines] + [speaker(line) for line in lines])
+    entity = _first(_trimmed(quadruple.entity, language), [line.text for line in lines] + list(map(speaker, lines)))
     voicings = [
         (number, opinion)
         for number, line in enumerate(lines, 1)
@@ -80,10 +82,35 @@ def _ground(quadruple: Quadruple, dialogue: Dialogue) -> Quadruple | None:
     number, opinion = max(voicings, key=fit)
     if number <= dialogue.overlap or canonical(opinion) == canonical(entity):
         return None
-    mention = find(quadruple.mention or "", lines[number - 1].text)
+    text, words = lines[number - 1].text, language.opinions
+    mention = find(quadruple.mention or "", text)
     if mention and (find(entity, mention) or find(mention, entity) or canonical(mention) == canonical(opinion)):
         mention = None
+    if mention and canonical(mention) not in PRONOUNS:
+        mention = _extended(mention, text, words.demonstratives)
+    opinion = _extended(_trimmed(_without(opinion, mention or entity), language), text, words.modifiers)
     return Quadruple(number, entity, mention, opinion, quadruple.polarity)
+
+
+def _trimmed(span: str, language: Language) -> str:
+    """Without the words that lead up to it, so that "the beach" and "beach" are one thing. "The Hague" stays whole."""
+    words, lead_ins = span.split(), language.opinions.lead_ins.split()
+    while len(words) > 1 and words[0].casefold() in lead_ins and not (words[0].istitle() and words[1][0].isupper()):
+        del words[0]
+    return " ".join(words)
+
+
+def _extended(span: str, text: str, words: str) -> str:
+    """With those of `words` that stand just before it. Models leave them out, even the "not" of "not good"."""
+    before = rf"(?:(?<!{_SPACED}){either(words)}(?!{_SPACED})\s*){{1,3}}"
+    found = re.search(before + re.escape(span), text, re.IGNORECASE)
+    return (found and find(found.group(), text)) or span
+
+
+def _without(opinion: str, subject: str) -> str:
+    """Models copy the whole clause: "it is slow" for "is slow", and "hate it" for "hate"."""
+    found = find(subject, opinion) or ""
+    return opinion.removeprefix(found).removesuffix(found).strip(_EDGES) or opinion
 
 
 def _first(span: str, texts: Iterable[str]) -> str | None:

@@ -86,6 +86,8 @@ _OPINIONS = Opinions(
     dialogue=(("小金", "雅乐水壶很安静"), ("小刘", "我五月买了一个"), ("小马", "我的坏了，它不结实")),
     praise=Judgment(1, "雅乐水壶", None, "很安静"),
     complaint=Judgment(3, "雅乐水壶", "它", "不结实"),
+    demonstratives="这 那 这个 那个",
+    modifiers="不 很 太 挺 真 非常",
 )
 
 _NOTICES = {

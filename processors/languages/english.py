@@ -160,6 +160,9 @@ _OPINIONS = Opinions(
     ),
     praise=Judgment(1, "Aria kettle", None, "really quiet"),
     complaint=Judgment(3, "Aria kettle", "it", "flimsy"),
+    lead_ins="a an the is are was were s re",
+    demonstratives="this that these those",
+    modifiers="not never very so too really quite",
 )
 
 _NOTICES = {

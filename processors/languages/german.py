@@ -100,6 +100,9 @@ _OPINIONS = Opinions(
     dialogue=(("Kim", "Der Aria-Kocher ist echt leise"), ("Leo", "hab einen seit Mai"), ("Max", "er ist klapprig")),
     praise=Judgment(1, "Aria-Kocher", None, "echt leise"),
     complaint=Judgment(3, "Aria-Kocher", "er", "klapprig"),
+    lead_ins="der die das den dem ein eine einen ist sind war",
+    demonstratives="dieser diese dieses",
+    modifiers="nicht nie sehr zu echt ziemlich",
 )
 
 _NOTICES = {

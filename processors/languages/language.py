@@ -109,6 +109,9 @@ class Opinions(NamedTuple):
     dialogue: tuple[tuple[str, str], ...]
     praise: Judgment
     complaint: Judgment
+    lead_ins: str = ""  # articles and forms of "to be", which are no part of a name or an opinion that they open
+    demonstratives: str = ""  # part of the mention that follows: "that hotel"
+    modifiers: str = ""  # negations and words of degree, part of the opinion that follows: "not very good"
 
 
 class Script(NamedTuple):

@@ -101,6 +101,9 @@ _OPINIONS = Opinions(
     dialogue=(("Ana", "A chaleira Aria é bem silenciosa"), ("Leo", "comprei uma em maio"), ("Bia", "ela é frágil")),
     praise=Judgment(1, "chaleira Aria", None, "bem silenciosa"),
     complaint=Judgment(3, "chaleira Aria", "ela", "frágil"),
+    lead_ins="o a os as um uma é são está",
+    demonstratives="este esta esse essa aquele aquela",
+    modifiers="não nunca muito tão bem bastante",
 )
 
 _NOTICES = {

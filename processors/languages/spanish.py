@@ -102,6 +102,9 @@ _OPINIONS = Opinions(
     dialogue=(("Ana", "La tetera Aria es muy silenciosa"), ("Leo", "compré una en mayo"), ("Mar", "esa es frágil")),
     praise=Judgment(1, "tetera Aria", None, "muy silenciosa"),
     complaint=Judgment(3, "tetera Aria", "esa", "frágil"),
+    lead_ins="el la los las un una es son está",
+    demonstratives="este esta ese esa estos estas esos esas",
+    modifiers="no nunca muy tan demasiado bastante",
 )
 
 _NOTICES = {

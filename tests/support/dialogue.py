@@ -33,5 +33,7 @@ class Agents:
             return json.dumps(answer)
         for each in self.reflected if "looks wrong" in task else self.first:
             remark = {name: getattr(each, name) for name in ("opinion", "mention", "entity", "polarity")}
-            answer.setdefault(str(each.line), []).append(remark)
+            answer.setdefault(str(each.line), []).append(
+                remark | {"polarity": each.polarity.replace("neutral", "so-so")}
+            )
         return json.dumps(answer)

@@ -54,7 +54,7 @@ def test_neither_the_overlap_nor_the_bots_line_is_asked_about():
     ("agent", "right", "wrong"),
     [
         ("oe", {"2. slow": "Poetry"}, {"2. slow": "conda"}),
-        ("oe", {"2. slow": None}, {}),
+        ("oe", {"2. slow": "C++"}, {}),
         ("om", {"2. slow": "it"}, {"2. slow": "它"}),
         ("em", {"Poetry": ["it", "它"]}, {"Poetry": ["that"]}),
     ],
@@ -80,7 +80,7 @@ def test_a_free_link_may_leave_out_the_line_and_a_version_is_no_line():
     assert read_links("oe", text) == [Link("slow", "Poetry"), Link("10x faster", "uv"), Link("3.5 stars", None)]
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"2": "slow"}', '{"2": [{"opinion": "slow"}]}', '{"2":' * 10_000 + "}"])
+@pytest.mark.parametrize("text", ["", "[]", '{"2": ["slow"]}', '{"2": [{"opinion": "slow"}]}', '{"2":' * 10_000 + "}"])
 def test_anything_else_is_malformed(text):
     assert read_extraction(text) is None
 
@@ -92,3 +92,9 @@ def test_every_label_of_the_benchmark_can_be_answered(name):
         assert [(each.entity, each.mention, each.opinion, each.polarity) for each in result] == gold
         schema = extraction_schema(talk, spans=True)
         assert allows(schema, write_extraction(talk, result)), gold
+
+
+def test_words_that_judge_nothing_are_dropped_and_a_lukewarm_opinion_is_neutral():
+    remarks = [{"opinion": word, "entity": "uv", "polarity": word} for word in ("neutral", "so-so")]
+    text = encode({"1": "question", "2": remarks, "3": [], "4": None}).decode()
+    assert read_extraction(text) == [Quadruple(2, "uv", None, "so-so", "neutral")]

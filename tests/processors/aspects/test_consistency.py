@@ -88,3 +88,8 @@ def test_the_reward_is_a_share_and_full_agreement_earns_all_of_it(result, answer
         [(q.entity, q.mention) for q in result],
     )
     assert 0 <= reward(result, answers) <= reward(result, agreement) == 1
+
+
+def test_agents_agree_with_or_without_an_article_or_a_demonstrative():
+    result = [Quadruple(2, "Ritz", "that hotel", "dull", "negative")]
+    assert reward(result, Review([Link("dull", "the Ritz")], [Link("dull", "hotel")], [Link("Ritz", "hotel")])) == 1

@@ -73,3 +73,21 @@ def test_a_word_may_refer_back_to_the_overlap_but_an_opinion_voiced_there_is_not
     old, new = Quadruple(2, "Poetry", "It", "slow", "negative"), Quadruple(3, "pip", None, "slow", "negative")
     assert grounded([old, new], Dialogue(LINES, overlap=1)) == (old, new)
     assert grounded([old, new], Dialogue(LINES, overlap=2)) == (new,)
+
+
+@pytest.mark.parametrize(
+    ("said", "answered", "kept"),
+    [
+        ("the beach is a dump", ("the beach", None, "a dump"), ("beach", None, "dump")),
+        ("The beach is a dump", ("The beach", None, "beach is a dump"), ("beach", None, "dump")),
+        ("The Hague is dull", ("The Hague", None, "is dull"), ("The Hague", None, "dull")),
+        ("Plan A? I hate it", ("Plan A", "it", "hate it"), ("Plan A", "it", "hate")),
+        ("Ritz? that hotel is not very good", ("Ritz", "hotel", "good"), ("Ritz", "that hotel", "not very good")),
+        ("Ritz? I think that it is also good", ("Ritz", "it", "good"), ("Ritz", "it", "good")),
+        ("Веста? эта машина не шумная", ("Веста", "машина", "шумная"), ("Веста", "эта машина", "не шумная")),
+        ("Kindle吗，这东西不太好用", ("Kindle", "东西", "好用"), ("Kindle", "这东西", "不太好用")),
+    ],
+)
+def test_a_span_that_is_copied_too_long_or_too_short_is_brought_to_one_form(said, answered, kept):
+    [quadruple] = grounded([Quadruple(1, *answered, "negative")], Dialogue(dialogue(f"Ada: {said}")))
+    assert (quadruple.entity, quadruple.mention, quadruple.opinion) == kept

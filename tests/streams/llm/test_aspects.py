@@ -54,7 +54,7 @@ async def test_below_alpha_the_main_agent_reflects_on_its_own_input_and_output()
     assert [draft.quadruples for draft in reading.drafts] == [(WRONG,), (GREAT,)]
     *memory, answered, told = bodies[4]["messages"]
     assert memory == bodies[0]["messages"]
-    assert [each["entity"] for line in json.loads(answered["content"]).values() for each in line] == ["Poetry"]
+    assert json.loads(answered["content"])["3"][0]["entity"] == "Poetry"
     assert "looks wrong" in told["content"]
 
 
