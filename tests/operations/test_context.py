@@ -3,7 +3,9 @@
 import pytest
 
 from reticent import Reticent, conversation
+from reticent.processors.aspects.answers import Quadruple
 from tests.support.caller import Caller, deployed, serving
+from tests.support.dialogue import Agents
 from tests.support.fake_audio import FakeAudio
 from tests.support.fake_telegram import BO
 from tests.support.pdf import pdf_of
@@ -52,6 +54,32 @@ def test_the_next_process_finds_the_same_and_not_what_was_forgotten(tmp_path, re
         wait_until(lambda: llm.bodies)
     for shown in (caller.seen["prompts"][0]["user"], str(llm.bodies[0])):
         assert DETAIL in shown and "timbuktu" not in shown
+
+
+@pytest.mark.parametrize("driver", ["embedded", "kafka"])
+def test_a_running_bot_tells_its_model_who_thinks_what_until_they_are_forgotten(tmp_path, request, llm, driver):
+    agents = Agents(
+        [Quadruple(2, "Poetry", "it", "slow", "negative"), Quadruple(3, "Poetry", None, "love", "positive")]
+    )
+    llm.default = lambda body: agents(body) if "response_format" in body else "They differ."
+    settings = {"cooldown.seconds": 0, "insights.enabled": True, "insights.window_messages": 3}
+    bot = deployed(tmp_path, request, driver=driver, llm=llm, settings=settings)
+
+    def shown_for(question):
+        caller.say("Eve", question)
+        wait_until(lambda: any(body["messages"][-1]["content"] in question for body in llm.bodies))
+        return next(str(body) for body in llm.bodies if body["messages"][-1]["content"] in question)
+
+    with serving(bot) as api:
+        caller = Caller(api)
+        said = [("Bo", "we use Poetry"), ("Ada", "it is slow"), ("Cy", "I love Poetry")]
+        caller.post([caller.message(*line) for line in said])
+        wait_until(lambda: bot.events("insight"))
+        before = shown_for("Johnny, what do people here think of Poetry?")
+        caller.say("Ada", "/forget")
+        after = shown_for("Johnny, who likes Poetry?")
+    assert '"Ada" was negative about "Poetry": "slow"' in before
+    assert '"Cy" was positive about "Poetry": "love"' in after and "slow" not in after
 
 
 @pytest.mark.parametrize("stored", [False, True])
