@@ -106,6 +106,7 @@ async def both(url, deployment, answers, model_seconds):
             """Until the Telegram server has every answer."""
             done = asyncio.create_task(servers.post("/start", json=[answers, model_seconds]))
             await asyncio.sleep(0.2)
+            warnings.flush()
             started, cpu = time.perf_counter(), time.process_time()
             await work
             calls = await (await done).json()

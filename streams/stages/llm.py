@@ -25,6 +25,7 @@ from reticent.streams.stages.pause import PauseSwitch
 from reticent.streams.tasks import together
 
 TYPING_SECONDS = 4.5  # Telegram shows the status for five
+TYPING_AT_ONCE = 16  # or a burst of questions would open a connection for each
 ORPHAN_SECONDS = 3600
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class LlmStage(ChatQueues[Prompt]):
         self._platforms, self._has_callers = connectors, has_callers
         self._erasures = erasures or Erasures()
         self._gatherer = gatherer or Gatherer()
+        self._typing_slots = asyncio.Semaphore(TYPING_AT_ONCE)
         limits = (replier.settings.calls_per_hour, replier.settings.tokens_per_hour) if replier else (0, 0)
         self._budget = HourlyBudget(partition, *limits)
 
@@ -132,8 +134,9 @@ class LlmStage(ChatQueues[Prompt]):
         async def keep_typing() -> None:
             connector = self._connectors.get(prompt.source)
             while connector and not prompt.may_decline:  # typing promises an answer
-                await self._pause.wait()
-                await connector.typing(prompt)
+                async with self._typing_slots:
+                    await self._pause.wait()
+                    await connector.typing(prompt)
                 await asyncio.sleep(TYPING_SECONDS)
 
         typing = asyncio.create_task(keep_typing())

@@ -212,8 +212,8 @@ def test_the_tables_equal_the_folds_values_through_a_rebalance_and_a_kill(site):
             insult = {"type": "message", "text": "Johnny, you are useless", "features": {"tone": -1, "conflict": 1}}
             site.send("events", "angry", insult | fields)
         wait_until(lambda: "angry" in site.folds_own()["state"] and holds_all(fresh))
-        [(_, alert)] = wait_until(lambda: site.read("faust-alerts"))
-        assert alert["chat"] == "angry" and alert["tension"] >= 5
+        [alert] = wait_until(lambda: [alert for chat, alert in site.read("faust-alerts") if chat == b"angry"])
+        assert alert["tension"] >= 5
         assert fresh.stop() == 0
     assert "Traceback" not in fresh.output, fresh.output
 
@@ -260,3 +260,22 @@ def test_a_worker_that_wakes_after_a_takeover_leaves_no_old_row(site):
         wait_until(lambda: hold_all([frozen, other]))
         for chat, state in own["state"].items():  # the page asks the other worker for its chats
             assert wait_until(partial(other.get, f"table/state/{chat}")).items() >= state.items()
+
+
+@pytest.mark.exhaustive
+def test_as_a_role_beside_the_fold_it_stops_cleanly_and_outlives_a_prune_and_a_rebuild(site):
+    def written():
+        tables = {name: site.read(f"faust-{name}-changelog") for name in ("state", "markers", "bot_share")}
+        return values({name: {key.decode(): row for key, row in rows} for name, rows in tables.items()})
+
+    with site.bot.running("--role", "fold", "--role", "faust"):
+        for message in chatter(60, chats=CHATS):
+            site.send("events", message["chat"], message)
+        wait_until(lambda: not any(status.next_deadline for status in site.statuses().values()))
+        own = site.folds_own()
+        wait_until(lambda: written() == own)
+    site.bot.command("prune", "--yes")
+    site.bot.command("rebuild")
+    site.admin.delete_topics([f"{site.kafka.prefix}.faust-{name}-changelog" for name in own])
+    with site.bot.running("--role", "fold", "--role", "faust"):
+        wait_until(lambda: written() == own)
