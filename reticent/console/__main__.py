@@ -5,7 +5,7 @@ import socket
 import sys
 import threading
 
-NICENESS = 10  # where the cores are all busy, the bot comes first
+NICENESS = 5  # where the cores are all busy, the bot comes first, and the owner can still pause it
 
 
 def _end_with_the_bot() -> None:

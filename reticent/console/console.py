@@ -87,12 +87,14 @@ class Console:
     async def revise(self, change: Callable[[], Awaitable[object]]) -> int:
         """One change of the configuration at a time, carried through even if its browser goes. Returns the revision."""
 
-        async def in_turn() -> int:
+        async def in_turn() -> configuration.Revision:
             async with self._revising:
                 await change()
-                return (await self.revision()).number
+                return await self.revision()
 
-        return await asyncio.shield(in_turn())
+        revision = await asyncio.shield(in_turn())
+        await self.live.follower.until(lambda index: index.configuration.ts >= revision.configuration.ts)
+        return revision.number
 
     async def read(self, key: str, reader: Callable[[ChatView], T]) -> T:
         if key.startswith(PREFIX) and key not in self.history.index.chats:

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from itertools import groupby, islice
 from operator import attrgetter
 
 from reticent.console.history import History
+from reticent.console.index import Index
 from reticent.console.records import PAGE, Records
 from reticent.lab.inputs.log import Bench, Setup
 from reticent.schemas.errors import ReticentError
@@ -19,6 +21,7 @@ from reticent.streams.log import Entry, Log, Stored, Topic
 POLL_SECONDS = 0.25
 COPY_POLL_SECONDS = 0.5  # on Kafka, each poll asks the brokers
 RETRY_SECONDS = 2
+OWN_WRITE_SECONDS = 5
 _COPIED: tuple[Topic, ...] = ("dead", "events", "decisions", "responses")
 
 logger = logging.getLogger(__name__)
@@ -28,7 +31,6 @@ class Follower:
     def __init__(self, log: Log, setup: Setup) -> None:
         self._log, self._setup = log, setup
         self._starts: dict[int, int] | None = None
-        self._turn = asyncio.Lock()
         self._begin()
 
     async def run(self) -> None:
@@ -41,9 +43,12 @@ class Follower:
                 logger.warning("The console cannot read the log for now: %s", error)
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def catch_up(self) -> None:
-        """Return once the history holds all that the log holds now. A caller that leaves does not cut that short."""
-        await asyncio.shield(self._catch_up())
+    async def until(self, has_come: Callable[[Index], bool]) -> None:
+        """Give what this process has just logged a few seconds to come back, so that the next request sees it."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(OWN_WRITE_SECONDS):
+                while not has_come(self.history.index):
+                    await asyncio.sleep(0.05)
 
     @property
     def may_hold_erased(self) -> bool:
@@ -55,16 +60,15 @@ class Follower:
         return self._letters[offset - 1] if self._letters else f"0-{offset}"
 
     async def _catch_up(self) -> None:
-        async with self._turn:
-            if (starts := await self._log.history_starts()) != self._starts:
-                if self._starts is not None:  # what retention has dropped must leave the console too
-                    self._begin()
-                self._starts = starts
-            if not isinstance(self._log, EmbeddedLog):
-                await self._copy()
-            while await asyncio.to_thread(self.history.advance):
-                pass
-            self.is_indexing = False
+        if (starts := await self._log.history_starts()) != self._starts:
+            if self._starts is not None:  # what retention has dropped must leave the console too
+                self._begin()
+            self._starts = starts
+        if not isinstance(self._log, EmbeddedLog):
+            await self._copy()
+        while await asyncio.to_thread(self.history.advance):
+            pass
+        self.is_indexing = False
 
     def _begin(self) -> None:
         log = self._log
@@ -75,13 +79,12 @@ class Follower:
         self._letters: list[str] = []
 
     async def _copy(self) -> None:
-        """The events are read to their very end, and so hold the cause and the erasures of all else that is copied."""
-        ends = {topic: await self._log.ends(topic) for topic in ("dead", "decisions", "responses", "events")}
+        """Ends are taken in reverse: no decision may come before its event, nor an erasure before a dead letter."""
+        ends = {topic: await self._log.ends(topic) for topic in reversed(_COPIED)}
         for topic in _COPIED:
             if ends[topic] != self._ends.get(topic):
-                records = self._log.read(topic, dict(self._after[topic]))
-                wanted = records if topic == "events" else _up_to(ends[topic], records)
-                while await asyncio.to_thread(self._copy_page, topic, wanted):
+                records = _up_to(ends[topic], self._log.read(topic, dict(self._after[topic])))
+                while await asyncio.to_thread(self._copy_page, topic, records):
                     pass
                 self._ends[topic] = ends[topic]
 

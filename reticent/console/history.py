@@ -99,7 +99,8 @@ class History:
         elif isinstance(event, Delete):
             self.records.erase(replace(erasure, messages=(event.id,)), snapshot(state))
         elif reason_of(state, event.id) is Reason.COMMAND:
-            self.records.erase(replace(erasure, user=event.author.id, command=event.id), snapshot(state))
+            self.records.erase(erasure := replace(erasure, user=event.author.id, command=event.id), snapshot(state))
+            self.index.add_event(erasure)
 
     def _replayed(self, key: str) -> Engine:
         """An engine that has folded the chat up to now. It starts at the latest erasure, whose snapshot is exact."""

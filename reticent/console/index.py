@@ -56,7 +56,7 @@ class Index:
     def __init__(self) -> None:
         self.chats: dict[str, Chat] = {}
         self.decisions: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))  # each chat's, by offset
-        self.corrected: set[str] = set()
+        self.corrected: dict[str, float] = {}  # when each chat last was
         self.configuration = Configuration()
         self.spending: defaultdict[int, Spending] = defaultdict(Spending)  # by clock hour
         self.unknown_sends: deque[UnknownSend] = deque(maxlen=LISTED_SENDS)
@@ -84,11 +84,11 @@ class Index:
             title = event.chat_title or (event.author.name if event.private and not event.author.is_bot else "")
             chat.title = title[:TITLE_CHARS] or chat.title
             if "/" in event.text and _CORRECTING.search(event.text):  # only a live bot logs a correction for it
-                self.corrected.add(key)
+                self.corrected[key] = event.ts
         elif isinstance(event, Outcome) and chat:
             self._add_outcome(chat, event)
         elif isinstance(event, Correction):
-            self.corrected.add(key)
+            self.corrected[key] = event.ts
         elif isinstance(event, Erasure) and chat and chat.private and event.user:  # its title is that person's name
             chat.title = ""
         elif isinstance(event, Snapshot) and not chat:

@@ -1,6 +1,7 @@
 """The list of chats and one chat, on a file."""
 
 from reticent.console import view
+from reticent.streams.readers.source import BATCH_EVENTS
 from tests.support.chatter import START
 from tests.support.lab import TWO_QUESTIONS, said
 
@@ -74,6 +75,13 @@ def test_what_a_file_deletes_or_forgets_is_shown_nowhere(on_file):
     words = ("payroll", "swordfish", "what do they mean", "boathouse")
     assert [word in before for word in words] == [True, True, True, False]
     assert [word in after for word in words] == [False, False, True, True]
+
+
+def test_a_private_chat_has_its_persons_name_until_they_are_forgotten(on_file):
+    between = [said(n, 1, "Bo", "hello", chat="d") for n in range(BATCH_EVENTS)]
+    events = [said(1, 0, "Zelda", "hello", private=True), *between, said(2, 9, "Zelda", "/forget", private=True)]
+    assert on_file(events[:1]).get("chats")["chats"][0]["title"] == "Zelda"
+    assert "Zelda" not in on_file(events).everything("c")
 
 
 def test_a_file_has_nothing_to_run_or_change(on_file):

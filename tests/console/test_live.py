@@ -22,6 +22,7 @@ from tests.support.waiting import wait_until
 
 SHOP_KEY = "shop-key-0123456789"
 CHATS = count(-1001000000100, -1)
+whatever_the_store = pytest.mark.parametrize("live", ["embedded"], indirect=True)
 
 
 @pytest.fixture(scope="module", params=["embedded", "kafka"])
@@ -106,6 +107,7 @@ def test_an_answer_opens_to_what_the_model_really_got(live, chat):
     assert (answer["outcome"]["status"], answer["outcome"]["cost"]) == ("delivered", 0.5)
 
 
+@whatever_the_store
 def test_a_secret_that_somebody_pastes_is_not_shown(live, chat):
     chat.say(f"is it {live.telegram.token} or {SHOP_KEY}?")
     assert live.console.messages(chat.key())[0]["text"] == "is it *** or ***?"
@@ -185,6 +187,7 @@ def test_a_dead_letter_is_corrected_and_sent_again(live):
     live.console.post("dead/retry", 404, id=letter["id"])
 
 
+@whatever_the_store
 def test_a_send_in_doubt_is_listed_and_counts_as_a_failure(live, chat):
     live.telegram.fail("sendMessage", "drop")
     row = chat.ask("Johnny, what is a socket?")
@@ -193,6 +196,7 @@ def test_a_send_in_doubt_is_listed_and_counts_as_a_failure(live, chat):
     assert live.console.get("chats", sort="failures")["chats"][0]["key"] == chat.key()
 
 
+@whatever_the_store
 def test_a_trial_uses_the_real_writer_and_leaves_no_trace(live):
     sent, key = len(live.telegram.sent), live.console.post("try", set={"persona.text": "You are a pirate."})["key"]
     live.llm.script += [Step(calls=[("order", {"what": "rum"})]), "Arr, behind the boathouse."]

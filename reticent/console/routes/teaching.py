@@ -44,8 +44,8 @@ async def correct(console: Console, asked: ForCorrection) -> object:
     chat = console.history.chat(asked.key)
     await console.read(asked.key, lambda view: view.message(asked.id))
     if console.is_live:
-        await teaching.correct(console.live.log, chat.source, chat.chat, asked.id, asked.want)
-        await console.live.follower.catch_up()
+        logged = await teaching.correct(console.live.log, chat.source, chat.chat, asked.id, asked.want)
+        await console.live.follower.until(lambda index: index.corrected.get(chat.key, 0) >= logged.ts)
     else:
         correction = Correction(source=chat.source, chat=chat.chat, ts=time.time(), message=asked.id, want=asked.want)
         console.history.add([correction])
@@ -71,7 +71,7 @@ async def retrain(console: Console, asked: Asked) -> object:
     """Nothing takes effect yet. The weights stay here, under the id that it returns."""
 
     def train(history: History) -> teaching.Retrained:
-        chats = history.index.corrected.union(history.busiest(OTHER_MESSAGES))
+        chats = {*history.index.corrected, *history.busiest(OTHER_MESSAGES)}
         return teaching.retrain(history.source(chats), history.setup)
 
     result, history = await console.replay(train), console.history
