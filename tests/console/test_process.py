@@ -54,6 +54,7 @@ def test_an_open_address_with_no_token_is_refused_before_anything_starts(bot):
     assert process.popen.wait(120) == 2
     assert "needs a token in RETICENT_CONSOLE_TOKEN" in process.output
     assert not bot.store.exists()
+    assert re.search(r"failed +console .*needs a token", bot.command("doctor", status=1).stdout)
 
 
 def test_a_new_settings_file_turns_the_console_on(bot, tmp_path):
