@@ -1,28 +1,51 @@
 """What an event costs among many chats, against a few."""
 
+import asyncio
 from statistics import median
+from typing import NamedTuple
 
-from benchmarks.speed import load, peers
+from benchmarks.speed import load
 from benchmarks.speed.arena import Arena
 from benchmarks.speed.report import at_most, figure
+from benchmarks.speed.seed import seed
+from benchmarks.speed.worker import fold_backlog
+from reticent.streams.drivers.kafka.topics import table_of
+
+FEW_CHATS_EVENTS = 100_000  # at most
+
+
+class _Run(NamedTuple):
+    cpu_per_event: float
+    cpu_per_first_event: float
+    changelog_bytes: float  # for an event
+    start_seconds: float
+
+
+def _run(broker, chats, events):
+    """The first third of the events is timed apart: it is where each of the many chats is read from its rows."""
+    with Arena(broker) as arena:
+        seed(arena.deployment.kafka, chats)
+        seeded = asyncio.run(arena.log.ends(table_of("fold")))
+        arena.fill(load.messages(events, chats, load.FULL_TURNS))
+        usage = fold_backlog(arena.deployment, events)
+        written = sum(len(row.key) + len(row.value) for row in arena.log.read(table_of("fold"), seeded))
+    third = events / 3
+    return _Run(
+        usage.cpu_per_event(first=third), usage.cpu_per_event(last=third), written / events, usage.start_seconds
+    )
 
 
 def many_chats(size, broker):
-    """The first third of the events is timed apart: it is where each of the many chats is read from its row."""
-    timings = {load.CHATS: [], size.chats: []}
-    for _ in range(size.rounds):
-        for chats, measured in timings.items():
-            with Arena(broker) as arena:
-                arena.seed(chats)
-                arena.fill(load.messages(3 * size.chats, chats, load.FULL_TURNS))
-                measured.append(arena.time(peers.reticent, 3 * size.chats, warm_up=size.chats))
-    for chats, measured in timings.items():
-        rate, start = median(run.per_cpu_second for run in measured), median(run.start_seconds for run in measured)
-        yield figure(f"{chats:,} chats with full windows, events a CPU second", f"{rate:,.0f}")
-        yield figure(f"Joining the group and recovering {chats:,} chats", f"{start:.1f} s")
-    rounds = list(zip(*timings.values(), strict=True))
-    ratios = [few.per_cpu_second / many.per_cpu_second for few, many in rounds]
-    yield at_most(f"Cost of an event at {size.chats:,} chats, against {load.CHATS:,}", median(ratios), 1.5)
+    loads = {load.CHATS: min(FEW_CHATS_EVENTS, 3 * size.chats), size.chats: 3 * size.chats}
+    rounds = [[_run(broker, chats, events) for chats, events in loads.items()] for _ in range(size.rounds)]
+    medians = [_Run(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    for chats, run in zip(loads, medians, strict=True):
+        yield figure(f"{chats:,} chats with full windows, events a CPU second", f"{1 / run.cpu_per_event:,.0f}")
+        yield figure(f"Joining the group and recovering {chats:,} chats", f"{run.start_seconds:.1f} s")
+    ratios = [many.cpu_per_event / few.cpu_per_event for few, many in rounds]
+    yield at_most(f"Cost of an event at {size.chats:,} chats, against {load.CHATS:,}", median(ratios), 1.25)
     yield figure("The same, lowest and highest round", f"{min(ratios):.2f}× and {max(ratios):.2f}×")
-    cold = median(few.per_cpu_second / many.warm_up_per_cpu_second for few, many in rounds)
+    cold = median(many.cpu_per_first_event / few.cpu_per_event for few, many in rounds)
     yield figure("The same for a chat's first event after a recovery or an idle time", f"{cold:.2f}×")
+    yield figure(f"Changelog bytes for an event at {load.CHATS:,} chats", f"{medians[0].changelog_bytes:,.0f} B")
+    yield at_most(f"Changelog bytes for an event at {size.chats:,} chats", medians[1].changelog_bytes, 800, unit=" B")
