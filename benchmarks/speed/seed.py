@@ -1,5 +1,6 @@
 """Writes the compacted changelog of chats that have been talking for long, without folding all that talk."""
 
+import random
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
@@ -8,6 +9,7 @@ from confluent_kafka import Producer
 from benchmarks.speed import load
 from benchmarks.speed.worker import processes
 from reticent.schemas.codec import encode_state
+from reticent.streams.drivers.kafka.changelog import POSITION_ROW
 from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
 from reticent.streams.stages.fold import deltas
 
@@ -39,7 +41,7 @@ def seed(kafka, chats):
 def _write(kafka, versions, numbers):
     producer = Producer({"bootstrap.servers": kafka.brokers[0], "linger.ms": 50})
     topic, count, size = full_name(kafka, table_of("fold")), 0, 0
-    for number in numbers:
+    for number in random.Random(0).sample(numbers, len(numbers)):
         key, original = f"c{number}", number % ORIGINALS
         names = [encode_state("chat") + encode_state(name) for name in (f"c{original}", key)]
         rows, saved, partition = {}, None, partition_of(key, kafka.partitions)
@@ -50,6 +52,8 @@ def _write(kafka, versions, numbers):
             count, size = count + 1, size + len(name) + len(value or b"")
         while len(producer) > 50_000:
             producer.poll(0.01)
+    for partition in range(kafka.partitions):  # a real changelog ends so, and the checks of the topics look for it
+        producer.produce(topic, b"0", POSITION_ROW, partition)
     if producer.flush(120):
         raise SystemExit("the broker did not take the seeded rows")
     return count, size

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from reticent.schemas.codec import decode_state, encode_state
+from reticent.schemas.codec import decode_state, encode_states
 from reticent.schemas.state import ChatState, ErasedState
 from reticent.streams.log import Partition, Rows
 from reticent.streams.stages.fold import deltas
@@ -40,12 +40,11 @@ class StateCache:
     def save(self, keys: Iterable[str]) -> Rows:
         """The rows to commit for these chats. If that fails, the cache is ahead of the table and must be dropped."""
         rows: Rows = {}
-        for key in keys:
-            if state := self.states.get(key):
-                cached = self._cached[key]
-                has_erased = state.erased is not cached.erased
-                cached.saved = deltas.write(rows, key, cached.saved, encode_state(state), whole=has_erased)
-                cached.erased = state.erased
+        states = {key: self.states[key] for key in keys if key in self.states}
+        for (key, state), encoded in zip(states.items(), encode_states(states.values()), strict=True):
+            cached = self._cached[key]
+            has_erased = state.erased is not cached.erased
+            cached.saved, cached.erased = deltas.write(rows, key, cached.saved, encoded, whole=has_erased), state.erased
         return rows
 
     def evict(self, capacity: int, idle_since: float) -> None:
