@@ -7,11 +7,11 @@ from typing import NamedTuple
 from benchmarks.speed import load
 from benchmarks.speed.arena import Arena
 from benchmarks.speed.report import at_most, figure
-from benchmarks.speed.seed import seed
+from benchmarks.speed.seed import next_events, seed
 from benchmarks.speed.worker import fold_backlog
 from reticent.streams.drivers.kafka.topics import table_of
 
-FEW_CHATS_EVENTS = 100_000  # at most
+ROUNDS = 2  # at most, since each takes over a minute
 
 
 class _Run(NamedTuple):
@@ -26,18 +26,19 @@ def _run(broker, chats, events):
     with Arena(broker) as arena:
         seed(arena.deployment.kafka, chats)
         seeded = asyncio.run(arena.log.ends(table_of("fold")))
-        arena.fill(load.messages(events, chats, load.FULL_TURNS))
-        usage = fold_backlog(arena.deployment, events)
+        arena.fill(events)
+        usage = fold_backlog(arena.deployment, len(events))
         written = sum(len(row.key) + len(row.value) for row in arena.log.read(table_of("fold"), seeded))
-    third = events / 3
+    third = len(events) / 3
     return _Run(
-        usage.cpu_per_event(first=third), usage.cpu_per_event(last=third), written / events, usage.start_seconds
+        usage.cpu_per_event(first=third), usage.cpu_per_event(last=third), written / len(events), usage.start_seconds
     )
 
 
 def many_chats(size, broker):
-    loads = {load.CHATS: min(FEW_CHATS_EVENTS, 3 * size.chats), size.chats: 3 * size.chats}
-    rounds = [[_run(broker, chats, events) for chats, events in loads.items()] for _ in range(size.rounds)]
+    messages = {load.CHATS: size.chats, size.chats: 3 * size.chats}
+    loads = {chats: next_events(chats, count) for chats, count in messages.items()}
+    rounds = [[_run(broker, *each) for each in loads.items()] for _ in range(min(ROUNDS, size.rounds))]
     medians = [_Run(*map(median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     for chats, run in zip(loads, medians, strict=True):
         yield figure(f"{chats:,} chats with full windows, events a CPU second", f"{1 / run.cpu_per_event:,.0f}")

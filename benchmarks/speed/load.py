@@ -66,11 +66,11 @@ def fold_all(engine, events, batch=1000):
     return [output for start in range(0, len(events), batch) for output in engine.fold(events[start : start + batch])]
 
 
-def _play(engine, count, chats):
+def play(engine, count, chats, first_turn=0):
     """A live run's events and outputs: each prompt gets its outcome before the chat's next turn."""
-    events, outputs, coming, said = [], [], messages(count, chats), lines()
+    events, outputs, coming, said = [], [], messages(count, chats, first_turn), lines()
     while turn := list(islice(coming, chats)):
-        decided = engine.fold(turn)
+        decided = fold_all(engine, turn)
         outcomes = [
             Outcome(
                 chat=prompt.chat,
@@ -92,7 +92,7 @@ def _play(engine, count, chats):
 @cache
 def live_run(count):
     """The events of so many messages, and the records that they must give, by topic and chat."""
-    events, outputs = _play(new_engine(), count, CHATS)
+    events, outputs = play(new_engine(), count, CHATS)
     expected = defaultdict(list)
     for output in outputs:
         expected[TOPIC_OF[type(output)], output.key].append(encode(output))
@@ -102,5 +102,5 @@ def live_run(count):
 @cache
 def full_states():
     engine = new_engine()
-    _play(engine, FULL_TURNS * 100, 100)
+    play(engine, FULL_TURNS * 100, 100)
     return engine.chats

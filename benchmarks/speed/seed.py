@@ -5,10 +5,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
 from confluent_kafka import Producer
+from msgspec.structs import replace
 
 from benchmarks.speed import load
 from benchmarks.speed.worker import processes
-from reticent.schemas.codec import encode_state
+from reticent.schemas.codec import decode_state, encode_state
 from reticent.streams.drivers.kafka.changelog import POSITION_ROW
 from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
 from reticent.streams.stages.fold import deltas
@@ -22,13 +23,20 @@ SEEDERS = 2
 def _versions():
     """For each original, its encoded state after each of its last turns."""
     engine, earlier = load.new_engine(), load.FULL_TURNS - CYCLE
-    load.fold_all(engine, list(load.messages(earlier * ORIGINALS, ORIGINALS)))
+    load.play(engine, earlier * ORIGINALS, ORIGINALS)
     versions = [[] for _ in range(ORIGINALS)]
     for turn in range(earlier, load.FULL_TURNS):
-        engine.fold(list(load.messages(ORIGINALS, ORIGINALS, turn)))
+        load.play(engine, ORIGINALS, ORIGINALS, turn)
         for number, states in enumerate(versions):
             states.append(encode_state(engine.chats[f"c{number}"]))
     return versions
+
+
+def next_events(chats, messages):
+    """What follows in so many seeded chats: these messages, and the outcomes of their answers."""
+    last = [decode_state(versions[-1]) for versions in _versions()]
+    states = {f"c{number}": replace(last[number % ORIGINALS], chat=f"c{number}") for number in range(chats)}
+    return load.play(load.new_engine(states), messages, chats, load.FULL_TURNS)[0]
 
 
 def seed(kafka, chats):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaClient
 from aiokafka.errors import KafkaConnectionError, NodeNotReadyError
 from aiokafka.errors import KafkaError as AsyncKafkaError
+from aiokafka.producer import sender
 from kafka.errors import AuthorizationError, KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 
 from reticent.schemas.deployment import Kafka
@@ -21,6 +22,10 @@ PASSWORD_VARIABLE = "RETICENT_KAFKA_PASSWORD"
 CONNECT_MS = 10_000
 REQUEST_MS = 4000  # a frozen broker keeps its sockets open, so only a timeout makes a client look for another
 STOP_SECONDS = 1.0
+
+# Brokers turn a transaction away while they finish its producer's last one, which takes a few milliseconds. aiokafka
+# would wait 20 before it asks again, and has no option for that.
+sender.BACKOFF_OVERRIDE = 0.004
 
 
 class BrokerError(ReticentError):

@@ -14,7 +14,7 @@ from reticent.streams.drivers.kafka import retention
 from reticent.streams.drivers.kafka.faust_app import Batch, Member
 from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.partition import KafkaPartition
-from reticent.streams.drivers.kafka.supervisor import Feed, Supervisor
+from reticent.streams.drivers.kafka.supervisor import Feed, Supervisor, Turns
 from reticent.streams.drivers.kafka.topics import WrongTopics, full_name
 from reticent.streams.log import INPUT_OF, Role, StageFactory
 from reticent.streams.tasks import stop, together
@@ -74,6 +74,7 @@ class Worker:
         self._log, self._settings, self._role, self._build = log, log.settings, role, build
         self._group, self._topic = full_name(log.settings, role), full_name(log.settings, INPUT_OF[role])
         self._supervisors: dict[int, Supervisor] = {}
+        self._turns = Turns()
         self._ends: dict[int, int] = {}
         self._generation: int | None = None
         self._rebalancing = True
@@ -171,8 +172,8 @@ class Worker:
                 feed.check_ownership()
         for number in partitions - self._supervisors.keys():
             if number < self._settings.partitions:  # one that was added stops the driver
-                name = f"{self._group} partition {number}"
-                self._supervisors[number] = Supervisor(name, self._role, partial(self._claim, number), self._build)
+                name, claim = f"{self._group} partition {number}", partial(self._claim, number)
+                self._supervisors[number] = Supervisor(name, self._role, claim, self._build, self._turns)
         self._rebalancing = False
 
     async def _release(self, partitions: set[int], *, drain: bool) -> None:

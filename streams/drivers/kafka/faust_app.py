@@ -1,7 +1,7 @@
-"""A Faust app whose agent gets each partition's fetched records as one event. Only this file uses Faust's internals.
+"""A Faust app whose agent gets the records of each fetch as one event. Only this file uses Faust's internals.
 
 Faust makes four tasks for every message and seeks to the group's offsets after a rebalance. Here a message is a whole
-batch, and each fetch starts where the `Listener` asks, so a batch that Faust drops is fetched again.
+fetch, and each fetch starts where the `Listener` asks, so what Faust drops is fetched again.
 """
 
 import asyncio
@@ -37,6 +37,11 @@ class Batch:
     start: int
     end: int
     records: list[ConsumerRecord]
+
+
+@dataclass
+class _Fetch:
+    batches: list[Batch]
     taken: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -69,10 +74,11 @@ class Member(faust.App):
         self.kafka, self.source, self.listener = settings, topic, listener
         self.transport.Consumer = _Consumer  # type: ignore[misc]
 
-        async def feed(batches: faust.StreamT[Any]) -> None:
-            async for batch in batches:
-                listener.receive(batch)
-                batch.taken.set()
+        async def feed(fetches: faust.StreamT[Any]) -> None:
+            async for fetch in fetches:
+                for batch in fetch.batches:
+                    listener.receive(batch)
+                fetch.taken.set()
 
         async def revoked(*_: Any, **__: Any) -> None:
             await listener.revoked()
@@ -80,7 +86,7 @@ class Member(faust.App):
         async def assigned(_: Any, partitions: set[TP], **__: Any) -> None:
             await listener.assigned({tp.partition for tp in partitions}, self.consumer_generation_id)
 
-        self.agent(self.topic(topic, schema=_Batches(), acks=False), name=group)(feed)
+        self.agent(self.topic(topic, schema=_Fetches(), acks=False), name=group)(feed)
         self.on_partitions_revoked.connect(revoked)
         self.on_partitions_assigned.connect(assigned)  # type: ignore[arg-type]
 
@@ -134,7 +140,7 @@ class Member(faust.App):
         """Faust would close the consumer from the wrong thread."""
 
 
-class _Batches(faust.Schema):  # type: ignore[type-arg]
+class _Fetches(faust.Schema):  # type: ignore[type-arg]
     def loads_value(self, app: Any, message: Any, **_: Any) -> Any:
         return message.value
 
@@ -220,21 +226,18 @@ class _Consumer(transport.Consumer):
             for missed in error.args[0]:
                 self.app.listener.out_of_range(missed.partition)
             return
-        generation, topic = self.app.consumer_generation_id, self.app.source
-        for batch in batches:
-            if not self.flow_active or generation != self.app.consumer_generation_id:
-                return
-            tp = TP(topic, batch.partition)
-            self._read_offset.pop(tp, None)  # or a rebuilt stage could not go back
-            value: Any = batch
-            yield (
-                tp,
-                ConsumerMessage(*tp, batch.start, 0.0, 0, None, None, value, None, 0, 0, tp, generation_id=generation),
-            )
-        if batches:  # until the agent has them, the listener would ask for the same offsets again
-            with suppress(TimeoutError):
-                async with asyncio.timeout(timeout):
-                    await batches[-1].taken.wait()
+        if not (batches and self.flow_active):
+            return
+        tp, generation = TP(self.app.source, batches[0].partition), self.app.consumer_generation_id
+        self._read_offset.pop(tp, None)  # or a rebuilt stage could not go back
+        fetch: Any = _Fetch(batches)
+        yield (
+            tp,
+            ConsumerMessage(*tp, batches[0].start, 0.0, 0, None, None, fetch, None, 0, 0, tp, generation_id=generation),
+        )
+        with suppress(TimeoutError):  # until the agent has them, the listener would ask for the same offsets again
+            async with asyncio.timeout(timeout):
+                await fetch.taken.wait()
 
     async def perform_seek(self) -> None:
         """`fetch` seeks."""

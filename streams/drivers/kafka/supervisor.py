@@ -22,11 +22,28 @@ from reticent.streams.tasks import stop
 OWNERSHIP_ROW = "@owned"  # written only to see whether the broker takes it
 DRAIN_SECONDS = 5.5
 SAVE_POSITION_SECONDS = 10.0
+PASSES_BETWEEN_TURNS = 12
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 10.0
 
 Claim = Callable[[], Awaitable[tuple[KafkaPartition, int]]]  # gives the partition, and the offset to read from
 
 logger = logging.getLogger(__name__)
+
+
+class Turns:
+    """Gives the partitions of a role their batches one at a time, and lets the event loop do its other work between.
+
+    A transaction takes three round trips, and each takes a dozen passes of the loop. If the partitions folded side by
+    side, a pass would wait for all their batches.
+    """
+
+    def __init__(self) -> None:
+        self._waiting = asyncio.Lock()
+
+    async def wait(self) -> None:
+        async with self._waiting:
+            for _ in range(PASSES_BETWEEN_TURNS):
+                await asyncio.sleep(0)
 
 
 class Feed:
@@ -83,8 +100,9 @@ class Feed:
         while taken and taken[0] < committed:
             taken.popleft()
 
-    async def run(self) -> None:
+    async def run(self, turns: Turns) -> None:
         while await self._arrived.wait():
+            await turns.wait()
             if self._is_out_of_range:
                 raise OffsetOutOfRangeError(self._fetched)
             self._arrived.clear()
@@ -135,8 +153,8 @@ class Feed:
 
 
 class Supervisor:
-    def __init__(self, name: str, role: Role, claim: Claim, build: StageFactory) -> None:
-        self._name, self._role, self._claim, self._build = name, role, claim, build
+    def __init__(self, name: str, role: Role, claim: Claim, build: StageFactory, turns: Turns) -> None:
+        self._name, self._role, self._claim, self._build, self._turns = name, role, claim, build, turns
         self.feed: Feed | None = None  # None while the stage is being built
         self._claiming = self._draining = False
         self._task = asyncio.create_task(self._restart_on_failure())
@@ -181,7 +199,7 @@ class Supervisor:
             await partition.close()
 
     async def _work(self, partition: KafkaPartition, stage: Stage, feed: Feed) -> None:
-        jobs = feed.run(), feed.keep_saving_position(), stage.run(), partition.write(), partition.spill()
+        jobs = feed.run(self._turns), feed.keep_saving_position(), stage.run(), partition.write(), partition.spill()
         tasks = feeding, *_ = [asyncio.create_task(job) for job in jobs]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)

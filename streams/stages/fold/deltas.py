@@ -8,10 +8,10 @@ what was stored. It holds words of earlier states, so an erasure must write the 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 from zlib import crc32
 
 import lz4.block
+from msgspec import Struct
 
 from reticent.streams.log import Rows
 
@@ -22,7 +22,7 @@ _MARK = b"\xc1\x01"
 _CRC_BYTES = 4
 
 
-class Saved(NamedTuple):
+class Saved(Struct, frozen=True, gc=False):
     """What a chat's rows add up to."""
 
     encoded: bytes
@@ -33,9 +33,9 @@ class Saved(NamedTuple):
 def read(get: Callable[[str], bytes | None], key: str) -> Saved | None:
     """Raises ValueError if the rows are damaged."""
     row = get(CHAT + key)
-    encoded, included, is_marked = of_whole(row or b"")
+    whole = of_whole(row or b"")
     deltas: list[bytes] = []
-    while (delta := get(_name(key, included + len(deltas) + 1))) is not None:
+    while (delta := get(_name(key, whole.deltas + len(deltas) + 1))) is not None:
         deltas.append(delta)
     if get(CHAT + key) != row:  # another thread or process has replaced the deltas by a whole state
         return read(get, key)
@@ -43,9 +43,9 @@ def read(get: Callable[[str], bytes | None], key: str) -> Saved | None:
         if deltas:
             raise ValueError("it has deltas and no whole state")
         return None
-    if deltas and is_marked:  # with no mark, an older release has rebuilt the chat and left its deltas behind
-        encoded = _apply(deltas, encoded)
-    return Saved(encoded, included + len(deltas), is_marked)
+    # With no mark, an older release has rebuilt the chat and left its deltas behind.
+    encoded = _apply(deltas, whole.encoded) if deltas and whole.is_marked else whole.encoded
+    return Saved(encoded, whole.deltas + len(deltas), whole.is_marked)
 
 
 def write(rows: Rows, key: str, before: Saved | None, encoded: bytes, *, whole: bool = False) -> Saved:
