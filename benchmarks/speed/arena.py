@@ -11,14 +11,12 @@ from typing import NamedTuple
 from confluent_kafka import Producer
 from kafka.admin import KafkaAdminClient
 from kafka.errors import KafkaError
-from msgspec.structs import replace
 
 from benchmarks.speed import load
 from benchmarks.speed.peers import Meter
-from reticent.schemas.codec import encode, encode_state
+from reticent.schemas.codec import encode
 from reticent.schemas.deployment import Deployment
 from reticent.streams.drivers.kafka.log import KafkaLog
-from reticent.streams.drivers.kafka.partition import KafkaPartition
 from reticent.streams.drivers.kafka.topics import partition_of
 from reticent.streams.service.garbage_collection import collect_seldom
 from tests.support.waiting import wait_until
@@ -54,24 +52,6 @@ class Arena:
         for event in events:
             producer.produce(f"{self._prefix}.events", encode(event), event.key, partition_of(event.key, PARTITIONS))
         producer.flush()
-
-    def seed(self, chats):
-        """Give so many chats a full window, as if they had been talking."""
-
-        async def write(number):
-            partition = KafkaPartition(self.deployment.kafka, "fold", number, self.log.largest_value)
-            await partition.claim()
-            writer = asyncio.create_task(partition.write())
-            ours = [chat for chat in range(chats) if partition_of(f"c{chat}", PARTITIONS) == number]
-            for start in range(0, len(ours), 2000):
-                states = (replace(full[f"c{chat % len(full)}"], chat=f"c{chat}") for chat in ours[start : start + 2000])
-                await partition.commit([], {f"chat:{state.chat}": encode_state(state) for state in states})
-            writer.cancel()
-            await partition.close()
-
-        full = load.full_states()
-        for number in range(PARTITIONS):
-            asyncio.run(write(number))
 
     def time(self, contestant, events, workers=1, meanwhile=None, warm_up=0):
         def settled():

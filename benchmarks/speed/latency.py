@@ -52,20 +52,19 @@ def bare_transactional_loop(deployment, tally):
         if first := consumer.poll(0.1):
             tally.note_recovery()
             batch = [first, *consumer.consume(MOST_AT_ONCE, 0)]
-            producer.begin_transaction()
-            for output in engine.fold([decode_event(record.value()) for record in batch]):
-                if topic := topics.get(type(output)):
-                    producer.produce(topic, encode(output), output.key)
-            offsets = consumer.position(consumer.assignment())
-            producer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
-            producer.commit_transaction()
-            tally.add(len(batch))
+            with tally.batch(len(batch)):
+                producer.begin_transaction()
+                for output in engine.fold([decode_event(record.value()) for record in batch]):
+                    producer.produce(topics[type(output)], encode(output), output.key)
+                offsets = consumer.position(consumer.assignment())
+                producer.send_offsets_to_transaction(offsets, consumer.consumer_group_metadata())
+                producer.commit_transaction()
     tally.finish()
     consumer.close()
 
 
 def workers_and_latency(size, broker):
-    events, _ = load.live_run(size.events)
+    events, _ = load.live_run(size.events // 2)
     one, two = (_backlog_rate(broker, events, workers) for workers in (1, 2))
     yield figure("One worker, events a second", f"{one:,.0f}")
     yield figure("Two workers, events a second", f"{two:,.0f} ({two / one:.2f}×)")

@@ -11,15 +11,15 @@ GB = 1e9
 
 def one_worker(size, broker):
     """Each event is for another chat, which is the worst case. Once the cache is full, each also evicts one."""
-    chats, events = 10 * size.chats, int(2.5 * size.chats)
+    chats, events = 10 * size.chats, 2 * size.chats
     with Arena(broker) as arena:
         rows, stored = seed(arena.deployment.kafka, chats)
         arena.fill(load.messages(events, chats, load.FULL_TURNS))
         usage = fold_backlog(arena.deployment, events)
-    last_half = usage.between(first=events / 2)
+    evicting = usage.between(first=0.65 * events)
     yield figure(f"The compacted changelog of {chats:,} chats", f"{stored / GB:.1f} GB in {rows:,} rows")
     yield figure("One worker joins and recovers them", f"{usage.start_seconds:.0f} s")
     yield figure("Its peak memory until then", f"{usage.start_bytes / GB:.2f} GB")
     yield figure(f"Its peak memory after {events:,} of the chats have spoken", f"{usage.peak_bytes / GB:.2f} GB")
-    yield figure("An event whose chat is read from disk", f"{1e6 * last_half.cpu / last_half.events:.0f} µs of CPU")
-    yield figure("Such events a second", f"{last_half.events / last_half.wall:,.0f}")
+    yield figure("An event whose chat is read from disk", f"{1e6 * evicting.cpu / evicting.events:.0f} µs of CPU")
+    yield figure("Such events a second", f"{evicting.events / evicting.wall:,.0f}")

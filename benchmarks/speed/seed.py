@@ -2,16 +2,19 @@
 
 import random
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from functools import cache, partial
 
 from confluent_kafka import Producer
+from kafka.admin import ConfigResource, KafkaAdminClient
 from msgspec.structs import replace
 
 from benchmarks.speed import load
 from benchmarks.speed.worker import processes
 from reticent.schemas.codec import decode_state, encode_state
 from reticent.streams.drivers.kafka.changelog import POSITION_ROW
-from reticent.streams.drivers.kafka.topics import full_name, partition_of, table_of
+from reticent.streams.drivers.kafka.connection import connect
+from reticent.streams.drivers.kafka.topics import HOUR_MS, full_name, partition_of, table_of
 from reticent.streams.stages.fold import deltas
 
 ORIGINALS = 100  # chats that are folded. The others are copies of them under other names.
@@ -41,6 +44,9 @@ def next_events(chats, messages):
 
 def seed(kafka, chats):
     """The chats are spread evenly from no deltas to the most. Returns the number of rows, and their bytes."""
+    with closing(connect(KafkaAdminClient, kafka)) as admin:  # or the broker would start to compact it once more
+        topic = full_name(kafka, table_of("fold"))
+        admin.alter_configs([ConfigResource("topic", topic, {"min.compaction.lag.ms": str(HOUR_MS)})])
     with ProcessPoolExecutor(SEEDERS, processes) as pool:
         shares = [range(first, chats, SEEDERS) for first in range(SEEDERS)]
         return tuple(map(sum, zip(*pool.map(partial(_write, kafka, _versions()), shares), strict=True)))

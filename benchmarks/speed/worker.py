@@ -1,4 +1,4 @@
-"""Runs workers in processes of their own, each of which notes what it has used after every batch."""
+"""Runs workers in processes of their own, each of which notes what it has used at every batch."""
 
 import asyncio
 import logging
@@ -20,7 +20,7 @@ processes = multiprocessing.get_context("spawn")
 
 
 class Reading(NamedTuple):
-    events: int  # folded so far, by all the workers
+    events: int  # that this worker has folded so far
     cpu: float
     wall: float
 
@@ -45,9 +45,10 @@ class Tally:
     """Shared by the workers of a run, which ends when they have folded so many events."""
 
     def __init__(self, events):
-        self._events, self._folded, self._readings = events, processes.Value("q", 0), []
+        self._events, self._committed = events, processes.Value("q", 0)
         self.recovered, self.go, self.usages = processes.Semaphore(0), processes.Event(), processes.Queue()
-        self._launched = self._start = None
+        self._launched = self._start = self._last = None
+        self._folded, self._readings = 0, []
 
     def launch(self):
         self._launched = time.monotonic()
@@ -57,17 +58,25 @@ class Tally:
             self._start = time.monotonic() - self._launched, _peak_bytes()
             self.recovered.release()
 
-    def add(self, events):
-        with self._folded.get_lock():
-            self._folded.value += events
-        self._readings.append(Reading(self._folded.value, time.process_time(), time.monotonic()))
+    @contextmanager
+    def batch(self, events):
+        """Around a fold and its commit. The reading comes first, since other batches are folded during the commit."""
+        self._readings.append(self._reading())
+        self._folded += events
+        yield
+        self._last = self._reading()
+        with self._committed.get_lock():
+            self._committed.value += events
 
     @property
     def done(self):
-        return self._folded.value >= self._events
+        return self._committed.value >= self._events
 
     def finish(self):
-        self.usages.put(Usage(self._readings, *self._start, _peak_bytes()))
+        self.usages.put(Usage([*self._readings, self._last], *self._start, _peak_bytes()))
+
+    def _reading(self):
+        return Reading(self._folded, time.process_time(), time.monotonic())
 
 
 def reticent(deployment, tally):
@@ -77,8 +86,8 @@ def reticent(deployment, tally):
     class Counted(FoldStage):
         async def take(self, batch):
             await started.wait()
-            await super().take(batch)
-            tally.add(len(batch))
+            with tally.batch(len(batch)):
+                await super().take(batch)
 
     async def run():
         driver = await open_driver(deployment)
@@ -90,7 +99,6 @@ def reticent(deployment, tally):
             if driver.ready() and not started.is_set():
                 tally.note_recovery()
                 if tally.go.is_set():
-                    tally.add(0)
                     started.set()
             await asyncio.sleep(0.1 if started.is_set() else 0.01)
         tally.finish()
