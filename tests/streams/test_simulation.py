@@ -63,6 +63,26 @@ def test_the_simulation_finds_a_broken_commit_order(tmp_path, broken, finding):
         crash_at_each_step(tmp_path, partition=broken)
 
 
+class LosesDeltas(Broken):
+    async def commit(self, entries, rows, *rest):
+        await self.inner.commit(
+            entries, {name: row for name, row in rows.items() if "delta:" not in name or not row}, *rest
+        )
+
+
+class KeepsOldDeltas(Broken):
+    async def commit(self, entries, rows, *rest):
+        await self.inner.commit(
+            entries, {name: row for name, row in rows.items() if "delta:" not in name or row}, *rest
+        )
+
+
+@pytest.mark.parametrize(("broken", "finding"), [(LosesDeltas, "fresh fold"), (KeepsOldDeltas, "read the state")])
+def test_the_simulation_finds_a_delta_that_is_lost_or_left_behind(tmp_path, broken, finding):
+    with pytest.raises(AssertionError, match=finding):
+        crash_at_each_step(tmp_path, partition=broken)
+
+
 class NoEffects(Broken):
     async def commit(self, entries, rows, *rest):
         await self.inner.commit(entries, {name: row for name, row in rows.items() if "effects" not in name}, *rest)

@@ -23,6 +23,7 @@ OWNERSHIP_ROW = "@owned"  # written only to see whether the broker takes it
 DRAIN_SECONDS = 5.5
 SAVE_POSITION_SECONDS = 10.0
 PASSES_BETWEEN_TURNS = 12
+SECONDS_BETWEEN_TURNS = 0.003  # fewer passes in a process that is busy with other things
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.25, 10.0
 
 Claim = Callable[[], Awaitable[tuple[KafkaPartition, int]]]  # gives the partition, and the offset to read from
@@ -42,8 +43,11 @@ class Turns:
 
     async def wait(self) -> None:
         async with self._waiting:
+            until = time.monotonic() + SECONDS_BETWEEN_TURNS
             for _ in range(PASSES_BETWEEN_TURNS):
                 await asyncio.sleep(0)
+                if time.monotonic() > until:
+                    break
 
 
 class Feed:
