@@ -1,4 +1,4 @@
-// One uPlot chart. It only draws: the cursor and the choosing of a range are shared by all charts, in plots.js.
+// One uPlot chart. It only draws: the cursor and the choosing of a range are shared by all charts, in gestures.js.
 
 import { number } from "../lib/format.js";
 import { useTheme } from "../lib/theme.js";
@@ -48,16 +48,20 @@ function optionsOf(lines, range, bare) {
   };
 }
 
-/** Each of `lines` is { name, tint, kind, ys }. Without a `range`, the scale fits them. */
-export function Chart({ xs, lines, range, bare }) {
+/** Each of `lines` is { name, tint, kind, ys }. Without a `range`, the scale fits them. `size` is bare or tall. */
+export function Chart({ xs, lines, range, size = "" }) {
   const [node, plot] = [useRef(), useRef()];
-  const size = useSize(node);
+  const box = useSize(node);
   const shape = `${useTheme()} ${lines.map(({ name }) => name)}`;
   useLayoutEffect(() => {
-    plot.current = new uPlot(optionsOf(lines, range, bare), [xs, ...lines.map(({ ys }) => ys)], node.current);
+    plot.current = new uPlot(
+      optionsOf(lines, range, size === "bare"),
+      [xs, ...lines.map(({ ys }) => ys)],
+      node.current,
+    );
     return () => plot.current.destroy();
   }, [shape]);
-  useLayoutEffect(() => plot.current.setSize(size), [shape, size]);
+  useLayoutEffect(() => plot.current.setSize(box), [shape, box]);
   useLayoutEffect(() => plot.current.setData([xs, ...lines.map(({ ys }) => ys)]), [xs, lines]);
-  return html`<div class=${bare ? "chart bare" : "chart"} ref=${node} />`;
+  return html`<div class="chart ${size}" ref=${node} />`;
 }

@@ -14,6 +14,9 @@ const SELDOM_NEAR = ["budget", "stale"];
 export function Inspector({ message, isOpen, onClose, onSelect, notice, children }) {
   const card = useRef();
   useLayoutEffect(() => card.current.scrollTo(0, 0), [message?.key]);
+  const nothing = html`
+    <${Empty} icon="search" title="No message is selected">Choose one to see why the bot spoke or kept quiet.<//>
+  `;
   return html`
     <section
       class=${classes("card inspector", { open: isOpen })}
@@ -22,37 +25,28 @@ export function Inspector({ message, isOpen, onClose, onSelect, notice, children
       tabindex="0"
     >
       <button class="icon-button dismiss" aria-label="Close" onClick=${onClose}><${Icon} name="close" /></button>
-      ${
-        message
-          ? html`
-            ${notice}
-            <div aria-live="polite"><${Decision} message=${message} /></div>
-            <${Quotation} message=${message} />
-            ${
-              isOwn(message) &&
-              message.parent &&
-              html`
-                <button class="button" onClick=${() => onSelect(message.parent)}>
-                  See the message that it answers
-                </button>
-              `
-            }
-            ${children}
-            ${message.judgment && html`<${Judgment} ...${message.judgment} />`}
-            <${Path} title="Rules that it met" checks=${message.checks} />
-            <${Path} title="Rules after its wait" checks=${message.thenChecks} />
-            ${!isOwn(message) && html`<${Reading} values=${message.values} />`}
-          `
-          : html`
-            <${Empty} icon="search" title="No message is selected">
-              Choose one to see why the bot spoke or kept quiet.
-            <//>
-          `
-      }
+      ${message && notice}
+      ${message ? html`<${Reasons} message=${message} onSelect=${onSelect}>${children}<//>` : nothing}
     </section>
   `;
 }
 
+function Reasons({ message, onSelect, children }) {
+  const { parent, judgment, checks, thenChecks, values } = message;
+  const toParent = html`<button class="button" onClick=${() => onSelect(parent)}>See the message that it answers</button>`;
+  return html`
+    <div aria-live="polite"><${Decision} message=${message} /></div>
+    <${Quotation} message=${message} />
+    ${isOwn(message) && parent && toParent}
+    ${children}
+    ${judgment && html`<${Judgment} ...${judgment} />`}
+    <${Path} title="Rules that it met" checks=${checks} />
+    <${Path} title="Rules after its wait" checks=${thenChecks} />
+    ${!isOwn(message) && html`<${Reading} values=${values} />`}
+  `;
+}
+
+const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
 const figures = ({ value, limit }) => `${number(value, 3)} / ${number(limit, 3)}`;
 
 function Decision({ message }) {
@@ -93,20 +87,14 @@ function Quotation({ message }) {
 
 function Judgment({ probability, weighed }) {
   const largest = Math.max(1, ...weighed.map(([, logit]) => Math.abs(logit)));
+  const meter = ([feature, logit]) => html`
+    <${Meter} name=${words(feature)} share=${logit / largest} signed text=${signed(logit)} />
+  `;
   return html`
     <section class="judgment">
       <h3>What the model weighed <span>${percent(probability)} for the bot</span></h3>
-      ${weighed.map(
-        ([feature, logit]) =>
-          html`
-            <${Meter}
-              name=${words(feature)}
-              share=${logit / largest}
-              signed
-              text=${`${logit > 0 ? "+" : ""}${logit.toFixed(2)}`}
-            />
-          `,
-      )}
+      ${weighed.map(meter)}
+      <p class="note">A plus speaks for the bot being meant, and a minus against.</p>
     </section>
   `;
 }
@@ -126,25 +114,15 @@ function Path({ title, checks }) {
   return html`
     <section>
       <h3>${title} <span>value / limit</span></h3>
-      ${passed.size > 0 && html`<p class="rule"><${Icon} name="check" /><span>${[...passed].join(", ")}</span></p>`}
+      ${passed.size > 0 && html`<p class="rule"><${Icon} name="check" /><span>passes ${[...passed].join(", ")}</span></p>`}
       ${checks.filter((check) => !isPlain(check)).map(rule)}
     </section>
   `;
 }
 
-const Reading = ({ values }) => html`
-  <section>
-    <h3>How it reads</h3>
-    ${FEATURES.map(
-      (name) =>
-        html`
-          <${Meter}
-            name=${words(name)}
-            share=${values[name]}
-            signed=${name === "tone"}
-            text=${values[name].toFixed(2)}
-          />
-        `,
-    )}
-  </section>
-`;
+function Reading({ values }) {
+  const meter = (name) => html`
+    <${Meter} name=${words(name)} share=${values[name]} signed=${name === "tone"} text=${values[name].toFixed(2)} />
+  `;
+  return html`<section><h3>How it reads</h3>${FEATURES.map(meter)}</section>`;
+}

@@ -27,7 +27,7 @@ export function ceilingOf(message) {
 export function shareLines(messages) {
   const lower = (message) => {
     const { setting, limit } = ceilingOf(message);
-    return setting === "share.max" ? null : limit;
+    return setting === "share.max" || limit === message.ceiling ? null : limit;
   };
   return [
     { name: "bot_share", tint: "blue", kind: "area", ys: messages.map(({ values }) => values.bot_share) },

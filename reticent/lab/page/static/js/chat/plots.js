@@ -28,6 +28,7 @@ export function Plots({ messages, selected, title, params, change, onRange, onSe
   const share = (n) => (xs[n] - xs[0]) / (xs.at(-1) - xs[0] || 1);
   const group = { messages, xs, at, alone: params.line, change, onSelect };
   const { setting, limit } = ceilingOf(messages[at]);
+  const mark = setting === "share.max" ? "dash" : "dot bad";
   return html`
     <section class="card plots">
       <header>
@@ -49,14 +50,14 @@ export function Plots({ messages, selected, title, params, change, onRange, onSe
           aria-valuetext=${moment(messages[at].ts)}
           ...${handlers.keyboard}
         >
-          <${Chart} xs=${xs} lines=${decisions} range=${UNIT} bare />
+          <${Chart} xs=${xs} lines=${decisions} range=${UNIT} size="bare" />
         </div>
         <${Group} title="State" names=${STATE} ...${group} />
         <${Group} title="Pseudo-markers" names=${MARKERS} ...${group} />
         <div class="legend share">
           <h3>The bot's share</h3>
           <span><i class="dot accent" /><b>${percent(messages[at].values.bot_share)}</b></span>
-          ${limit !== null && html`<span><i class="dash" />${setting} <b>${percent(limit)}</b></span>`}
+          ${limit !== null && html`<span><i class=${mark} />${setting} <b>${percent(limit)}</b></span>`}
         </div>
         <${Chart} xs=${xs} lines=${shares} range=${UNIT} />
         <${TimeAxis} messages=${messages} xs=${xs} />
@@ -100,7 +101,7 @@ function Group({ title, names, messages, xs, at, alone, change, onSelect }) {
       }
       <p class="entries">${all.map(entry)}</p>
     </div>
-    <${Chart} xs=${xs} lines=${lines} />
+    <${Chart} xs=${xs} lines=${lines} size=${only ? "tall" : ""} />
   `;
 }
 
