@@ -2,7 +2,7 @@
 
 import { capital, duration, moment, number, percent, words } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
-import { Empty, Meter } from "../lib/parts.js";
+import { Button, Empty, Meter } from "../lib/parts.js";
 import { classes, html, useLayoutEffect, useRef } from "../lib/view.js";
 import { isOwn } from "./filters.js";
 import { Text } from "./row.js";
@@ -33,7 +33,7 @@ export function Inspector({ message, isOpen, onClose, onSelect, notice, children
 
 function Reasons({ message, onSelect, children }) {
   const { parent, judgment, checks, thenChecks, values } = message;
-  const toParent = html`<button class="button" onClick=${() => onSelect(parent)}>See the message that it answers</button>`;
+  const toParent = html`<${Button} onClick=${() => onSelect(parent)}>See the message that it answers<//>`;
   return html`
     <div aria-live="polite"><${Decision} message=${message} /></div>
     <${Quotation} message=${message} />
@@ -102,7 +102,7 @@ function Judgment({ probability, weighed }) {
 /** The rules that it passed without a figure, or far from their limit, share one line. */
 function Path({ title, checks }) {
   const isPlain = ({ holds, value, reason }) => !holds && (value === null || SELDOM_NEAR.includes(reason.name));
-  const passed = new Set(checks.filter(isPlain).map(({ reason }) => words(reason.name)));
+  const passed = [...new Set(checks.filter(isPlain).map(({ reason }) => words(reason.name)))].join(", ");
   const rule = (check) => html`
     <p class=${classes("rule", { holds: check.holds, [check.reason.action]: check.holds })}>
       <${Icon} name=${check.holds ? "stop" : "check"} />
@@ -114,7 +114,7 @@ function Path({ title, checks }) {
   return html`
     <section>
       <h3>${title} <span>value / limit</span></h3>
-      ${passed.size > 0 && html`<p class="rule"><${Icon} name="check" /><span>passes ${[...passed].join(", ")}</span></p>`}
+      ${passed && html`<p class="rule"><${Icon} name="check" /><span>passes ${passed}</span></p>`}
       ${checks.filter((check) => !isPlain(check)).map(rule)}
     </section>
   `;
