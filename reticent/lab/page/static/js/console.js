@@ -61,14 +61,11 @@ function Pages({ session, isLost }) {
   const nav = html`<nav aria-label="Pages">${open.filter((each) => !PAGES[each].under).map(tab)}</nav>`;
   return html`
     <${TopBar} nav=${nav}><${Standing} session=${session} isLost=${isLost} /><//>
-    ${
-      isLost &&
-      html`
-        <p class="banner bad" role="alert">
-          <b>The connection is lost.</b> What you see may be out of date. Trying again…
-        </p>
-      `
-    }
+    ${isLost && html`
+      <p class="banner bad" role="alert">
+        <b>The connection is lost.</b> What you see may be out of date. Trying again…
+      </p>
+    `}
     <main class=${isFull ? "full" : ""} tabindex="-1" ref=${main}>
       <${View} key=${`${name} ${params.chat}`} params=${params} change=${change} />
     </main>

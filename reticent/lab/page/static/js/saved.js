@@ -33,25 +33,12 @@ function SavedPage({ data, chats }) {
     () => chat?.messages ?? chats.flatMap((each) => each.messages).sort((one, other) => one.ts - other.ts),
     [chat],
   );
-  const options = useMemo(() => chats.map(({ place, title }) => html`<option value=${place}>${title}</option>`), []);
   const bots = new Set((chat ? [chat] : chats).map(({ bot }) => bot));
   return html`
     <${TopBar}><span class="tag plain" title="engine ${data.engine}">${SPEECH[data.speech]}</span><//>
     <main class="full">
       <${Summary} messages=${messages} bot=${bots.size === 1 && [...bots][0]} params=${params}>
-        ${
-          chats.length > 1
-            ? html`<select
-              class="chip"
-              aria-label="Chat"
-              value=${chat?.place ?? ""}
-              onChange=${({ target }) => change({ chat: target.value, message: null })}
-            >
-              <option value="">All ${counted(chats.length, "chat")}</option>
-              ${options}
-            </select>`
-            : html`<bdi class="title">${chat?.title}</bdi>`
-        }
+        <${ChatChoice} chats=${chats} chat=${chat} change=${change} />
       <//>
       <${Conversation}
         messages=${messages}
@@ -62,6 +49,18 @@ function SavedPage({ data, chats }) {
         empty=${html`<${Empty} icon="chats" title="The log holds no messages">Try another chat or time range.<//>`}
       />
     </main>
+  `;
+}
+
+function ChatChoice({ chats, chat, change }) {
+  const options = useMemo(() => chats.map(({ place, title }) => html`<option value=${place}>${title}</option>`), []);
+  if (chats.length < 2) return html`<bdi class="title">${chat?.title}</bdi>`;
+  const onChange = ({ target }) => change({ chat: target.value, message: null });
+  return html`
+    <select class="chip" aria-label="Chat" value=${chat?.place ?? ""} onChange=${onChange}>
+      <option value="">All ${counted(chats.length, "chat")}</option>
+      ${options}
+    </select>
   `;
 }
 

@@ -41,13 +41,12 @@ function Details({ asked, isTrial }) {
   return html`
     ${outcome && html`<${Delivery} outcome=${outcome} asked=${asked} isTrial=${isTrial} />`}
     ${note && html`<p class="note">${note}</p>`}
-    ${
-      prompt &&
-      html`<${Folded} title="The prompt">
-      <p class="note">System</p><${Verbatim} text=${prompt.system} />
-      <p class="note">User</p><${Verbatim} text=${prompt.user} />
-    <//>`
-    }
+    ${prompt && html`
+      <${Folded} title="The prompt">
+        <p class="note">System</p><${Verbatim} text=${prompt.system} />
+        <p class="note">User</p><${Verbatim} text=${prompt.user} />
+      <//>
+    `}
     ${sources.map(source)} ${tools.map(tool)}
     ${reply && html`<${Folded} title="The reply as written"><${Verbatim} text=${reply} /><//>`}
   `;

@@ -59,6 +59,11 @@ export function Conversation({ messages, reasons, params, change, follows, withC
     event.preventDefault();
   });
 
+  const noneFits = html`
+    <${Empty} icon="search" title="No message fits these filters">
+      <button class="link" onClick=${clear}>Show all messages</button>
+    <//>
+  `;
   const absent = html`<${Notice} kind="warn">The message that the address names is not among these.<//>`;
   const hidden = html`
     <${Notice}>The filters hide this message. <button class="link" onClick=${clear}>Clear them</button><//>
@@ -76,13 +81,7 @@ export function Conversation({ messages, reasons, params, change, follows, withC
           withChats=${withChats}
           onSelect=${select}
         >
-          ${
-            messages.length
-              ? html`<${Empty} icon="search" title="No message fits these filters">
-                <button class="link" onClick=${clear}>Show all messages</button>
-              <//>`
-              : empty
-          }
+          ${messages.length ? noneFits : empty}
         <//>
         ${below}
       </section>
@@ -96,23 +95,15 @@ export function Conversation({ messages, reasons, params, change, follows, withC
         ${selected && details?.(selected)}
       <//>
       <aside>
-        ${
-          plotted.length > 1
-            ? html`<${Plots}
-              messages=${plotted}
-              selected=${selected}
-              title=${withChats && chat.title}
-              params=${params}
-              change=${change}
-              onRange=${filter}
-              onSelect=${select}
-            />`
-            : html`<section class="card plots">
-              <${Empty} icon="status" title="Nothing to plot yet">
-                The state over time shows from the second message on.
-              <//>
-            </section>`
-        }
+        <${Plots}
+          messages=${plotted}
+          selected=${selected}
+          title=${withChats && chat?.title}
+          params=${params}
+          change=${change}
+          onRange=${filter}
+          onSelect=${select}
+        />
         <${Layers} reasons=${reasons} counts=${counts} chosen=${reason} change=${filter} />
       </aside>
     </div>

@@ -57,13 +57,12 @@ function Decision({ message }) {
       <div class="decision ${each.action}">
         <h2>${lead}<b>${capital(each.action)}</b> <span>${each.layer} · ${words(each.name)}</span></h2>
         <p>${each.meaning}</p>
-        ${
-          deciding &&
-          html`<p class="deciding">
-          <code>${deciding.setting}</code>
-          <span>value <b>${number(deciding.value, 3)}</b>, limit <b>${number(deciding.limit, 3)}</b></span>
-        </p>`
-        }
+        ${deciding && html`
+          <p class="deciding">
+            <code>${deciding.setting}</code>
+            <span>value <b>${number(deciding.value, 3)}</b>, limit <b>${number(deciding.limit, 3)}</b></span>
+          </p>
+        `}
       </div>
     `;
   };

@@ -107,11 +107,9 @@ export function MessageList({ messages, selected, chosen, follows, withChats, on
         </div>
       </div>
       ${messages.length === 0 && children}
-      ${
-        follows &&
-        scrollTop < end - SPARE &&
-        html`<button class="button latest" onClick=${() => scrollTo(end)}><${Icon} name="down" />Latest</button>`
-      }
+      ${follows && scrollTop < end - SPARE && html`
+        <button class="button latest" onClick=${() => scrollTo(end)}><${Icon} name="down" />Latest</button>
+      `}
     </div>
   `;
 }

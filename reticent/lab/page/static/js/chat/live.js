@@ -40,12 +40,9 @@ export function LiveChat({ params, change }) {
     <${Summary} messages=${messages} bot=${bot} params=${params}>
       ${back}<bdi class="title">${chat.title}</bdi>
       <a class="link" href=${link("tune", { chat: params.chat })}><${Icon} name="tune" />Tune this chat</a>
-      ${
-        isOwner &&
-        html`
+      ${isOwner && html`
         <a class="link" href=${link("try", { chat: params.chat })}><${Icon} name="try" />Try its settings</a>
-      `
-      }
+      `}
     <//>
     <${Conversation}
       messages=${messages}

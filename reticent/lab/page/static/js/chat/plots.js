@@ -1,6 +1,7 @@
 // A chat over time: its decisions, its state and the bot's share, with one cursor across them.
 
 import { dayNumber, minute, moment, percent, shortDate, time, words } from "../lib/format.js";
+import { Empty } from "../lib/parts.js";
 import { html, useMemo } from "../lib/view.js";
 import { Chart } from "./chart.js";
 import { nearest, useGestures } from "./gestures.js";
@@ -14,7 +15,16 @@ function timesOf(messages) {
   return messages.map(({ ts }) => (latest = Math.max(latest, ts)));
 }
 
-export function Plots({ messages, selected, title, params, change, onRange, onSelect }) {
+export function Plots(props) {
+  if (props.messages.length > 1) return html`<${Charts} ...${props} />`;
+  return html`
+    <section class="card plots">
+      <${Empty} icon="status" title="Nothing to plot yet">The state over time shows from the second message on.<//>
+    </section>
+  `;
+}
+
+function Charts({ messages, selected, title, params, change, onRange, onSelect }) {
   const xs = useMemo(() => (params.idle ? timesOf(messages) : messages.map((_, n) => n)), [messages, params.idle]);
   const decisions = useMemo(() => decisionLines(messages), [messages]);
   const shares = useMemo(() => shareLines(messages), [messages]);
@@ -62,12 +72,9 @@ export function Plots({ messages, selected, title, params, change, onRange, onSe
         <${Chart} xs=${xs} lines=${shares} range=${UNIT} />
         <${TimeAxis} messages=${messages} xs=${xs} />
         <i class="cursor" style=${{ "--at": share(at) }} />
-        ${
-          span &&
-          html`
+        ${span && html`
           <i class="brush" style=${{ "--at": share(Math.min(...span)), "--to": share(Math.max(...span)) }} />
-        `
-        }
+        `}
       </div>
     </section>
   `;
@@ -92,13 +99,12 @@ function Group({ title, names, messages, xs, at, alone, change, onSelect }) {
   return html`
     <div class="legend">
       <h3>${title}</h3>
-      ${
-        only &&
-        html`<span class="extremes">
-        <button class="link" onClick=${goTo(1)}>highest</button>
-        <button class="link" onClick=${goTo(-1)}>lowest</button>
-      </span>`
-      }
+      ${only && html`
+        <span class="extremes">
+          <button class="link" onClick=${goTo(1)}>highest</button>
+          <button class="link" onClick=${goTo(-1)}>lowest</button>
+        </span>
+      `}
       <p class="entries">${all.map(entry)}</p>
     </div>
     <${Chart} xs=${xs} lines=${lines} size=${only ? "tall" : ""} />

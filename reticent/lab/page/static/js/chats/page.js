@@ -33,14 +33,12 @@ export function ChatsPage({ params, change }) {
     <//>
     ${data?.indexing && html`<${Notice}>The log is still being read, so the figures will grow.<//>`}
     <section class="card">
-      ${
-        !data
-          ? html`<${Loading} error=${error} />`
-          : data.total
-            ? html`<${Table} chats=${data.chats} sort=${sort} order=${order} sortBy=${sortBy} />
-              <${Pager} offset=${offset} total=${data.total} change=${change} />`
-            : html`<${NoChats} q=${q} />`
-      }
+      ${!data && html`<${Loading} error=${error} />`}
+      ${data?.total === 0 && html`<${NoChats} q=${q} />`}
+      ${data?.total > 0 && html`
+        <${Table} chats=${data.chats} sort=${sort} order=${order} sortBy=${sortBy} />
+        <${Pager} offset=${offset} total=${data.total} change=${change} />
+      `}
     </section>
   `;
 }

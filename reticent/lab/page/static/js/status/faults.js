@@ -28,6 +28,7 @@ function Letter({ id, cause, record, truncated, topic, where, onChange }) {
   const { isOwner } = useSession();
   const [text, setText] = useState(record);
   const { busy, error, result, run } = useAction();
+  const edit = ({ target }) => setText(target.value);
   const retry = () =>
     run(() => post("dead/retry", { id, record: text === record ? undefined : text }).finally(onChange));
   return html`
@@ -35,19 +36,7 @@ function Letter({ id, cause, record, truncated, topic, where, onChange }) {
       <details>
         <summary>${cause} <span class="note">${topic} ${where}</span></summary>
         <div class="spaced">
-          ${
-            isOwner
-              ? html`
-                <textarea
-                  class="code"
-                  rows="4"
-                  aria-label="The record"
-                  value=${text}
-                  onInput=${({ target }) => setText(target.value)}
-                />
-              `
-              : html`<pre tabindex="0">${record}</pre>`
-          }
+          <textarea class="code" rows="4" aria-label="The record" readonly=${!isOwner} value=${text} onInput=${edit} />
           ${truncated && html`<p class="note">This is only the start of the record.</p>`}
           <${Problem} error=${error} />
           ${result && html`<${Notice} kind="good">It is back in the log.<//>`}

@@ -23,14 +23,11 @@ export function StatusPage() {
   const toggle = () => pausing.run(() => post("pause", { paused: !paused }).then(again));
   return html`
     <${Heading} title=${html`<i class="dot ${paused ? "warn" : isWell ? "good" : "bad"}" /> ${title}`} below=${below}>
-      ${
-        isOwner &&
-        html`
+      ${isOwner && html`
         <${Button} kind=${paused ? "primary" : ""} busy=${pausing.busy} onClick=${toggle}>
           ${paused ? "Resume" : "Pause in all chats"}
         <//>
-      `
-      }
+      `}
     <//>
     <${Problem} error=${pausing.error ?? (error?.status ? error : null)} />
     <div class="panels">

@@ -29,11 +29,8 @@ export function Advice({ correction, offersTraining }) {
   return html`
     ${advice && html`<p class="note">${advice}</p>`}
     ${isOwner && remedies.length > 0 && html`<div class="remedies">${remedies.map(remedy)}</div>`}
-    ${
-      isOwner &&
-      offersTraining &&
-      status === "learnable" &&
-      html`<a class="button primary" href=${link("teach", { retrain: 1 })}><${Icon} name="teach" />Retrain now</a>`
-    }
+    ${isOwner && offersTraining && status === "learnable" && html`
+      <a class="button primary" href=${link("teach", { retrain: 1 })}><${Icon} name="teach" />Retrain now</a>
+    `}
   `;
 }

@@ -24,20 +24,17 @@ export function Correcting({ message, onChange }) {
   const others = Object.keys(WANTS).filter((want) => want !== finalReason(message).action);
   return html`
     <section class="correcting" tabindex="-1" ref=${section} aria-label="Correction">
-      ${
-        correction
-          ? html`
-            <h3>
-              <b><${Icon} name="flag" /> It should have ${WANTS[correction.want]}</b>
-              ${isOwner && html`<button class="link" onClick=${correct(null)}>Withdraw</button>`}
-            </h3>
-            <${Review} key=${correction.ts} message=${message} />
-          `
-          : html`
-            <h3>Wrong? It should have…</h3>
-            <div class="buttons">${others.map(choice)}</div>
-          `
-      }
+      ${correction && html`
+        <h3>
+          <b><${Icon} name="flag" /> It should have ${WANTS[correction.want]}</b>
+          ${isOwner && html`<button class="link" onClick=${correct(null)}>Withdraw</button>`}
+        </h3>
+        <${Review} key=${correction.ts} message=${message} />
+      `}
+      ${!correction && html`
+        <h3>Wrong? It should have…</h3>
+        <div class="buttons">${others.map(choice)}</div>
+      `}
       <${Problem} error=${error} />
     </section>
   `;

@@ -29,35 +29,27 @@ export function TeachPage({ params, change }) {
     />
     <div class="tuning teaching">
       <div class="settings">
-        ${
-          isOwner &&
-          all?.length > 0 &&
-          html`
+        ${isOwner && all?.length > 0 && html`
           <${Training} corrections=${all} startsNow=${params.retrain} change=${change} onChange=${refresh} />
-        `
-        }
-        ${
-          !all
-            ? html`<div class="card"><${Loading} error=${corrections.error}>Replaying the corrected chats…<//></div>`
-            : all.length
-              ? html`<${Corrections} all=${all} onChange=${refresh} />`
-              : html`<${HowToStart} />`
-        }
+        `}
+        ${!all && html`
+          <div class="card"><${Loading} error=${corrections.error}>Replaying the corrected chats…<//></div>
+        `}
+        ${all?.length > 0 && html`<${Corrections} all=${all} onChange=${refresh} />`}
+        ${all?.length === 0 && html`<${HowToStart} />`}
       </div>
-      <aside>
-        <${Versions} ...${versions} onChange=${refresh} />
-        ${
-          !isLive &&
-          html`
-          <p class="note">
-            On a log file, corrections and weights last until the console stops. Export the corrections to keep them.
-          </p>
-        `
-        }
-      </aside>
+      <aside>${isLive ? html`<${Versions} ...${versions} onChange=${refresh} />` : html`<${OnFile} />`}</aside>
     </div>
   `;
 }
+
+const OnFile = () => html`
+  <${Panel} title="This is a log file">
+    <p class="note">
+      Corrections last until the console stops, so export them to keep them. Only a running bot can take new weights.
+    </p>
+  <//>
+`;
 
 const HowToStart = () => html`
   <${Panel} title="No corrections yet">
@@ -120,12 +112,9 @@ function Correction({ correction, onChange }) {
         <span class="badge ${want}">should have <b>${WANTS[want]}</b></span>
         <span><bdi>${title}</bdi> · ${from_chat && "by an admin, "}${ago(ts)}</span>
         <span class="end">
-          ${
-            text &&
-            html`
+          ${text && html`
             <button class="link" onClick=${() => run(() => download({ key, id: message }))}>Export</button>
-          `
-          }
+          `}
           ${isOwner && html`<button class="link" onClick=${withdraw}>Withdraw</button>`}
         </span>
       </p>

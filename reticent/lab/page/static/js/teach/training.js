@@ -2,13 +2,15 @@
 
 import { counted, number } from "../lib/format.js";
 import { Button, Figures, Notice, Panel, Problem } from "../lib/parts.js";
-import { post, useAction } from "../lib/server.js";
+import { post, useAction, useSession } from "../lib/server.js";
 import { html, useEffect } from "../lib/view.js";
 import { Flips } from "../tune/flips.js";
 
 export function Training({ corrections, startsNow, change, onChange }) {
   const [training, applying] = [useAction(), useAction()];
   const trained = !training.busy && training.result;
+  const { isLive } = useSession();
+  const canApply = isLive && trained?.id;
   const unlearned = corrections.filter(({ status }) => status === "learnable").length;
   function retrain() {
     applying.reset();
@@ -29,37 +31,28 @@ export function Training({ corrections, startsNow, change, onChange }) {
   const buttons = html`
     <div class="buttons">
       <${Button}
-        kind=${trained?.id || unlearned ? "primary" : ""}
+        kind=${canApply || unlearned ? "primary" : ""}
         busy=${training.busy || applying.busy}
-        onClick=${trained?.id ? () => applying.run(apply) : retrain}
+        onClick=${canApply ? () => applying.run(apply) : retrain}
       >
-        ${trained?.id ? "Use the new weights" : training.busy ? "Retraining…" : "Retrain"}
+        ${canApply ? "Use the new weights" : training.busy ? "Retraining…" : "Retrain"}
       <//>
-      ${trained?.id && html`<${Button} onClick=${training.reset}>Discard<//>`}
+      ${canApply && html`<${Button} onClick=${training.reset}>Discard<//>`}
     </div>
   `;
   const left = unlearned ? `${counted(unlearned, "correction")} to learn` : "Nothing is left to learn";
   return html`
     <${Panel}
-      title=${trained?.id ? "New weights are ready" : left}
-      about="Nothing changes until you use the new weights."
+      title=${canApply ? "New weights are ready" : left}
+      about=${isLive ? "Nothing changes until you use the new weights." : "This shows what a live bot would learn."}
       aside=${buttons}
     >
       <${Problem} error=${training.error ?? applying.error} />
-      ${
-        applying.result &&
-        html`
+      ${applying.result && html`
         <${Notice} kind="good"><b>The new weights are in force.</b> They decide from the next message on.<//>
-      `
-      }
-      ${
-        trained &&
-        (trained.id
-          ? html`
-        <${Result} ...${trained} />`
-          : html`<${Notice}>No correction here is one that a model can learn.<//>
-      `)
-      }
+      `}
+      ${trained?.id && html`<${Result} ...${trained} />`}
+      ${trained && !trained.id && html`<${Notice}>No correction here is one that a model can learn.<//>`}
     <//>
   `;
 }
@@ -72,10 +65,9 @@ function Result({ corrections, held, held_before, flips, flipped, messages, brok
   };
   return html`
     <div role="status"><${Figures} of=${figures} /></div>
-    ${
-      broken.length > 0 &&
-      html`<${Notice} kind="warn"><b>This would break:</b><ul>${broken.map((line) => html`<li>${line}</li>`)}</ul><//>`
-    }
+    ${broken.length > 0 && html`
+      <${Notice} kind="warn"><b>This would break:</b><ul>${broken.map((line) => html`<li>${line}</li>`)}</ul><//>
+    `}
     <${Flips}
       flips=${flips.map((flip) => ({ ...flip, id: flip.message, author: { name: flip.author } }))}
       total=${flipped}

@@ -16,26 +16,19 @@ export function Versions({ data, error, onChange }) {
         <b>${number ? `Version ${number}` : "As it came"}</b>
         <p class="note">${number ? `${counted(corrections, "correction")}, ${ago(ts)}` : "Before any correction"}</p>
       </div>
-      ${
-        number === current
-          ? html`<span class="tag good">in force</span>`
-          : isOwner &&
-            html`<${Button} kind="small" busy=${rollback.busy} onClick=${rollBackTo(number)}>
-            ${number < current ? "Roll back to this" : "Use this again"}
-          <//>`
-      }
+      ${number === current && html`<span class="tag good">in force</span>`}
+      ${number !== current && isOwner && html`
+        <${Button} kind="small" busy=${rollback.busy} onClick=${rollBackTo(number)}>
+          ${number < current ? "Roll back to this" : "Use this again"}
+        <//>
+      `}
     </li>
   `;
   return html`
     <${Panel} title="Weights" about="What the bot has learned about whom a message is for, and what it means.">
       <${Problem} error=${rollback.error} />
-      ${
-        data
-          ? html`
-        <ul class="ruled versions">${data.versions.map(version)}</ul>`
-          : html`<${Loading} error=${error} />
-      `
-      }
+      ${!data && html`<${Loading} error=${error} />`}
+      <ul class="ruled">${data?.versions.map(version)}</ul>
     <//>
   `;
 }

@@ -52,18 +52,14 @@ export function Composer({ trial, chosen, onChange }) {
       <${Problem} error=${error} />
       <div class="buttons" role="group" aria-label="Who speaks">
         ${CAST.slice(0, people).map(person)}
-        ${
-          people < CAST.length &&
-          html`
+        ${people < CAST.length && html`
           <button class="chip" aria-label="Add a person" onClick=${() => speakAs(CAST[people])}>+</button>
-        `
-        }
-        ${
-          chosen &&
-          html`<button class="chip" aria-pressed=${isReply} onClick=${() => setRepliesTo(isReply ? null : chosen.key)}>
-          <${Icon} name="reply" />reply to <bdi>${chosen.author.name}</bdi>
-        </button>`
-        }
+        `}
+        ${chosen && html`
+          <button class="chip" aria-pressed=${isReply} onClick=${() => setRepliesTo(isReply ? null : chosen.key)}>
+            <${Icon} name="reply" />reply to <bdi>${chosen.author.name}</bdi>
+          </button>
+        `}
         <span class="waits">Skip ${Object.entries(WAITS).map(wait)}</span>
       </div>
       <form onSubmit=${say}>

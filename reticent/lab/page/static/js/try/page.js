@@ -44,11 +44,9 @@ export function TryPage({ params, change }) {
       </div>
     <//>
     ${changed.length > 0 && html`<${Notice}>With changes that are not applied: <code>${changed.join(", ")}</code><//>`}
-    ${
-      params.trial
-        ? html`<${Trial} key=${params.trial} params=${params} change=${change} restart=${() => restart()} />`
-        : html`<${Loading} error=${error} />`
-    }
+    ${params.trial
+      ? html`<${Trial} key=${params.trial} params=${params} change=${change} restart=${() => restart()} />`
+      : html`<${Loading} error=${error} />`}
   `;
 }
 

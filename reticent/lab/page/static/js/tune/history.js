@@ -21,12 +21,10 @@ export function History({ revision, onChange }) {
     <li key=${number}>
       <p class="line">
         <span class="note">${ts ? ago(ts) : "at the start"}</span>
-        ${
-          current
-            ? html`<span class="tag good">in force</span>`
-            : isOwner &&
-              html`<${Button} kind="small" busy=${rollback.busy} onClick=${backTo(number)}>Roll back to this<//>`
-        }
+        ${current && html`<span class="tag good">in force</span>`}
+        ${!current && isOwner && html`
+          <${Button} kind="small" busy=${rollback.busy} onClick=${backTo(number)}>Roll back to this<//>
+        `}
       </p>
       <ul class="changes">${changes.slice(0, MOST_CHANGES).map(change)}</ul>
       ${changes.length > MOST_CHANGES && html`<p class="note">and ${changes.length - MOST_CHANGES} more</p>`}

@@ -51,27 +51,21 @@ export function TunePage({ params, change }) {
           <${Panel} key=${name} title=${capital(words(name))}>${settings.map(field)}<//>
         `,
         )}
-        ${
-          sections.size === 0 &&
-          html`
+        ${sections.size === 0 && html`
           <div class="card"><${Empty} icon="search" title="No setting fits">Try another word, or all sections.<//></div>
-        `
-        }
+        `}
       </div>
       <aside>
-        ${
-          isOwner &&
-          html`
-            <${Review}
-              chat=${params.chat}
-              set=${set}
-              settings=${data.settings}
-              revision=${data.revision}
-              preview=${preview}
-              onDone=${startAfresh}
-            />
-          `
-        }
+        ${isOwner && html`
+          <${Review}
+            chat=${params.chat}
+            set=${set}
+            settings=${data.settings}
+            revision=${data.revision}
+            preview=${preview}
+            onDone=${startAfresh}
+          />
+        `}
         ${isLive && html`<${History} revision=${data.revision} onChange=${startAfresh} />`}
       </aside>
     </div>

@@ -62,14 +62,11 @@ export function Review({ chat, set, settings, revision, preview, onDone }) {
         <${Problem} error=${error ?? applying.error} />
         ${flips ? html`<${Effect} ...${flips} />` : !error && html`<${Loading}>Replaying past decisions…<//>`}
         <div class="buttons">
-          ${
-            isLive &&
-            html`
+          ${isLive && html`
             <${Button} kind="primary" disabled=${!flips} busy=${applying.busy} onClick=${() => applying.run(apply)}>
               Apply to ${chat ? "this chat" : "all chats"}
             <//>
-          `
-          }
+          `}
           ${error && error.status !== 400 && html`<${Button} onClick=${preview.ask}>Replay again<//>`}
           <a class="button" href=${link("try", { chat, set: JSON.stringify(set) })}>Try it</a>
           <${Button} onClick=${onDone}>Discard<//>
