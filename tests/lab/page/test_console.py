@@ -1,15 +1,21 @@
 """The console in a real browser, against `reticent run` with a fake Telegram and a fake model server."""
 
+import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.console.conftest import on_file  # noqa: F401
+from tests.console.test_live import append
 from tests.support.browser import DESKTOP, PHONE, assert_readable, browser, tab  # noqa: F401
 from tests.support.deployed import Deployed, fetch
 from tests.support.fake_llm import FakeLlm
 from tests.support.fake_telegram import ADA, BO, GROUP, FakeTelegram
+from tests.support.lab import JOHNNY, said
 from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
@@ -171,6 +177,90 @@ def test_the_bot_is_paused_and_resumed(bot, page):
     assert_readable_at_both_widths(page)
     button(page, "Resume").click()
     expect(page.locator("h1")).to_have_text("The bot is running")
+
+
+def test_from_a_wrong_decision_to_a_retrained_bot_and_back(bot, page):
+    def decide_in_a_new_group():
+        go_to(page, "Chats")
+        say = bot.open_group(page, QUESTION)
+        expect(page.locator(".row.own")).to_be_visible()
+        say("Johnny, zorblat")
+        row(page, "zorblat").click()
+        return page.locator(".decision b").first
+
+    expect(decide_in_a_new_group()).not_to_have_text("Reaction")
+    button(page, "reacted").click()
+    page.get_by_role("link", name="Retrain now").click()
+    expect(page.locator(".teaching .figures")).to_contain_text("1 of 1")
+    assert_readable_at_both_widths(page)
+    button(page, "Use the new weights").click()
+    expect(page.locator(".corrections .tag")).to_have_text("holds")
+    with page.expect_download() as download:
+        button(page, "Export as scenarios").click()
+    assert "zorblat" in download.value.path().read_text()
+    expect(decide_in_a_new_group()).to_have_text("Reaction")
+
+    go_to(page, "Teach")
+    button(page, "Roll back to this").click()
+    expect(page.locator(".corrections .tag")).to_have_text("to learn")
+    button(page, "Withdraw").click()
+    expect(page.get_by_text("No corrections yet")).to_be_visible()
+    expect(decide_in_a_new_group()).not_to_have_text("Reaction")
+
+
+def test_a_send_in_doubt_and_a_dead_letter_are_listed_and_the_letter_is_mended(bot, page):
+    bot.telegram.fail("sendMessage", "drop")
+    bot.open_group(page, QUESTION)
+    expect(row(page, QUESTION).locator(".badge.bad")).to_have_text("unknown")
+    event = {"type": "message", "chat": "letters", "id": "1", "author": {"id": "u"}, "text": "a lost line"}
+    with ThreadPoolExecutor() as apart:  # the browser's driver has this thread's event loop
+        apart.submit(append, bot.deployed, ("letters", event)).result()
+    go_to(page, "Status")
+    page.locator("summary").click()
+    button(page, "Retry").click()
+    expect(page.get_by_role("alert")).to_contain_text("ts")
+    assert_readable_at_both_widths(page)
+    page.get_by_label("The record").fill(json.dumps(event | {"ts": 1}))
+    button(page, "Retry").click()
+    expect(page.get_by_role("heading", name="Dead letters none")).to_be_visible()
+    page.get_by_role("link", name="The group").click()
+    expect(page.locator("blockquote")).to_have_text(QUESTION)
+
+
+def test_the_inspector_follows_the_latest_message_but_not_under_the_pointer(bot, page):
+    say = bot.open_group(page, "the first line")
+    page.locator(".decision").hover()
+    say("the second line")
+    expect(page.locator(".row")).to_have_count(2)
+    expect(page.locator("blockquote")).to_have_text("the first line")
+    page.locator("h1").hover()
+    expect(page.locator("blockquote")).to_have_text("the second line")
+    row(page, "the first line").click()
+    button(page, "Follow the latest").click()
+    expect(page.locator("blockquote")).to_have_text("the second line")
+
+
+def test_on_a_file_a_correction_against_the_ceiling_leads_to_its_setting(on_file, tab):  # noqa: F811
+    strict = {"share.max": 0.3, "share.min_messages": 2}
+    talk = [said(n, 30 * n, f"Person{n}", f"Johnny, what is port {n}?") for n in range(4)]
+    tab.goto(str(on_file([JOHNNY | {"settings": JOHNNY["settings"] | strict}, *talk]).http.base_url))
+    expect(tab.get_by_role("navigation").get_by_role("link")).to_have_text(["Chats", "Teach", "Tune", "Try"])
+    tab.locator(".chats a").click()
+    row(tab, "silent · share").first.click()
+    button(tab, "answered").click()
+    tab.get_by_role("link", name="share.max").click()
+    expect(tab.locator(".field.changed")).to_contain_text("share.max")
+    expect(tab.locator(".flips .turn").first).to_have_text("silent · shareanswer · named")
+    expect(button(tab, "Apply")).to_have_count(0)
+
+
+def test_a_link_to_an_early_message_loads_what_it_needs(on_file, tab):  # noqa: F811
+    console = on_file([JOHNNY, *(said(n, n, "Ada", f"line {n}") for n in range(1010))])
+    tab.goto(f"{console.http.base_url}#chat?chat={quote(console.key())}")
+    expect(tab.locator(".earlier")).to_contain_text("the latest 1,000 messages")
+    tab.goto(tab.url + "&message=3")
+    expect(tab.locator("#selected-message .text")).to_have_text("line 3")
+    expect(tab.locator("output")).to_have_text("1,010 of 1,010 messages")
 
 
 def test_a_viewer_is_offered_nothing_that_writes(bot, tab):  # noqa: F811

@@ -21,7 +21,12 @@ export function Conversation({ messages, reasons, params, change, follows, withC
   const scope = useMemo(() => inRange(messages, params), [messages, from, to]);
   const { shown, counts } = useMemo(() => applyFilters(scope, params), [scope, action, reason, person, addressed, q]);
   const chosen = useMemo(() => messages.find(({ key }) => key === params.message), [messages, params.message]);
-  const selected = useMemo(() => chosen ?? firstOfInterest(shown, follows), [chosen, shown]);
+  // The inspector must not turn to a newer message under someone who is about to press a button in it.
+  const [held, hold] = useState(null);
+  const selected = useMemo(
+    () => chosen ?? (held && shown.find(({ key }) => key === held)) ?? firstOfInterest(shown, follows),
+    [chosen, held, shown],
+  );
   const isShown = useMemo(() => shown.includes(selected), [shown, selected]);
   const chat = (selected ?? scope[0])?.chat;
   const plotted = useMemo(() => (withChats ? scope.filter((each) => each.chat === chat) : scope), [scope, chat]);
@@ -78,6 +83,7 @@ export function Conversation({ messages, reasons, params, change, follows, withC
           selected=${selected}
           chosen=${follows && !chosen ? null : `${presses} ${isShown} ${selected?.key}`}
           follows=${follows}
+          onLatest=${() => change({ message: null })}
           withChats=${withChats}
           onSelect=${select}
         >
@@ -90,6 +96,9 @@ export function Conversation({ messages, reasons, params, change, follows, withC
         isOpen=${isOpen}
         onClose=${close}
         onSelect=${select}
+        onPointerEnter=${() => hold(selected?.key)}
+        onPointerLeave=${() => hold(null)}
+        onFocusIn=${() => chosen || change({ message: selected?.key })}
         notice=${!isShown ? hidden : params.message && !chosen && absent}
       >
         ${selected && details?.(selected)}

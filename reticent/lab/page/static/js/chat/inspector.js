@@ -11,7 +11,7 @@ const FEATURES = ["tone", "conflict", "uncertainty", "support", "risk", "low_val
 const SELDOM_NEAR = ["budget", "stale"];
 
 /** On a narrow screen it is a sheet over the list, which shows while `isOpen`. */
-export function Inspector({ message, isOpen, onClose, onSelect, notice, children }) {
+export function Inspector({ message, isOpen, onClose, onSelect, notice, children, ...listeners }) {
   const card = useRef();
   useLayoutEffect(() => card.current.scrollTo(0, 0), [message?.key]);
   const nothing = html`
@@ -23,6 +23,7 @@ export function Inspector({ message, isOpen, onClose, onSelect, notice, children
       aria-label="The selected message"
       ref=${card}
       tabindex="0"
+      ...${listeners}
     >
       <button class="icon-button dismiss" aria-label="Close" onClick=${onClose}><${Icon} name="close" /></button>
       ${message && notice}

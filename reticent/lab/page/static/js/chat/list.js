@@ -8,6 +8,7 @@ import { Row } from "./row.js";
 // In pixels, as in chat.css.
 const [BYLINE, LINE, DIVIDER, MARGINS, LETTER] = [38, 20, 34, 72, 7.4];
 const MOST_LINES = 3;
+const FOOT = 52; // room for the button that follows the latest
 const SPARE = 300; // drawn beyond each edge
 const STEP = 140; // a row that is further out of sight is brought to the middle
 const WIDE_LETTER = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
@@ -44,18 +45,25 @@ function rowAt(tops, y) {
  * The selected message comes into view whenever `chosen` changes. With `follows`, a list that is scrolled to its end
  * stays there as messages come. `children` show when it is empty.
  */
-export function MessageList({ messages, selected, chosen, follows, withChats, onSelect, children }) {
+export function MessageList({ messages, selected, chosen, follows, withChats, onSelect, onLatest, children }) {
   const list = useRef();
   const [scrollTop, setScrollTop] = useState(0);
   const { width, height } = useSize(list);
   const textWidth = Math.max(100, width - MARGINS);
   const tops = useMemo(() => topsOf(messages, textWidth), [messages, textWidth]);
   const place = useMemo(() => messages.indexOf(selected), [messages, selected]);
-  const end = Math.max(0, tops.at(-1) - height);
+  const total = tops.at(-1) + (follows ? FOOT : 0);
+  const end = Math.max(0, total - height);
   const scrollTo = (y) => {
     list.current.scrollTop = y;
     setScrollTop(list.current.scrollTop);
   };
+
+  function follow() {
+    list.current.focus();
+    scrollTo(end);
+    onLatest();
+  }
 
   const seen = useRef({});
   useLayoutEffect(() => {
@@ -102,13 +110,13 @@ export function MessageList({ messages, selected, chosen, follows, withChats, on
         aria-activedescendant=${inSight.includes(selected) ? "selected-message" : null}
         onScroll=${() => setScrollTop(list.current.scrollTop)}
       >
-        <div role="presentation" style=${{ height: `${tops.at(-1)}px` }}>
+        <div role="presentation" style=${{ height: `${total}px` }}>
           ${inSight.map((message, n) => row(message, first + n))}
         </div>
       </div>
       ${messages.length === 0 && children}
-      ${follows && scrollTop < end - SPARE && html`
-        <button class="button latest" onClick=${() => scrollTo(end)}><${Icon} name="down" />Latest</button>
+      ${follows && (chosen || scrollTop < end - SPARE) && html`
+        <button class="button latest" onClick=${follow}><${Icon} name="down" />Follow the latest</button>
       `}
     </div>
   `;

@@ -4,10 +4,11 @@ import { Answer } from "../chat/answer.js";
 import { Conversation } from "../chat/conversation.js";
 import { useFeed } from "../chat/feed.js";
 import { NO_FILTERS } from "../chat/filters.js";
+import { link } from "../lib/address.js";
 import { Button, Empty, Heading, Loading, Notice } from "../lib/parts.js";
 import { post, useAction, useSession } from "../lib/server.js";
 import { html, useEffect } from "../lib/view.js";
-import { changesIn } from "../tune/changes.js";
+import { changesIn, shownValue } from "../tune/changes.js";
 import { Composer } from "./composer.js";
 
 export function TryPage({ params, change }) {
@@ -29,7 +30,8 @@ export function TryPage({ params, change }) {
     params.chat && "It has the settings of the chat that you came from.",
     !can_reply && "No LLM is set, so it decides but writes no replies.",
   ];
-  const changed = Object.entries(set).map(([key, value]) => `${key} = ${JSON.stringify(value).slice(0, 60)}`);
+  const changed = Object.entries(set).map(([key, value]) => `${key} = ${shownValue(value)}`);
+  const back = link("tune", { chat: params.chat, set: params.set });
   return html`
     <${Heading} title="Try the bot" below=${about.filter(Boolean).join(" ")}>
       <div class="buttons">
@@ -43,7 +45,11 @@ export function TryPage({ params, change }) {
         <${Button} onClick=${() => restart()}>Start again<//>
       </div>
     <//>
-    ${changed.length > 0 && html`<${Notice}>With changes that are not applied: <code>${changed.join(", ")}</code><//>`}
+    ${changed.length > 0 && html`
+      <${Notice}>
+        With changes that are not applied: <code>${changed.join(", ")}</code>. <a href=${back}>Back to them</a>
+      <//>
+    `}
     ${params.trial
       ? html`<${Trial} key=${params.trial} params=${params} change=${change} restart=${() => restart()} />`
       : html`<${Loading} error=${error} />`}

@@ -40,17 +40,16 @@ export function TunePage({ params, change }) {
       onChange=${(value) => setOne(setting.key, value)}
     />
   `;
+  const section = ([name, settings]) => html`
+    <${Panel} key=${name} title=${capital(words(name))}>${settings.map(field)}<//>
+  `;
   const sections = Map.groupBy(data.settings.filter(isWanted(params, set)), ({ section }) => section);
   return html`
     <${Scope} chat=${params.chat} set=${params.set} />
     <div class="tuning">
       <div class="settings">
         <${Finder} settings=${data.settings} params=${params} change=${change} />
-        ${[...sections].map(
-          ([name, settings]) => html`
-          <${Panel} key=${name} title=${capital(words(name))}>${settings.map(field)}<//>
-        `,
-        )}
+        ${[...sections].map(section)}
         ${sections.size === 0 && html`
           <div class="card"><${Empty} icon="search" title="No setting fits">Try another word, or all sections.<//></div>
         `}
