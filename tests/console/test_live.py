@@ -1,6 +1,5 @@
 """The console of a real `reticent run`, on the embedded store and on Kafka. Each test has a chat of its own."""
 
-import asyncio
 import json
 from functools import partial
 from itertools import count
@@ -9,8 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 from reticent.console.server import serve_live
-from reticent.streams.drivers.factory import open_log
-from reticent.streams.log import Entry
 from reticent.streams.settings.file import load_settings
 from tests.support import fake_mcp
 from tests.support.console import ConsoleClient, served
@@ -64,15 +61,6 @@ def chat(live):
         return live.console.get("chat", key=key())["messages"]
 
     return SimpleNamespace(id=id, say=say, ask=ask, key=key, rows=rows)
-
-
-def append(bot, *records):
-    async def write():
-        log = await open_log(load_settings(bot.config).deployment)
-        await log.append([Entry("events", key, json.dumps(record).encode()) for key, record in records])
-        await log.close()
-
-    asyncio.run(write())
 
 
 def test_a_chat_is_followed_by_its_changes(live, chat):
@@ -144,7 +132,7 @@ def test_erased_words_appear_nowhere(live, chat):
     chat.ask("Johnny, which port does the mail server use?", user=BO, reply_to=int(asked["id"]))
     broken = {"type": "message", "id": asked["id"], "text": "payroll"}
     update = {"chat": {"id": chat.id}, "from": {"id": 1}, "caption": "payroll"}  # its letter has no key
-    append(live.bot, (key := chat.key(), broken), ("", update))
+    live.bot.append((key := chat.key(), broken), ("", update))
     wait_until(lambda: str(live.console.get("running")).count("payroll") == 2)
     cursor = live.console.get("chat", key=key)["cursor"]
     assert live.console.everything(key).count("payroll") > 5
@@ -177,7 +165,7 @@ def test_a_pause_holds_the_reply_and_shows_as_lag(live, chat):
 
 def test_a_dead_letter_is_corrected_and_sent_again(live):
     event = {"type": "message", "chat": "letters", "id": "1", "author": {"id": "u"}, "text": "a lost line"}
-    append(live.bot, ("letters", event))
+    live.bot.append(("letters", event))
     (letter,) = wait_until(lambda: [x for x in live.console.get("running")["dead"]["letters"] if "lost" in x["record"]])
     assert "ts" in live.console.post("dead/retry", 400, id=letter["id"])["error"]
     live.console.post("dead/retry", id=letter["id"], record=json.dumps(event | {"ts": 1}))

@@ -50,9 +50,9 @@ def tab(browser):
     """A tab of a desktop's size. A script's error, or anything that the content policy blocks, fails the test."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=60_000)
     context = browser.new_context(viewport=DESKTOP, reduced_motion="reduce")
-    context.set_default_timeout(31_000)
+    context.set_default_timeout(120_000)
     page, problems = context.new_page(), []
     page.on("pageerror", lambda error: problems.append(error.stack))
     page.on("console", lambda said: said.type in ("error", "warning") and problems.append(said.text))

@@ -6,10 +6,12 @@ with bot.running() as process:      # `reticent run`, ready on entry
 bot.command("export", "decisions").stdout
 """
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,9 @@ from typer.testing import CliRunner
 
 from reticent.cli import app
 from reticent.schemas.errors import ReticentError
+from reticent.streams.drivers.factory import open_log
+from reticent.streams.log import Entry
+from reticent.streams.settings.file import load_settings
 from reticent.streams.settings.template import toml_value
 from tests.support.ports import free_port
 from tests.support.waiting import wait_until
@@ -124,6 +129,17 @@ class Deployed:
             assert "Traceback" not in process.output, process.output
         finally:
             process.kill()
+
+    def append(self, *records):
+        """Puts pairs of a key and a record into the log as they are, unchecked."""
+
+        async def write():
+            log = await open_log(load_settings(self.config).deployment)
+            await log.append([Entry("events", key, json.dumps(record).encode()) for key, record in records])
+            await log.close()
+
+        with ThreadPoolExecutor() as apart:  # a browser's driver runs an event loop on this thread
+            apart.submit(asyncio.run, write()).result()
 
     def events(self, kind=None):
         return [event for event in self.command("export", "events").records if kind in (None, event["type"])]

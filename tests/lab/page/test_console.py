@@ -2,7 +2,6 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from urllib.parse import quote
 
@@ -10,7 +9,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.conftest import on_file  # noqa: F401
-from tests.console.test_live import append
 from tests.support.browser import DESKTOP, PHONE, assert_readable, browser, tab  # noqa: F401
 from tests.support.deployed import Deployed, fetch
 from tests.support.fake_llm import FakeLlm
@@ -213,8 +211,7 @@ def test_a_send_in_doubt_and_a_dead_letter_are_listed_and_the_letter_is_mended(b
     bot.open_group(page, QUESTION)
     expect(row(page, QUESTION).locator(".badge.bad")).to_have_text("unknown")
     event = {"type": "message", "chat": "letters", "id": "1", "author": {"id": "u"}, "text": "a lost line"}
-    with ThreadPoolExecutor() as apart:  # the browser's driver has this thread's event loop
-        apart.submit(append, bot.deployed, ("letters", event)).result()
+    bot.deployed.append(("letters", event))
     go_to(page, "Status")
     page.locator("summary").click()
     button(page, "Retry").click()

@@ -1,6 +1,6 @@
 // What went into an answer, and what became of it.
 
-import { cost, counted, duration, number, words } from "../lib/format.js";
+import { cost, counted, duration, listed, number, words } from "../lib/format.js";
 import { Loading } from "../lib/parts.js";
 import { useRoute } from "../lib/server.js";
 import { html } from "../lib/view.js";
@@ -54,11 +54,11 @@ function Details({ asked, isTrial }) {
 
 function Delivery({ outcome, asked, isTrial }) {
   const { status, reason, ts, calls = 0, input_tokens = 0, output_tokens = 0, cost: spent = 0 } = outcome;
-  const how = `${reason ? ` ${words(reason)},` : ""} after ${duration(Math.max(0, ts - asked.ts))}`;
+  const how = listed(reason && words(reason), duration(Math.max(0, ts - asked.ts)));
   return html`
     <dl class="facts">
       <dt>Delivery</dt>
-      <dd><${Status} status=${isTrial && status === "delivered" ? "shown here only" : status} />${how}</dd>
+      <dd><${Status} status=${isTrial && status === "delivered" ? "not sent" : status} /> ${how}</dd>
       <dt>Model</dt>
       <dd>${counted(calls, "call")}, ${number(input_tokens)} tokens in, ${number(output_tokens)} out</dd>
       <dt>Cost</dt>

@@ -51,13 +51,13 @@ const signed = (value) => `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
 const figures = ({ value, limit }) => `${number(value, 3)} / ${number(limit, 3)}`;
 
 function Decision({ message }) {
-  const { reason, then, waited } = message;
+  const { reason, then, waited, emoji } = message;
   const step = (each, checks, lead) => {
     const deciding = checks.find(({ holds, setting, value }) => holds && setting && value !== null);
     return html`
       <div class="decision ${each.action}">
         <h2>${lead}<b>${capital(each.action)}</b> <span>${each.layer} · ${words(each.name)}</span></h2>
-        <p>${each.meaning}</p>
+        <p>${each.meaning}${each === reason && emoji && ` It gets ${emoji}.`}</p>
         ${deciding && html`
           <p class="deciding">
             <code>${deciding.setting}</code>

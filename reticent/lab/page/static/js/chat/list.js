@@ -1,25 +1,16 @@
 // The list of messages. Only the rows in sight exist, so its length does not matter.
 
-import { clamp, dayNumber, longDate } from "../lib/format.js";
+import { dayNumber, longDate } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { html, useLayoutEffect, useMemo, useRef, useSize, useState } from "../lib/view.js";
 import { Row } from "./row.js";
+import { linesOf } from "./wrapping.js";
 
 // In pixels, as in chat.css.
-const [BYLINE, LINE, DIVIDER, MARGINS, LETTER] = [38, 20, 34, 72, 7.4];
-const MOST_LINES = 3;
+const [BYLINE, LINE, DIVIDER, MARGINS] = [38, 20, 34, 72];
 const FOOT = 52; // room for the button that follows the latest
 const SPARE = 300; // drawn beyond each edge
 const STEP = 140; // a row that is further out of sight is brought to the middle
-const WIDE_LETTER = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}]/u;
-const CYRILLIC = /\p{sc=Cyrillic}/u;
-
-/** An estimate, to which the row is then cut, since measuring every row would take seconds. */
-function linesOf({ text }, width) {
-  if (text.length * LETTER * 2 < width) return 1;
-  const letter = LETTER * (WIDE_LETTER.test(text) ? 1.9 : CYRILLIC.test(text) ? 1.12 : 1);
-  return clamp(Math.ceil((text.length * letter) / width), 1, MOST_LINES);
-}
 
 const opensDay = (messages, n) => n === 0 || dayNumber(messages[n].ts) !== dayNumber(messages[n - 1].ts);
 

@@ -1,7 +1,7 @@
 // One chat, as it happens.
 
 import { link } from "../lib/address.js";
-import { counted } from "../lib/format.js";
+import { counted, titleOf } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { Button, Empty, Loading } from "../lib/parts.js";
 import { useSession } from "../lib/server.js";
@@ -38,7 +38,7 @@ export function LiveChat({ params, change }) {
   `;
   return html`
     <${Summary} messages=${messages} bot=${bot} params=${params}>
-      ${back}<bdi class="title">${chat.title}</bdi>
+      ${back}<bdi class="title">${titleOf(chat)}</bdi>
       <a class="link" href=${link("tune", { chat: params.chat })}><${Icon} name="tune" />Tune this chat</a>
       ${isOwner && html`
         <a class="link" href=${link("try", { chat: params.chat })}><${Icon} name="try" />Try its settings</a>

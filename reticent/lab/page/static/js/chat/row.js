@@ -65,7 +65,8 @@ function Verdict({ message }) {
   const { reason, then, waited, emoji } = message;
   if (isOwn(message)) return html`<span class="verdict">the bot</span>`;
   if (reason.name === "not_addressed") return html`<span class="verdict">not for the bot</span>`;
-  if (!then) return html`<span class="verdict"><${Badge} reason=${reason} detail=${emoji ?? undefined} /></span>`;
+  const detail = (reason.action === "reaction" && emoji) || words(reason.name);
+  if (!then) return html`<span class="verdict"><${Badge} reason=${reason} detail=${detail} /></span>`;
   return html`
     <span class="verdict">
       <span class="badge pending" title=${reason.meaning}>${words(reason.name)}</span>

@@ -31,10 +31,13 @@ export function Summary({ messages, bot, params, children }) {
     "the bot's share": percent(answers / (heard + answers || 1)),
     "mean wait": duration(waits / (answers || 1)),
   };
+  const hint = bot === "" && !answers && "The bot has no name here. On a log file, choose who plays it with --bot.";
   const title = html`
     <bdi>${bot || "The bot"}</bdi> heard ${counted(heard, "message")} and <em>answered ${number(answers)}</em>.
   `;
   return html`
-    <${Heading} above=${html`${children}<span>${days}</span>`} title=${title}><${Figures} of=${figures} /><//>
+    <${Heading} above=${html`${children}<span>${days}</span>`} title=${title} below=${hint}>
+      <${Figures} of=${figures} />
+    <//>
   `;
 }

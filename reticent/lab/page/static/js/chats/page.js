@@ -1,7 +1,7 @@
 // All chats, a page at a time. The server searches and sorts them.
 
 import { link } from "../lib/address.js";
-import { ago, cost, counted, listed, number, percent } from "../lib/format.js";
+import { ago, cost, counted, listed, number, percent, titleOf } from "../lib/format.js";
 import { Avatar, Empty, Heading, Loading, Notice, Search } from "../lib/parts.js";
 import { useRoute, useSession } from "../lib/server.js";
 import { html } from "../lib/view.js";
@@ -53,10 +53,10 @@ function Table({ chats, sort, order, sortBy }) {
     <tr key=${chat.key}>
       <th scope="row">
         <a href=${link("chat", { chat: chat.key })}>
-          <${Avatar} name=${chat.title} id=${chat.chat} />
+          <${Avatar} name=${titleOf(chat)} id=${chat.chat} />
           <span>
-            <bdi>${chat.title}</bdi>
-            <small>${listed(chat.private && "private", chat.source, chat.title !== chat.chat && chat.chat)}</small>
+            <bdi>${titleOf(chat)}</bdi>
+            <small>${listed(chat.private && "private", chat.source, titleOf(chat) !== chat.chat && chat.chat)}</small>
           </span>
         </a>
       </th>

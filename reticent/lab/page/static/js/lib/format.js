@@ -6,6 +6,7 @@ export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ?
 export const words = (name) => name.replace("pseudo_", "").replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const listed = (...parts) => parts.filter(Boolean).join(" · ");
+export const titleOf = ({ title, chat, key }) => title || chat || key;
 export const cost = (amount) => number(amount, amount < 1 ? 4 : 2);
 
 /** With a decimal near either end, where rounding would say "none" or "all". */

@@ -51,7 +51,7 @@ export function UnknownSends({ total, sends }) {
   const send = ({ key, title, message, kind, ts, reason = "", tools = [] }) => html`
     <li class="line">
       <span>
-        <a href=${linkToMessage(key, message)}><bdi>${title}</bdi></a> ${listed(kind, words(reason), ...tools)}
+        <a href=${linkToMessage(key, message)}><bdi>${title || key}</bdi></a> ${listed(kind, words(reason), ...tools)}
       </span>
       <span class="note">${ago(ts)}</span>
     </li>

@@ -1,7 +1,7 @@
 // The corrections, retraining on them, and the weights that came of it.
 
 import { link } from "../lib/address.js";
-import { ago, counted, number } from "../lib/format.js";
+import { ago, counted, number, titleOf } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { Button, Heading, Loading, Panel, Problem } from "../lib/parts.js";
 import { get, post, useAction, useRoute, useSession } from "../lib/server.js";
@@ -87,7 +87,7 @@ function Corrections({ all, onChange }) {
   return html`
     <${Panel}
       title=${counted(all.length, "correction")}
-      about="Today ${number(holding)} would be decided rightly."
+      about="With the weights in force, ${number(holding)} would be decided rightly."
       aside=${exporting}
     >
       <${Problem} error=${error} />
@@ -98,7 +98,7 @@ function Corrections({ all, onChange }) {
 }
 
 function Correction({ correction, onChange }) {
-  const { key, title, message, author, text, want, was, status, ts, from_chat } = correction;
+  const { key, message, author, text, want, was, status, ts, from_chat } = correction;
   const { isOwner } = useSession();
   const { error, run } = useAction();
   const withdraw = () => run(() => post("corrections", { key, id: message, want: null }).then(onChange));
@@ -110,7 +110,7 @@ function Correction({ correction, onChange }) {
       <p class="turn">
         ${was && html`<${Verdict} of=${was} /><${Icon} name="arrow" />`}
         <span class="badge ${want}">should have <b>${WANTS[want]}</b></span>
-        <span><bdi>${title}</bdi> · ${from_chat && "by an admin, "}${ago(ts)}</span>
+        <span><bdi>${titleOf(correction)}</bdi> · ${from_chat && "by an admin, "}${ago(ts)}</span>
         <span class="end">
           ${text && html`
             <button class="link" onClick=${() => run(() => download({ key, id: message }))}>Export</button>

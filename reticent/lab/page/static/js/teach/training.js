@@ -59,7 +59,7 @@ export function Training({ corrections, startsNow, change, onChange }) {
 
 function Result({ corrections, held, held_before, flips, flipped, messages, broken }) {
   const figures = {
-    [`corrections hold (now ${number(held_before)})`]: `${number(held)} of ${number(corrections.length)}`,
+    [`corrections would hold; ${number(held_before)} do now`]: `${number(held)} of ${number(corrections.length)}`,
     "other decisions flip": `${number(flipped)} of ${number(messages)}`,
     "would break": number(broken.length),
   };

@@ -12,9 +12,12 @@ const ORIGINS = {
   event: "set in the chat",
 };
 
+/** A matrix, with a line for each row. */
+const rowsOf = (value) => JSON.stringify(value).replaceAll("],[", "],\n [");
+
 function textOf(type, value) {
   if (type === "list") return value.join?.("\n") ?? String(value);
-  return type === "json" && typeof value !== "string" ? JSON.stringify(value) : String(value);
+  return type === "json" && typeof value !== "string" ? rowsOf(value) : String(value);
 }
 
 function valueOf(type, text) {
@@ -98,8 +101,9 @@ function Control({ setting, value, isLong, propose, shared }) {
     propose(valueOf(type, target.value));
   }
   const common = { value: text, onInput, title: takes, ...shared };
-  if (isLong) return html`<textarea rows="5" ...${common} />`;
-  if (type === "list" || type === "json")
-    return html`<textarea class=${type === "json" ? "code" : ""} rows="2" ...${common} />`;
+  if (isLong || type === "list" || type === "json") {
+    const rows = isLong ? 6 : Math.min(8, text.split("\n").length + (type === "list"));
+    return html`<textarea class=${type === "json" ? "code" : ""} rows=${rows} ...${common} />`;
+  }
   return html`<input inputmode=${type === "text" ? "text" : "decimal"} autocomplete="off" ...${common} />`;
 }

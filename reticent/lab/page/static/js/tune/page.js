@@ -1,7 +1,7 @@
 // Settings and persona, for all chats or for one.
 
 import { link } from "../lib/address.js";
-import { capital, words } from "../lib/format.js";
+import { capital, titleOf, words } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { Empty, Heading, Loading, Panel, Search } from "../lib/parts.js";
 import { useRoute, useSession } from "../lib/server.js";
@@ -41,7 +41,7 @@ export function TunePage({ params, change }) {
     />
   `;
   const section = ([name, settings]) => html`
-    <${Panel} key=${name} title=${capital(words(name))}>${settings.map(field)}<//>
+    <${Panel} key=${name} title=${capital(words(name)) || "General"}>${settings.map(field)}<//>
   `;
   const sections = Map.groupBy(data.settings.filter(isWanted(params, set)), ({ section }) => section);
   return html`
@@ -91,14 +91,14 @@ function OneChat({ chat, set }) {
   return html`
     <${Heading}
       above=${html`<a class="link" href=${link("chat", { chat })}><${Icon} name="back" />The chat</a>`}
-      title=${html`Settings for <bdi>${data?.chat.title ?? "one chat"}</bdi>`}
+      title=${html`Settings for <bdi>${data ? titleOf(data.chat) : "one chat"}</bdi>`}
       below=${html`They override those <a href=${link("tune", { set })}>for all chats</a>.`}
     />
   `;
 }
 
 function Finder({ settings, params, change }) {
-  const sections = [...new Set(settings.map(({ section }) => section))];
+  const sections = [...new Set(settings.map(({ section }) => section))].filter(Boolean);
   return html`
     <div class="buttons">
       <${Search} label="Search settings" value=${params.q} onChange=${(q) => change({ q })} />
