@@ -172,6 +172,7 @@ def test_the_bot_is_paused_and_resumed(bot, page):
     expect(page.locator(".panels")).to_contain_text("telegramconnected")
     button(page, "Pause").click()
     expect(page.locator("h1")).to_have_text("The bot is paused")
+    expect(page.locator(".standing")).to_contain_text("Paused")
     assert_readable_at_both_widths(page)
     button(page, "Resume").click()
     expect(page.locator("h1")).to_have_text("The bot is running")
@@ -251,6 +252,13 @@ def test_on_a_file_a_correction_against_the_ceiling_leads_to_its_setting(on_file
     expect(button(tab, "Apply")).to_have_count(0)
 
 
+def test_many_chats_come_a_page_at_a_time(on_file, tab):  # noqa: F811
+    tab.goto(str(on_file([said(1, n, "Ada", "hello", chat=f"room{n}") for n in range(52)]).http.base_url))
+    button(tab, "Next").click()
+    expect(tab.locator(".chats bdi")).to_have_text(["room1", "room0"])
+    expect(tab.locator("output")).to_have_text("51 to 52 of 52 chats")
+
+
 def test_a_link_to_an_early_message_loads_what_it_needs(on_file, tab):  # noqa: F811
     console = on_file([JOHNNY, *(said(n, n, "Ada", f"line {n}") for n in range(1010))])
     tab.goto(f"{console.http.base_url}#chat?chat={quote(console.key())}")
@@ -276,6 +284,7 @@ def test_a_viewer_is_offered_nothing_that_writes(bot, tab):  # noqa: F811
     go_to(tab, "Status")
     expect(tab.locator("h1")).to_have_text("The bot is running")
     expect(tab.locator("main button")).to_have_count(0)
+    assert_readable_at_both_widths(tab)
     button(tab, "Sign out").click()
     expect(tab.get_by_label("Token")).to_be_visible()
 

@@ -6,11 +6,12 @@ import { link, useAddress } from "./lib/address.js";
 import { showUtc } from "./lib/format.js";
 import { Icon } from "./lib/icons.js";
 import { Loading } from "./lib/parts.js";
-import { Session, hasToken, setToken, useConnection, useRoute } from "./lib/server.js";
+import { Session, useConnection, useRoute } from "./lib/server.js";
 import { startTheme } from "./lib/theme.js";
 import { html, render, useEffect, useMemo, useRef } from "./lib/view.js";
 import { TopBar } from "./shell/frame.js";
 import { SignIn } from "./shell/sign-in.js";
+import { Standing } from "./shell/standing.js";
 import { StatusPage } from "./status/page.js";
 import { TeachPage } from "./teach/page.js";
 import { TryPage } from "./try/page.js";
@@ -69,19 +70,6 @@ function Pages({ session, isLost }) {
     <main class=${isFull ? "full" : ""} tabindex="-1" ref=${main}>
       <${View} key=${`${name} ${params.chat}`} params=${params} change=${change} />
     </main>
-  `;
-}
-
-function Standing({ session, isLost }) {
-  const [kind, text] = isLost ? ["bad", "Offline"] : session.isLive ? ["good", "Live"] : ["plain", "A log file"];
-  function signOut() {
-    setToken(null);
-    location.reload();
-  }
-  return html`
-    ${!session.isOwner && html`<span class="tag plain"><${Icon} name="lock" />View only</span>`}
-    <span class="tag ${kind}" title=${session.title}><i class="dot" />${text}</span>
-    ${hasToken() && html`<button class="link" onClick=${signOut}>Sign out</button>`}
   `;
 }
 
