@@ -4,6 +4,7 @@ DATA is the folder that training/README.md describes. Each retraining is the rea
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -48,14 +49,15 @@ def first_wrong(log: Labelled, moments: dict[MessageKey, Moment]) -> dict[Messag
     return dict(list(wrong.items())[:CORRECTIONS])
 
 
-def retrained(events: list[Event], wanted: dict[MessageKey, Want], folder: Path) -> tuple[Models, float]:
+def retrained(events: list[Event], wanted: dict[MessageKey, Want], folder: Path) -> tuple[Models, str]:
     source = next(event.source for event in events if isinstance(event, Message))
     fixes = [Correction(source=source, chat=chat, ts=0, message=id, want=want) for (chat, id), want in wanted.items()]
     (folder / "log.jsonl").write_bytes(encode_lines([*events, *fixes]))
     command = [sys.executable, "-m", "reticent", "retrain", "log.jsonl", "--out", "models", "--force"]
-    began = time.monotonic()
+    began, used = time.monotonic(), os.times().children_user
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    return load_models(str(folder / "models")), time.monotonic() - began
+    took = f"{time.monotonic() - began:.1f} s ({os.times().children_user - used:.1f} s of CPU)"
+    return load_models(str(folder / "models")), took
 
 
 def reworded(events: list[Event], wanted: dict[MessageKey, Want]) -> tuple[list[Event], dict[MessageKey, Want]]:
@@ -78,13 +80,13 @@ def right(moments: dict[MessageKey, Moment], wanted: dict[MessageKey, Want]) -> 
 def measure(title: str, log: Labelled, wanted: dict[MessageKey, Want], untouched: Untouched) -> None:
     shipped = load_models()
     with TemporaryDirectory() as folder:
-        models, seconds = retrained(log.events, wanted, Path(folder))
+        models, took = retrained(log.events, wanted, Path(folder))
     before, after = decided(log.events, shipped), decided(log.events, models)
     unmet = Counter(after[key].decision.reason.value for key, want in wanted.items() if not after[key].ends_as(want))
     flips = sum(before[key].decision.action != after[key].decision.action for key in before.keys() - wanted.keys())
     other_words, other_wanted = reworded(log.events, wanted)
     was, now = (right(decided(other_words, each), other_wanted) for each in (shipped, models))
-    print(f"\n{title}: {len(before):,} messages, retrained in {seconds:.1f} s")
+    print(f"\n{title}: {len(before):,} messages, retrained in {took}")
     print(f"  corrections that hold: {right(before, wanted)} -> {right(after, wanted)} of {len(wanted)} {dict(unmet)}")
     print(f"  reworded forms that are right: {was} -> {now} of {len(other_wanted)}")
     print(f"  other decisions that flip: {flips}")

@@ -45,9 +45,22 @@ class Replayed:
         return [*self._points[place].opening, self.chat.events[place]]
 
     def surroundings(self, message: str) -> list[Event]:
-        place = self._places[message]
-        start = max(place - _LEAD_IN, 0)
-        return [*self._points[start].opening, *self.chat.events[start : place + _LEAD_OUT]]
+        return self._around(self._places[message], self._places[message])
+
+    def cropped(self) -> Chat:
+        """The chat from shortly before its first corrected message until shortly after its last."""
+        places = self._places.values()
+        if not places:
+            return self.chat._replace(events=[])
+        return self.chat._replace(events=self._around(min(places), max(places)))
+
+    def as_logged(self, setup: Setup) -> "Replayed":
+        """The same chat with the settings and weights that it had at each time."""
+        configurations = [event for event in self.chat.events if isinstance(event, Configuration)] or [Configuration()]
+        is_same = self.setup.overlay.forced == setup.overlay.forced and all(
+            each.weights == self.setup.overlay.weights for each in configurations
+        )
+        return self if is_same else Replayed(self.chat, setup)
 
     def case(self, message: str) -> Case | None:
         """None if the log lacks the message, or a decision on it."""
@@ -65,6 +78,10 @@ class Replayed:
         folded = Replay(*self.setup, traces=True).fold(Batch(scene, range(len(scene)), (), "event"))
         trace = next((trace for trace in folded.traces if trace.message == moment.message.id), None)
         return case._replace(moment=moment._replace(checks=trace.checks, judgment=trace.judgment)) if trace else case
+
+    def _around(self, first: int, last: int) -> list[Event]:
+        start = max(first - _LEAD_IN, 0)
+        return [*self._points[start].opening, *self.chat.events[start : last + _LEAD_OUT]]
 
     def _run(self) -> None:
         events, places = self.chat.events, self._places.values()

@@ -14,7 +14,7 @@ from reticent.lab.training.teaching.lessons import lesson
 from reticent.lab.training.teaching.reading import Chat, read
 from reticent.lab.training.teaching.replaying import Replayed, as_of_today
 from reticent.lab.training.teaching.results import Flip, Retrained, Verdict
-from reticent.lab.training.teaching.review import newest_first, reviewed, teachable
+from reticent.lab.training.teaching.review import has_corrections, newest_first, reviewed, teachable
 from reticent.processors.engine import Models
 from reticent.schemas import ids
 from reticent.schemas.events import Correction
@@ -44,9 +44,10 @@ def retrain(
     before = [Replayed(chat, as_of_today(chat, setup, in_force)) for chat in chats]
     weights, after = _train(before, setup.models, in_force, fresh)
 
-    found = [each for new in after if new.chat.corrections for each in reviewed(Replayed(new.chat, setup), new)]
+    pairs = list(zip(before, after, strict=True))
+    found = [each for old, new in pairs if has_corrections(old.chat) for each in reviewed(old.as_logged(setup), new)]
     held_before, held = _held(before), _held(after)
-    flips = sorted((flip for pair in zip(before, after, strict=True) for flip in _flips(*pair)), key=lambda f: f.ts)
+    flips = sorted((flip for pair in pairs for flip in _flips(*pair)), key=lambda f: f.ts)
     broken = [f"the correction of #{plain(id)} in {plain(chat)}" for _, chat, id in sorted(held_before - held)]
     old = setup.deployed(configuration)
     new = old.changed(weights=weights or in_force)
@@ -79,17 +80,14 @@ def _train(
         return None, before
 
     trainer = Trainer(base, in_force if dropped else Weights(), before)
-    after = before
+    trials = before
+    parts = [(each.cropped(), each.setup) for each in before if has_corrections(each.chat)]
     for _ in range(_ROUNDS):
-        weights = trainer.fit(after, in_force.number, taught | dropped)
-        after = [_under(each, weights) if each.chat.corrections else each for each in after]
-        if not any(_unlearned(after)):
+        weights = trainer.fit(trials, in_force.number, taught | dropped)
+        trials = [Replayed(part, setup.changed(weights=weights)) for part, setup in parts]
+        if not any(_unlearned(trials)):
             break
-    return weights, [each if each.chat.corrections else _under(each, weights) for each in after]
-
-
-def _under(replayed: Replayed, weights: Weights) -> Replayed:
-    return Replayed(replayed.chat, replayed.setup.changed(weights=weights))
+    return weights, [Replayed(each.chat, each.setup.changed(weights=weights)) for each in before]
 
 
 def _checksum(chat: Chat, message: str) -> bytes:

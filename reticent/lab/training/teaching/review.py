@@ -40,7 +40,8 @@ def corrections(
     chats, in_force = read(source, setup, extra, only)
     found: list[Reviewed] = []
     for chat in filter(has_corrections, chats):
-        found += reviewed(Replayed(chat, setup), Replayed(chat, as_of_today(chat, setup, in_force.weights)))
+        today = Replayed(chat, as_of_today(chat, setup, in_force.weights))
+        found += reviewed(today.as_logged(setup), today)
     return newest_first(found)
 
 

@@ -36,6 +36,8 @@ class Trainer:
         network = kinds.taught(start.addressing, self._bounds.values())
         seen = _lessons(replays, start._replace(addressing=network) if is_first else None)
         self._judged += [found.addressing for found in seen if found.addressing and (is_first or not found.is_known)]
+        if is_first and self._bounds:  # also as they read without the taught phrases, as other words for them will
+            self._judged += [found.addressing for found in _lessons(replays, start) if found.addressing]
         if self._judged:
             corrections = NO_CORRECTIONS._replace(judged=self._judged, others=self._others)
             network = addressing.adapt(network, corrections=corrections)
