@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import chats, latency, load, local, million, on_kafka, pipeline
+from benchmarks.speed import chats, latency, load, local, million, peers, pipeline
 from benchmarks.speed.report import HEAD
 from tests.support.kafka import Broker
 
@@ -23,7 +23,7 @@ SMALL = Size(events=20_000, chats=10_000, rounds=1, latency_seconds=3)
 LOCAL = {"fold": local.fold_alone, "replay": local.replay, "memory": local.memory, "embedded": local.embedded}
 LOCAL["pipeline"] = pipeline.embedded
 ON_KAFKA = {
-    "peers": on_kafka.against_peers,
+    "peers": peers.against_peers,
     "chats": chats.many_chats,
     "latency": latency.workers_and_latency,
     "million": million.one_worker,

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from benchmarks.speed import load, peers
-from benchmarks.speed.arena import race
+from benchmarks.speed import load
 from benchmarks.speed.report import at_least, at_most, figure
+from benchmarks.speed.worker import fold_backlog
 from reticent.schemas.codec import encode, encode_state
 from reticent.schemas.deployment import Deployment, Kafka, Storage
 from reticent.schemas.events import Tick
@@ -161,5 +161,5 @@ def embedded(size, folder):
         await log.close()
 
     asyncio.run(fill())
-    timing = race(peers.reticent, deployment, len(events) + 1)
-    yield figure("Embedded, events a second", f"{timing.per_second:,.0f} ({timing.per_cpu_second:,.0f} a CPU second)")
+    folded, cpu, wall = fold_backlog(deployment, len(events)).between()
+    yield figure("Embedded, events a second", f"{folded / wall:,.0f} ({folded / cpu:,.0f} a CPU second)")

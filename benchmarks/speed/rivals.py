@@ -1,6 +1,6 @@
-"""The same fold in other frameworks, each in the fastest form that its documentation offers.
+"""The same fold in a bare loop, and in other frameworks, each in the fastest form that its documentation offers.
 
-Each reads `<prefix>.events`, writes the decisions, prompts and responses, and keeps its chats' states in Kafka.
+Each reads `<prefix>.events`, writes the decisions, prompts and responses. The frameworks keep states in Kafka.
 """
 
 import asyncio
@@ -8,6 +8,7 @@ import tempfile
 
 import faust
 import uvloop
+from confluent_kafka import Consumer, Producer
 from quixstreams import Application
 from quixstreams.models import Serializer, TopicConfig
 from quixstreams.sinks import BatchingSink
@@ -23,7 +24,7 @@ def _changed(engine, events):
     return {event.key: engine.chats[event.key] for event in events if type(event) is not Configuration}
 
 
-def faust_streaming(deployment, meter):
+def faust_streaming(deployment, tally):
     """Raw bytes, `take`, a table of decoded states that is written once a batch, a lingering producer and uvloop."""
 
     class States(faust.Codec):
@@ -54,19 +55,19 @@ def faust_streaming(deployment, meter):
 
         @app.agent(app.topic(f"{kafka.prefix}.events"))
         async def fold(stream):
-            stream.add_processor(lambda raw: meter.start() or raw)
+            stream.add_processor(lambda raw: tally.begin() or raw)
             async for batch in stream.take(BATCH, within=1):
                 events = [decode_event(raw) for raw in batch]
                 for output in engine.fold(events):
                     await topics[type(output)].send(key=output.key, value=encode(output))
                 table.update(_changed(engine, events))
-                meter.add(len(batch))
+                tally.add(len(batch))
 
         await app.start()
-        while not meter.done:
+        while not tally.done:
             await asyncio.sleep(0.02)
         await app.producer.flush()
-        meter.finish()
+        tally.finish()
         await app.stop()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -84,18 +85,18 @@ def _quix(kafka, folder, **options):
     return app, app.dataframe(app.topic(f"{kafka.prefix}.events", value_deserializer="bytes"))
 
 
-def quix_streams(deployment, meter):
+def quix_streams(deployment, tally):
     """Exactly once, with its own state store. That takes one event at a time, so decoded states are kept beside it."""
     kafka, engine = deployment.kafka, new_engine()
 
     def fold(raw, state):
-        meter.start()
+        tally.begin()
         event = decode_event(raw)
         outputs = engine.fold([event])
         for changed in _changed(engine, [event]).values():
             state.set_bytes("chat", encode_state(changed))
-        meter.add(1)
-        if meter.done:
+        tally.add(1)
+        if tally.done:
             app.stop()
         return outputs
 
@@ -104,10 +105,10 @@ def quix_streams(deployment, meter):
         topics = {k: app.topic(f"{kafka.prefix}.{name}", value_serializer=Records()) for k, name in TOPIC_OF.items()}
         frame.apply(fold, stateful=True, expand=True).to_topic(lambda output, *_: topics[type(output)])
         app.run()
-        meter.finish()
+        tally.finish()
 
 
-def quix_streams_with_a_sink(deployment, meter):
+def quix_streams_with_a_sink(deployment, tally):
     """Its one way to a batch. A sink has no transaction and no state store, so this one writes the states itself."""
     kafka, engine = deployment.kafka, new_engine()
 
@@ -120,14 +121,34 @@ def quix_streams_with_a_sink(deployment, meter):
             for key, state in _changed(engine, events).items():
                 producer.produce(states.name, encode_state(state), key, partition=batch.partition)
             producer.flush()
-            meter.add(len(events))
-            if meter.done:
+            tally.add(len(events))
+            if tally.done:
                 app.stop()
 
     with tempfile.TemporaryDirectory() as folder:
         app, frame = _quix(kafka, folder, commit_every=BATCH, commit_interval=1)
         states = app.topic(f"{kafka.prefix}.states", config=TopicConfig(kafka.partitions, 1))
-        frame.update(lambda _: meter.start()).sink(Fold())
+        frame.update(lambda _: tally.begin()).sink(Fold())
         with app.get_producer() as producer:
             app.run()
-        meter.finish()
+        tally.finish()
+
+
+def bare_loop(deployment, tally):
+    """Batched, with its state in a dictionary that nothing saves."""
+    kafka, engine = deployment.kafka, new_engine()
+    broker = {"bootstrap.servers": kafka.brokers[0]}
+    topics = {kind: f"{kafka.prefix}.{name}" for kind, name in TOPIC_OF.items()}
+    consumer = Consumer(broker | {"group.id": f"{kafka.prefix}.bare", "auto.offset.reset": "earliest"})
+    producer = Producer(broker | {"partitioner": "murmur2_random"})
+    consumer.subscribe([f"{kafka.prefix}.events"])
+    while not tally.done:
+        if batch := consumer.consume(BATCH, 0.1):
+            tally.begin()
+            for output in engine.fold([decode_event(record.value()) for record in batch]):
+                producer.produce(topics[type(output)], encode(output), output.key)
+            producer.poll(0)
+            tally.add(len(batch))
+    producer.flush()
+    tally.finish()
+    consumer.close()

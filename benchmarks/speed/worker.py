@@ -47,7 +47,7 @@ class Tally:
     def __init__(self, events):
         self._events, self._committed = events, processes.Value("q", 0)
         self.recovered, self.go, self.usages = processes.Semaphore(0), processes.Event(), processes.Queue()
-        self._launched = self._start = self._last = None
+        self._launched, self._start, self._last = time.monotonic(), None, None
         self._folded, self._readings = 0, []
 
     def launch(self):
@@ -65,6 +65,19 @@ class Tally:
         self._folded += events
         yield
         self._last = self._reading()
+        self._count(events)
+
+    def begin(self):
+        """For a framework whose commits cannot be seen: it is timed as a whole, from here until `finish`."""
+        if not self._readings:
+            self.note_recovery()
+            self._readings.append(self._reading())
+
+    def add(self, events):
+        self._folded += events
+        self._count(events)
+
+    def _count(self, events):
         with self._committed.get_lock():
             self._committed.value += events
 
@@ -73,7 +86,7 @@ class Tally:
         return self._committed.value >= self._events
 
     def finish(self):
-        self.usages.put(Usage([*self._readings, self._last], *self._start, _peak_bytes()))
+        self.usages.put(Usage([*self._readings, self._last or self._reading()], *self._start, _peak_bytes()))
 
     def _reading(self):
         return Reading(self._folded, time.process_time(), time.monotonic())
@@ -111,7 +124,8 @@ def reticent(deployment, tally):
 @contextmanager
 def running(work, deployment, events, workers=1, settle_seconds=0):
     """The block begins when the workers start to fold. After it, the list that it gave holds their usages."""
-    tally, usages = Tally(events + deployment.kafka.partitions), []  # each partition has the configuration too
+    partitions = deployment.kafka.partitions if deployment.kafka.brokers else 1
+    tally, usages = Tally(events + partitions), []  # each partition has the configuration too
     started = [processes.Process(target=_enter, args=(work, deployment, tally)) for _ in range(workers)]
     try:
         for process in started:
@@ -131,8 +145,8 @@ def running(work, deployment, events, workers=1, settle_seconds=0):
             process.kill()
 
 
-def fold_backlog(deployment, events):
-    with running(reticent, deployment, events) as usages:
+def fold_backlog(deployment, events, work=reticent):
+    with running(work, deployment, events) as usages:
         pass
     return usages[0]
 
