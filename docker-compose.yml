@@ -17,6 +17,8 @@ x-reticent: &reticent
     - RETICENT_AUDIO_API_KEY
     - RETICENT_EMBEDDING_API_KEY
     - RETICENT_HTTP_TOKEN
+    - RETICENT_CONSOLE_TOKEN
+    - RETICENT_CONSOLE_VIEW_TOKEN
     - RETICENT_KAFKA_PASSWORD
   volumes:
     - ./deploy/reticent.toml:/etc/reticent/reticent.toml:ro

@@ -9,6 +9,7 @@ import yaml
 from typer.testing import CliRunner
 
 from reticent.cli import app
+from reticent.schemas.deployment import CONSOLE_PORT
 from reticent.streams.service.wiring import FAUST, ROLES
 from reticent.streams.settings.file import load_settings
 
@@ -52,10 +53,11 @@ def test_every_mounted_file_is_there():
     assert [mount for mount in mounts if mount.startswith("./") and not (ROOT / mount).exists()] == []
 
 
-def test_the_webhook_and_the_api_can_be_reached_and_so_can_a_model_on_the_host():
+def test_the_webhook_the_api_and_the_console_can_be_reached_and_so_can_a_model_on_the_host():
     deployment = load_settings(ROOT / "deploy/reticent.toml").deployment
-    assert (deployment.telegram.webhook_host, deployment.http.host) == ("0.0.0.0", "0.0.0.0")
-    assert {int(port.split(":")[2]) for port in SERVICES["intake"]["ports"]} >= {deployment.telegram.webhook_port, 8080}
+    assert {deployment.telegram.webhook_host, deployment.http.host, deployment.console.host} == {"0.0.0.0"}
+    published = {int(port.split(":")[2]) for port in SERVICES["intake"]["ports"]}
+    assert published >= {deployment.telegram.webhook_port, 8080, CONSOLE_PORT}
     assert "host.docker.internal:host-gateway" in SERVICES["workers"]["extra_hosts"]
 
 
