@@ -16,6 +16,9 @@ def for_unknown(key: str, keys: Iterable[str]) -> str:
     key, known = key.lower(), {name.lower(): name for name in keys}
     if _SECRET.search(key) and f"{key}s" not in known:
         return "; secrets come from the environment, as RETICENT_TELEGRAM_TOKEN and RETICENT_LLM_API_KEY do"
+    table, _, rest = key.partition(".")
+    if "." in rest and rest in known:  # a whole key that was added at the end of a file
+        return f"; it stands under [{table}]: did you mean {known[rest]}? Move it to its own table"
     leaf = key.rpartition(".")[2]
     nearest = (
         [name for name in known if name.startswith(f"{key}.")]  # a table with no key

@@ -18,6 +18,8 @@ from reticent.streams.settings.toml import parse_toml
 MAX_FILE_BYTES = MIB  # twice what the log takes of settings, which leaves room for comments
 DEFAULT_FILE = Path("reticent.toml")
 _OPTIONAL_PATHS = ("models.path", "knowledge.path", "telegram.files_path", "kafka.ca_file", "kafka.cert_file")
+# The file that `init` writes has every table, so one that is pasted from the manual is a second one.
+_TABLE_TWICE = "; the file has that table already, so put all of its keys under one heading"
 SHIPPED_PERSONAS = Path(__file__).parent / "personas"
 
 
@@ -133,7 +135,8 @@ def _read_toml(path: Path) -> dict[str, Any]:
     try:
         return parse_toml(text)
     except TOMLDecodeError as error:
-        raise BadSettings(f"{path} is not valid TOML: {str(error)[:300]}") from None
+        hint = _TABLE_TWICE if str(error).startswith("Cannot declare") else ""
+        raise BadSettings(f"{path} is not valid TOML: {str(error)[:300]}{hint}") from None
     except BadSettings as error:
         raise BadSettings(f"{path}: {error}") from None
 

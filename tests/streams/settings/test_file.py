@@ -33,6 +33,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("chats = 3", "chats.ID"),
         ("persona.file = 'nobody'", "neither a file nor one of"),
         ("seconds 5", "line 1"),
+        pytest.param(TEXT + "[bot]\nusername = 'j'", "under one heading", id="a table pasted at the end"),
+        pytest.param("[logging]\nhttp.port = 8080", r"under \[logging\]: did you mean http.port", id="a key too"),
         (TEXT.encode("utf-16"), "UTF-8"),
         pytest.param("cooldown.seconds = " + "9" * 5000, "over 300 digits", id="long number"),
         pytest.param("bot.id = 0x" + "f" * 5000, "over 300 digits", id="long hexadecimal number"),
