@@ -3,6 +3,9 @@ import resource
 import socket
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 from tests.support.deployed import fetch
 from tests.support.fake_llm import Step
@@ -112,6 +115,9 @@ def test_a_full_disk_stops_the_bot_with_a_clear_message_and_loses_nothing(bot, t
     bot.assert_replays_exactly()
 
 
-def test_the_help_loads_nothing_heavy():
-    probe = "import sys, reticent.cli; print(*{'faust', 'openai', 'aiohttp', 'numpy', 'kafka'} & sys.modules.keys())"
-    assert subprocess.run([sys.executable, "-c", probe], capture_output=True, check=True).stdout.strip() == b""
+@pytest.mark.parametrize(("command", "needed"), [("--help", set()), ("replay examples/conversation.jsonl", {"numpy"})])
+def test_the_help_and_a_replay_load_nothing_heavy(command, needed):
+    heavy = {"aiohttp", "faust", "kafka", "lxml", "mcp", "numpy", "openai", "PIL", "pypdf", "scipy", "simplemma"}
+    program = [sys.executable, "-X", "importtime", "-c", "from reticent.cli import main; main()", *command.split()]
+    imports = subprocess.run(program, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True).stderr
+    assert heavy & set(imports.split()) == needed

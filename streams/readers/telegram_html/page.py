@@ -1,12 +1,10 @@
 """Reads one page, a message at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO
-
-from lxml import etree
 
 from reticent.schemas.codec import dead_letter
 from reticent.schemas.errors import BadRecord
@@ -29,13 +27,15 @@ def is_chat_page(head: bytes) -> bool:
 
 
 def read(file: IO[bytes], path: Path, context: ReadContext) -> Iterator[Numbered]:
-    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    from lxml import etree  # a replay of any other format does without it
+
+    parse = partial(etree.fromstring, parser=etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True))
     blocks = _blocks(file)
     _, block = next(blocks)
-    chat = _chat_of(etree.fromstring(block + b"<br>", parser), path, context)
+    chat = _chat_of(parse(block + b"<br>"), path, context)
     for line, block in blocks:
         try:
-            element = _message_element(block, parser)
+            element = _message_element(block, parse)
             if "default" in element.get("class"):
                 yield line, to_message(element, chat, context)
             elif words_of(element).text.startswith(_UNSUPPORTED):
@@ -73,13 +73,13 @@ def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     yield rest
 
 
-def _message_element(block: bytes, parser: etree.HTMLParser) -> Element:
+def _message_element(block: bytes, parse: Callable[[str], Element]) -> Element:
     if len(block) > MAX_RECORD_BYTES:
         raise BadRecord("the message is over 1 MiB")
     if block.count(b"<div") > block.count(b"</div"):
         raise BadRecord("the message is cut short")
     try:
-        element = find(etree.fromstring(block.decode(), parser), "message")
+        element = find(parse(block.decode()), "message")
     except UnicodeDecodeError:
         raise BadRecord("the message is not UTF-8 text; save the page as UTF-8") from None
     if element is None:

@@ -49,7 +49,7 @@ function Connectors({ connectors }) {
         <b>${name}</b><span class="tag ${problem ? "bad" : "good"}">${problem ? "failing" : "connected"}</span>
       </p>
       <p class="note">
-        ${[problem || source, problem && since && `It began ${ago(since)}.`].filter(Boolean).join(" ")}
+        ${[problem || source, problem && since && `(it began ${ago(since)})`].filter(Boolean).join(" ")}
       </p>
     </li>
   `;
