@@ -58,7 +58,9 @@ class Audio(Section, frozen=True):
 
 class Aspects(Section, frozen=True):
     model: Annotated[str, about("The model that reads who thinks what. Empty means llm.model.")] = ""
-    alpha: Annotated[Unit, about("Below this agreement, the main agent reflects.")] = 0.5
+    alpha: Annotated[
+        Unit, about("Below this reward, the main agent reflects. 0 is never; the full method has 0.5.")
+    ] = 0.0
     calls_per_hour: Annotated[Count, about("The whole deployment's budget for insights.")] = 600
 
 

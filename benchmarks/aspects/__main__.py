@@ -1,8 +1,8 @@
-"""Scores the main agent alone, with reflection, and with the merge, against the model of a settings file.
+"""Scores the main agent alone, checked, with reflection, and with the merge, on the model of a settings file.
 
     python -m benchmarks.aspects --config reticent.toml [--development | --diaasq en/valid.json] [--sample N]
 
-One run gives all three rows, since each variant is a beginning of the next. Every answer is kept, so it resumes.
+One run gives every row, since each variant is a beginning of the next. Every answer is kept, so it resumes.
 """
 
 import argparse
@@ -15,26 +15,41 @@ from msgspec.structs import replace
 
 from benchmarks.aspects import datasets
 from benchmarks.aspects.recording import RecordedClient, Recording
-from benchmarks.aspects.report import Reading, report
+from benchmarks.aspects.report import VARIANTS, Reading, report
 from benchmarks.aspects.scoring import WITH_MENTIONS, WITHOUT_MENTIONS
-from reticent.schemas.deployment import Deployment
+from reticent.processors.aspects.answers import Quadruple
+from reticent.schemas.deployment import Aspects, Deployment
+from reticent.schemas.settings import Insights
 from reticent.streams.llm.aspects import MALFORMED, AspectReader, Draft
 from reticent.streams.llm.client import LlmFailed, Meter
 from reticent.streams.settings.file import load_settings
 from reticent.streams.tasks import together
 
+ALPHA = 0.5  # the full method's
 
-async def read_variants(reader: AspectReader, case: datasets.Case) -> Reading:
+
+async def read_variants(client: RecordedClient, settings: Aspects, case: datasets.Case) -> Reading:
     """A variant that had nothing more to do gives the result of the one before."""
-    meter = Meter()
+    checking, meter = Meter(), Meter()
+    reader = AspectReader(client, replace(settings, alpha=0))
     try:
-        path, drafts = await reader.read(case.dialogue, meter)
+        [checked] = (await reader.read(case.dialogue, checking)).drafts
     except LlmFailed as failure:
         if failure.reason != MALFORMED:
             raise
-        return Reading(case, MALFORMED, [Draft((), 0, meter.calls, meter.input_tokens, meter.output_tokens)] * 3)
-    final = Draft(drafts[-1].quadruples, drafts[-1].reward, meter.calls, meter.input_tokens, meter.output_tokens)
-    return Reading(case, path, [drafts[0], drafts[1] if len(drafts) > 1 else final, final])
+        return Reading(case, MALFORMED, [_costing(checking, (), 0)] * len(VARIANTS))
+    kept = checked.quadruples if checked.reward >= Insights().min_reward else ()
+
+    # The first four answers now come from the recording.
+    reader.alpha = settings.alpha or ALPHA
+    path, drafts = await reader.read(case.dialogue, meter)
+    final = _costing(meter, drafts[-1].quadruples, drafts[-1].reward)
+    reflected = drafts[1] if len(drafts) > 1 else final
+    return Reading(case, path, [drafts[0], _costing(checking, kept, checked.reward), reflected, final])
+
+
+def _costing(meter: Meter, quadruples: tuple[Quadruple, ...], reward: float) -> Draft:
+    return Draft(quadruples, reward, meter.calls, meter.input_tokens, meter.output_tokens)
 
 
 async def read_all(
@@ -47,10 +62,9 @@ async def read_all(
     async def work() -> None:
         # One call at a time for each dialogue, so that the server finds that dialogue in its prompt cache.
         client = RecordedClient(replace(deployment.llm, concurrency=1), recording)
-        reader = AspectReader(client, deployment.aspects)
         try:
             for number, case in waiting:
-                readings[number] = reading = await read_variants(reader, case)
+                readings[number] = reading = await read_variants(client, deployment.aspects, case)
                 print(
                     f"{number}/{len(cases)} {reading.path} {reading.drafts[0].reward:.2f} {reading.found(-1)}",
                     file=sys.stderr,

@@ -9,7 +9,7 @@ from benchmarks.aspects.scoring import Counts, auc, count, f1, gain, precision, 
 from reticent.processors.aspects.spans import attributed
 from reticent.streams.llm.aspects import Draft
 
-VARIANTS = ("main agent alone", "with reflection", "with the merge")
+VARIANTS = ("main agent alone", "checked, a low reward dropped", "with reflection", "with the merge")
 Measures = Mapping[str, Sequence[int]]
 
 
@@ -36,7 +36,16 @@ def report(readings: Sequence[Reading], measures: Measures) -> str:
 
 def _variants(readings: Sequence[Reading], measures: Measures) -> Iterator[list[str]]:
     whole, *others = measures
-    yield ["Variant", "F1, whole", "Gain", *(f"F1, {name}" for name in others), "Calls", "Tokens read", "Written"]
+    yield [
+        "Variant",
+        "F1, whole",
+        "Gain",
+        "Precision",
+        *(f"F1, {name}" for name in others),
+        "Calls",
+        "Tokens read",
+        "Written",
+    ]
     alone = [each.counts(0, measures[whole]) for each in readings]
     for variant, name in enumerate(VARIANTS):
         counts = [each.counts(variant, measures[whole]) for each in readings]
@@ -45,6 +54,7 @@ def _variants(readings: Sequence[Reading], measures: Measures) -> Iterator[list[
             name,
             with_interval(f1, counts),
             with_interval(gain, list(zip(alone, counts, strict=True)), "+") if variant else "",
+            f"{precision(counts) or 0:.2f}",
             *(f"{f1(each.counts(variant, measures[other]) for each in readings):.2f}" for other in others),
             f"{sum(draft.calls for draft in drafts) / len(drafts):.1f}",
             f"{sum(draft.input_tokens for draft in drafts) / len(drafts):,.0f}",

@@ -80,7 +80,7 @@ def aspects(
         if as_json:
             sys.stdout.buffer.write(encode_lines(entities))
         else:
-            show(drawn(entities, bench.source.titles))
+            show(drawn(entities, bench.source.titles, settings.insights.min_reward))
     if bench.bad_records or any(window.id not in progress.insights for window in unread):
         raise typer.Exit(1)
 

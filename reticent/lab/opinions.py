@@ -86,7 +86,7 @@ def by_entity(windows: Sequence[Window], insights: Mapping[str, Insight]) -> lis
     return sorted(entities.values(), key=lambda entity: (entity.source, entity.chat, -len(entity.opinions)))
 
 
-def drawn(entities: Sequence[Entity], titles: Mapping[str, str]) -> Iterator[str]:
+def drawn(entities: Sequence[Entity], titles: Mapping[str, str], min_reward: float) -> Iterator[str]:
     chat = None
     for entity in entities:
         if chat != (chat := (entity.source, entity.chat)):
@@ -95,7 +95,8 @@ def drawn(entities: Sequence[Entity], titles: Mapping[str, str]) -> Iterator[str
         yield f"{bold(plain(entity.entity))}: " + ", ".join(f"{count} {sign}" for sign, count in tally.most_common())
         for remark in entity.opinions:
             mention = f', as "{remark.mention}"' if remark.mention else ""
-            said = f'{remark.name}: "{remark.opinion}"{mention} (message {remark.messages[0]})'
+            doubt = ", unconfirmed" if remark.reward < min_reward else ""
+            said = f'{remark.name}: "{remark.opinion}"{mention} (message {remark.messages[0]}{doubt})'
             yield f"  {_SIGNS[remark.polarity]} {plain(said)}"
         yield ""
     if not entities:

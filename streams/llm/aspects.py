@@ -90,7 +90,7 @@ class AspectResult(NamedTuple):
 
 class AspectReader:
     def __init__(self, client: LlmClient, settings: Aspects) -> None:
-        self._client, self._alpha = client, settings.alpha
+        self._client, self.alpha = client, settings.alpha
         self.model = settings.model or client.settings.model
         self._constraint = _Constraint.SPANS
 
@@ -110,7 +110,7 @@ class AspectReader:
 
         # 2 to 4. The narrow agents answer, and their agreement is the reward.
         first, review = await reviewed(extracted)
-        if first.reward >= self._alpha:
+        if first.reward >= self.alpha:
             return AspectResult("accepted", (first,))
 
         # 5. The main agent reflects. If it cannot be understood, its first result and that review stand.
@@ -118,7 +118,7 @@ class AspectReader:
 
         # 6. The narrow agents answer again, and have the last word.
         second, review = (first, review) if reflected is None else await reviewed(reflected)
-        if second.reward >= self._alpha:
+        if second.reward >= self.alpha:
             return AspectResult("reflected", (first, second))
         merged = second._replace(quadruples=grounded(merge(second.quadruples, review), dialogue))
         return AspectResult("merged", (first, second, merged))

@@ -27,7 +27,7 @@ def test_the_interval_of_a_gain_is_paired():
     assert with_interval(gain, same, "+") == "+0.25 (+0.25 to +0.25)"
 
 
-async def test_one_run_gives_three_variants_and_a_second_calls_nothing(tmp_path):
+async def test_one_run_gives_every_variant_and_a_second_calls_nothing(tmp_path):
     case = Case(Dialogue(dialogue("Ada: pip or uv?", "Bo: uv is great")), [("uv", None, "great", "positive")])
     wrong, right = (Quadruple(2, entity, None, "great", "positive") for entity in ("pip", "uv"))
     with FakeLlm(default=Agents([wrong], truth=[right])) as llm:
@@ -36,5 +36,10 @@ async def test_one_run_gives_three_variants_and_a_second_calls_nothing(tmp_path)
         calls = len(llm.requests)
         assert await read_all(deployment, [case], Recording(tmp_path / "answers"), 2) == first
         assert len(llm.requests) == calls
-    rows = [row.split(" | ") for row in report(first, WITH_MENTIONS).splitlines()[4:7]]
-    assert [(row[1][:4], row[5]) for row in rows] == [("0.00", "1.0"), ("0.00", "5.0"), ("1.00", "8.0")]
+    rows = [row.split(" | ") for row in report(first, WITH_MENTIONS).splitlines()[4:8]]
+    assert [(row[1][:4], row[6]) for row in rows] == [
+        ("0.00", "1.0"),
+        ("0.00", "4.0"),
+        ("0.00", "5.0"),
+        ("1.00", "8.0"),
+    ]

@@ -54,6 +54,11 @@ def test_it_shows_for_each_entity_who_said_what(aspects):
     assert "2 windows: about 8 LLM calls, and 32 at most" in result.stderr
 
 
+def test_an_opinion_with_a_low_reward_is_marked(aspects, llm):
+    llm.default = Agents([Quadruple(4, "pip", None, "fine", "positive")], truth=[])
+    assert '  + Bo: "fine" (message 4, unconfirmed)' in aspects().stdout.splitlines()
+
+
 def test_an_estimate_calls_nothing(aspects, llm):
     assert ("2 windows" in aspects("--estimate").stderr, llm.requests) == (True, [])
 

@@ -48,6 +48,11 @@ async def test_a_reward_exactly_at_alpha_is_enough(alpha, path):
     assert (reading.path, reading.reward) == (path, 0.5)
 
 
+async def test_by_default_a_result_is_scored_but_never_reflected_on():
+    reading, bodies = await read(Agents([WRONG], truth=[GREAT]), alpha=Aspects().alpha)
+    assert (reading.reward, reading.drafts[-1].quadruples, len(bodies)) == (0, (WRONG,), 4)
+
+
 async def test_below_alpha_the_main_agent_reflects_on_its_own_input_and_output():
     reading, bodies = await read(Agents([WRONG], reflected=[GREAT], truth=[GREAT]))
     assert (reading.path, reading.reward, len(bodies)) == ("reflected", 1, 8)
