@@ -1,6 +1,5 @@
 """Records to bytes and back."""
 
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -35,14 +34,6 @@ def decode(raw: bytes, kind: type[T]) -> T:
         return msgspec.json.decode(raw, type=kind)
     except (ValueError, RecursionError) as error:
         raise BadRecord(str(error)[:300]) from None
-
-
-def encode_states(states: Iterable[ChatState]) -> Iterator[bytes]:
-    """Through one buffer. A new one for each state would be moved a dozen times as it grows, and end too large."""
-    buffer = bytearray()
-    for state in states:
-        _msgpack.encode_into(state, buffer)
-        yield bytes(buffer)
 
 
 def decode_state(raw: bytes) -> ChatState:

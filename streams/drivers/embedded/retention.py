@@ -69,7 +69,7 @@ def _merge_deltas(db: sqlite3.Connection) -> None:
     for key in {deltas.chat_of(name) for (name,) in db.execute(f"SELECT key {of_deltas}")}:
         with explained_damage(key):
             saved = deltas.read(get, key)
-        if saved and saved.is_marked:
+        if saved:
             db.execute("REPLACE INTO stage_rows VALUES ('fold', ?, ?)", [deltas.CHAT + key, deltas.as_whole(saved)])
     db.execute(f"DELETE {of_deltas}")
 

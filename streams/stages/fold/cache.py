@@ -1,21 +1,35 @@
-"""The chats that have lately had an event: their decoded states, and what their rows hold."""
+"""The chats that have lately had an event: their decoded states, and how these were last saved."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
+from zlib import crc32
 
 from msgspec import Struct
 
-from reticent.schemas.codec import decode_state, encode_states
-from reticent.schemas.state import ChatState, ErasedState
+from reticent.schemas.codec import decode_state, encode_state
+from reticent.schemas.state import ChatState
 from reticent.streams.log import Partition, Rows
 from reticent.streams.stages.fold import deltas
 from reticent.streams.stages.fold.rows import explained_damage
 
 
 class _Cached(Struct, gc=False):
+    """It keeps no encoding of the saved state, which would take a third more memory."""
+
     used_ts: float
-    saved: deltas.Saved | None = None
-    erased: ErasedState | None = None  # as it was saved
+    state: ChatState | None = None  # as it was saved
+    delta_count: int = 0
+    crc: int = 0
+
+    def note(self, state: ChatState, saved: deltas.Saved) -> None:
+        self.state, self.delta_count, self.crc = state, saved.deltas, crc32(saved.encoded)
+
+    def saved(self) -> deltas.Saved | None:
+        """Another release may have encoded the state otherwise. No delta would fit then, so none is allowed."""
+        if self.state is None:
+            return None
+        encoded = encode_state(self.state)
+        return deltas.Saved(encoded, self.delta_count if crc32(encoded) == self.crc else deltas.MAX_DELTAS)
 
 
 class StateCache:
@@ -33,18 +47,18 @@ class StateCache:
         cached = _Cached(now)
         with explained_damage(key):
             if saved := deltas.read(self._partition.get, key):
-                state = self.states[key] = decode_state(saved.encoded)
-                cached.saved, cached.erased = saved, state.erased
+                self.states[key] = decode_state(saved.encoded)
+                cached.note(self.states[key], saved)
         self._cached[key] = cached
 
     def save(self, keys: Iterable[str]) -> Rows:
         """The rows to commit for these chats. If that fails, the cache is ahead of the table and must be dropped."""
         rows: Rows = {}
-        states = {key: self.states[key] for key in keys if key in self.states}
-        for (key, state), encoded in zip(states.items(), encode_states(states.values()), strict=True):
-            cached = self._cached[key]
-            has_erased = state.erased is not cached.erased
-            cached.saved, cached.erased = deltas.write(rows, key, cached.saved, encoded, whole=has_erased), state.erased
+        for key in keys:
+            if state := self.states.get(key):
+                cached = self._cached[key]
+                has_erased = cached.state is not None and state.erased is not cached.state.erased
+                cached.note(state, deltas.write(rows, key, cached.saved(), encode_state(state), whole=has_erased))
         return rows
 
     def evict(self, capacity: int, idle_since: float) -> None:
@@ -53,6 +67,6 @@ class StateCache:
         while self._cached and (len(self._cached) > capacity or next(iter(self._cached.values())).used_ts < idle_since):
             key, cached = self._cached.popitem(last=False)
             self.states.pop(key, None)
-            if cached.saved:
-                rows[deltas.CHAT + key] = deltas.as_whole(cached.saved)
+            if saved := cached.saved():
+                rows[deltas.CHAT + key] = deltas.as_whole(saved)
         self._partition.cache(rows)

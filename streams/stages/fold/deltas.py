@@ -27,13 +27,12 @@ class Saved(Struct, frozen=True, gc=False):
 
     encoded: bytes
     deltas: int = 0  # since the last whole state
-    is_marked: bool = True  # False for a row from before there were deltas, which none may follow
 
 
 def read(get: Callable[[str], bytes | None], key: str) -> Saved | None:
     """Raises ValueError if the rows are damaged."""
     row = get(CHAT + key)
-    whole = of_whole(row or b"")
+    whole = Saved(b"") if row is None else of_whole(row)
     deltas: list[bytes] = []
     while (delta := get(_name(key, whole.deltas + len(deltas) + 1))) is not None:
         deltas.append(delta)
@@ -43,14 +42,12 @@ def read(get: Callable[[str], bytes | None], key: str) -> Saved | None:
         if deltas:
             raise ValueError("it has deltas and no whole state")
         return None
-    # With no mark, an older release has rebuilt the chat and left its deltas behind.
-    encoded = _apply(deltas, whole.encoded) if deltas and whole.is_marked else whole.encoded
-    return Saved(encoded, whole.deltas + len(deltas), whole.is_marked)
+    return Saved(_apply(deltas, whole.encoded), whole.deltas + len(deltas)) if deltas else whole
 
 
 def write(rows: Rows, key: str, before: Saved | None, encoded: bytes, *, whole: bool = False) -> Saved:
     """Add to `rows` what turns the saved state into this one."""
-    if before and before.is_marked and not whole:
+    if before and not whole:
         if encoded == before.encoded:
             return before
         if before.deltas < MAX_DELTAS:
@@ -73,7 +70,7 @@ def as_whole(saved: Saved) -> bytes:
 def of_whole(row: bytes) -> Saved:
     if row.startswith(_MARK) and len(row) > len(_MARK):
         return Saved(row[len(_MARK) + 1 :], row[len(_MARK)])
-    return Saved(row, is_marked=False)
+    return Saved(row, MAX_DELTAS)  # an older release wrote it, so no delta belongs to it and none may follow it
 
 
 def names_of(key: str) -> list[str]:

@@ -5,6 +5,7 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import msgpack
 
 from reticent.processors.engine import Engine
 from reticent.schemas.codec import decode_event, decode_state, encode, encode_state
@@ -87,8 +88,20 @@ def test_no_delta_follows_an_older_releases_row_and_those_that_it_left_are_dropp
     rows = chain(2)[0] | {"chat:c": FIRST}
     old = deltas.read(rows.get, "c")
     assert old.encoded == FIRST
-    deltas.write(rows, "c", old, FIRST)
-    assert rows == {"chat:c": b"\xc1\x01\x00" + FIRST, "delta:c:1": None, "delta:c:2": None}
+    deltas.write(rows, "c", old, FIRST + b"more")
+    assert {name: row for name, row in rows.items() if row} == {"chat:c": b"\xc1\x01\x00" + FIRST + b"more"}
+
+
+async def test_a_state_that_another_release_encoded_otherwise_goes_on_exactly():
+    engine, rows, table = Engine(load_models()), {}, Scratch()
+    *earlier, last = map(encode, chatter(30, chats=1))
+    engine.fold(list(map(decode_event, earlier)))
+    fields = msgpack.decode(encode_state(engine.chats["c0"]))
+    deltas.write(rows, "c0", None, msgpack.encode({"a field that is gone": 1} | fields))
+    await table.commit([], rows)
+    await fold.FoldStage(table, load_models()).take([Stored(0, "c0", last)])
+    engine.fold([decode_event(last)])
+    assert stored_state(table, "c0") == engine.chats["c0"]
 
 
 async def test_a_long_talk_writes_a_fifth_of_its_states_and_reads_back_exactly(monkeypatch):
