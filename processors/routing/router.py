@@ -89,16 +89,17 @@ class Router:
                 return reason
             if to_bot or call.unclear:
                 return features(routing, recent, message, call, now, to_bot, self._names)
-        is_taught = self._taught is not None and self._taught.is_always_for_bot(message.text)
+        taught = self._taught.verdict(message.text) if self._taught else None
         if (
-            not (is_taught or self._model.reaches(screen.position(routing, recent, message, now)))
+            taught is False
+            or not (taught or self._model.reaches(screen.position(routing, recent, message, now)))
             or points_away(recent, message)
             or calls_member(message.text, recent)
             or self._calls_stranger(message.text)
             or (message.author.is_bot and partner_key(message.author.id, message.thread) not in routing.keys)
         ):
             return Reason.ABOUT_BOT if call.reason is Reason.ABOUT_BOT else Reason.NOT_ADDRESSED
-        return Reason.FOLLOW_UP if is_taught else features(routing, recent, message, call, now, to_bot, self._names)
+        return Reason.FOLLOW_UP if taught else features(routing, recent, message, call, now, to_bot, self._names)
 
     def _ruled(self, recent: Recent, message: Message, call: Call, to_bot: bool) -> Reason | None:
         """The verdict that the message gives by itself."""

@@ -15,7 +15,7 @@ TAUGHT = {
     "jab": Kinds(jab=1),
     "nudge": Kinds(nudge=1),
     "calls": Kinds(calls=1),
-    "always": Kinds(),  # for the bot however far from it
+    "always": Kinds(),  # for the bot, or not, whatever the moment
 }
 SHIFT = 5 * STEPS_PER_LOGIT  # how far one correction moves its own text
 PARTS = 16  # a change is in sixteenths of a step of a score
@@ -60,9 +60,10 @@ class TaughtKinds(KindModel):
             return kinds
         return Kinds._make((np.dot(shifts, _DIRECTIONS) + kinds).clip(-MAX_STEP, MAX_STEP).tolist())
 
-    def is_always_for_bot(self, text: str) -> bool:
-        """Whether it has most of the phrases of a text that was taught to be for the bot at any moment."""
-        return bool(shifts := self._shifts(text)) and shifts[_ALWAYS] >= SHIFT * 2 // 3
+    def verdict(self, text: str) -> bool | None:
+        """Whether it is for the bot, if it has most of the phrases of a text that was taught for every moment."""
+        shift = shifts[_ALWAYS] if (shifts := self._shifts(text)) else 0
+        return shift > 0 if abs(shift) >= SHIFT * 2 // 3 else None
 
     def _shifts(self, text: str) -> list[int]:
         changes = [self.changes[phrase] for phrase in phrases_of(text) if phrase in self.changes]

@@ -161,6 +161,13 @@ def test_a_correction_against_the_share_ceiling_leads_to_its_setting():
     assert [(each.status, each.was.reason) for each in teaching.corrections(changed, SETUP)] == [("holds", "share")]
 
 
+def test_a_long_text_that_was_corrected_is_decided_so_when_someone_else_says_it():
+    asked = "does anybody know how long the glue needs to dry?"
+    talk = [said(1, 0, "Bo", "Johnny, how do I zip it?"), said(2, 30, "Ada", asked), said(3, 150, "Bo", asked)]
+    result = teaching.retrain(log(JOHNNY, *talk, corrected(2, "answer")), SETUP)
+    assert (result.held, [(flip.message, flip.after.action) for flip in result.flips]) == (1, [("3", "answer")])
+
+
 def test_no_remedy_for_a_plain_call_silences_every_message():
     late = [call | {"received_ts": call["ts"] + 1.5} for call in TWO_QUESTIONS[2:]]
     [found] = teaching.corrections(log(JOHNNY, *late, corrected(3, "silent")), SETUP)

@@ -8,12 +8,13 @@ from reticent.lab.training.teaching.replaying import Replayed
 from reticent.lab.tuning.explain import Case
 from reticent.processors.engine import Models
 from reticent.processors.routing import Router
-from reticent.processors.routing.taught_kinds import SHIFT
+from reticent.processors.routing.taught_kinds import SHIFT, words_of
 from reticent.schemas.events import Want
 from reticent.schemas.reasons import Reason
 from reticent.streams.readers.labelled import Labelled
 
 _TELLING_WORDS = 3  # whom a shorter text is for depends on the moment alone
+_DISTINCT_WORDS = 6  # so long a text hardly comes again in another sense
 _MAYBE_LOW_VALUE = 0.3  # below it a text is safe from an emoji, and teaching it would only make the weights larger
 
 
@@ -47,8 +48,13 @@ def _for_addressing(replayed: Replayed, case: Case, is_for_bot: bool, models: Mo
     if is_for_bot and (kind := kinds.KIND_OF.get(arrival.reason)):
         bounds = kinds.is_not_of_kind(read, bot, message, kind)
     elif is_for_bot and found.far and arrival.reason is not Reason.ABOUT_BOT:
-        bounds = [bound._replace(kind="always", score=SHIFT) for bound in by_its_words]
+        bounds = _always(by_its_words)
     elif not judged and arrival.addressed != is_for_bot and (is_for_bot or not (message.private or message.mentions)):
         bounds = kinds.calls_by_name(read, bot, message, is_call=is_for_bot)
     is_held = not judged or judged.is_held_by(models.addressing, case.settings.routing.confidence)
+    by_its_words += _always([bound for bound in by_its_words if len(words_of(bound.text)) >= _DISTINCT_WORDS])
     return Lesson(judged, bounds if is_held else bounds + by_its_words, None, is_held and not bounds)
+
+
+def _always(bounds: list[kinds.Bound]) -> list[kinds.Bound]:
+    return [bound._replace(kind="always", score=SHIFT if bound.is_least else -SHIFT) for bound in bounds]

@@ -88,7 +88,7 @@ def _diagnosed(result: "partial[Reviewed]", today: Replayed, case: Case, want: W
     if case.moment.ends_as(want):
         return result(status="holds")
     taught = lesson(today, case, want, today.setup.in_force)
-    is_far = any(bound.kind == "always" for bound in taught.kinds)
+    is_far = not taught.addressing and any(bound.kind == "always" for bound in taught.kinds)
     if not (taught.is_known or is_far):
         return result(status="learnable", advice="A model decided it, so retraining can teach it.")
     case = today.with_checks(case)
