@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= data
 
-.PHONY: demo quick test test-models chaos fuzz bench lint train lock
+.PHONY: demo quick test test-models chaos fuzz bench lint train train-meaning train-addressing lock
 
 demo: .venv/.installed
 	$(BIN)/reticent replay examples/conversation.jsonl
@@ -37,9 +37,10 @@ bench: .venv/.testing
 	$(BIN)/uv pip install -q -p .venv --group bench
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-train: .venv/.testing
-	$(BIN)/python -m training.meaning $(DATA)
-	$(BIN)/python -m training.addressing $(DATA)
+train: train-meaning train-addressing
+
+train-meaning train-addressing: train-%: .venv/.testing
+	$(BIN)/python -m training.$* $(DATA)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group test --universal --python-version 3.11 \

@@ -19,6 +19,7 @@ from reticent.processors.routing.model import AddressingModel
 from reticent.processors.routing.names import Call, Names
 from reticent.processors.routing.partners import partner_key
 from reticent.processors.routing.taught_kinds import TaughtKinds
+from reticent.processors.routing.words import words
 from reticent.schemas.events import Message
 from reticent.schemas.reasons import Reason
 from reticent.schemas.routing import RoutingState
@@ -31,7 +32,7 @@ Recent = tuple[Line, ...]
 
 _LIKELY_REPLY = 0.25  # to ignore a reply that was meant looks like a fault, so it gets the benefit of the doubt
 _MANNER_CHARS = 120  # a longer text holds more than a jab or a nudge, and an empty one holds neither
-_SCARCELY = -24  # a score of a kind of line, for a probability of 0.05
+_SCARCELY, _PERHAPS = -24, -10  # scores of a kind of line, for probabilities of 0.05 and 0.22
 _WEIGHED = 6
 _CLAUSES = re.compile(r"[^,.!?;，。！？]{5,}").findall
 _SLASH_COMMAND = re.compile(r"/[^\W\d]\w*(?!\S)").match
@@ -153,8 +154,10 @@ class Router:
 
     def _may_turn_away(self, recent: Recent, message: Message) -> bool:
         """Whether a reply to the bot seems to mention or name someone, or hails the room."""
-        names_person = self._names.kinds_of(message.text).names_person > 0
-        return names_person or bool(message.mentions or addressee(message.text, people_in(recent)))
+        if message.mentions or self._names.kinds_of(message.text).names_person > _PERHAPS:
+            return True
+        people = people_in(recent)
+        return bool(addressee(message.text, people)) or not people.keys().isdisjoint(words(message.text))
 
     def _weakest_jab(self, text: str, whole: int) -> int:
         """A text is a jab only if each of its clauses is, since one of them may be a request."""

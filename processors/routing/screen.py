@@ -42,7 +42,8 @@ def position(routing: RoutingState, recent: tuple[Line, ...], message: Message, 
             role, since = LATEST_PARTNER, max(last, since)
         elif now - last < AGES[-2]:
             role = EARLIER_PARTNER
-    kind = OPEN_LINE if not line.author else REPLY if line.text else UNKNOWN_REPLY
+    # An assumed answer has a size and no words, and a picture has neither.
+    kind = OPEN_LINE if not line.author else REPLY if line.text or not line.size else UNKNOWN_REPLY
     if kind == UNKNOWN_REPLY and role != LATEST_PARTNER and not is_question(message.text):
         return None  # without the bot's words, only a question of someone else can be seen to go on from them
     return role, kind, bisect(AGES, now - since), distance

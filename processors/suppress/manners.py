@@ -11,7 +11,7 @@ from reticent.processors.chat.turn import Arrival, Finding, reaches
 from reticent.schemas.state import ChatState, Task
 
 _LIKELY = 0.5
-_POSSIBLE = 0.2  # enough for a message that asks nothing: these kinds are rare, so the model scores them low
+_POSSIBLE = 0.3  # enough for a message that asks nothing: these kinds are rare, so the model scores them low
 _SHORT_CHARS = 200
 _PEOPLE = 32  # whose request for quiet is remembered
 _WRITING_SECONDS = 25  # where no outcome tells, an answer is taken to be on its way for this long

@@ -97,7 +97,7 @@ def live_log():
 
 
 def test_a_live_log_replays_as_recorded_even_with_its_own_settings_given():
-    chat, engine = live_log(), Engine(load_models(), overlay=Overlay(BOT, forced={"cooldown.seconds": 10}))
+    chat, engine = live_log(), Engine(load_models(), overlay=Overlay(BOT, forced={"share.max": 0.5}))
     assert engine.fold(chat.events) + engine.finish() == chat.outputs
 
 

@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 from reticent.schemas.outputs import Decision, Response
+from tests.processors.routing.cases import texts
 from tests.support.chat import Chat
 
 
@@ -286,3 +287,30 @@ def test_a_nudge_gets_no_text_while_the_answer_is_on_its_way(text):
 
 def test_a_long_paste_is_never_taken_for_a_jab_or_a_request_for_quiet():
     assert Chat().say("Ada", "Johnny, it prints this: " + "shut up, stop talking\n" * 50).action == "answer"
+
+
+def test_a_reply_to_the_bot_may_turn_to_a_member_or_speak_of_one():
+    def is_for_the_bot(text):
+        chat = Chat()
+        chat.say("Maya", "morning")
+        call = chat.say("Ada", "Johnny, can I freeze cooked rice?", after=60)
+        answer = chat.bot_says("Yes, for a month.", reply_to=call.message)
+        return chat.say("Ada", text, after=30, reply_to=answer.message).addressed
+
+    to_her = """see Maya, I said it would be fine ¦ Maya this is the one you were after ¦ Maya do we have any boxes
+        what do you make of that Maya ¦ Maya you can stop worrying ¦ so Maya, rice tomorrow?
+        Maya put it in the freezer"""
+    of_her = """Maya says the opposite, who is right? ¦ write it out for Maya ¦ Maya thinks it goes mushy, does it?
+        Maya cooked it on monday, is that too old ¦ how do I convince Maya ¦ Maya is pregnant, is it still safe?
+        Maya read that it is risky"""
+    # The model errs on both sides here, as docs/models.md says. This keeps it from getting worse.
+    assert sum(map(is_for_the_bot, texts(to_her))) <= 2
+    assert sum(map(is_for_the_bot, texts(of_her))) >= 4
+
+
+@pytest.mark.parametrize("text", ["geht nicht", "não deu", "no va", "not working", "не працює", "还是不行"])
+def test_a_terse_report_of_failure_is_no_request_for_quiet(text):
+    chat = Chat()
+    call = chat.say("Ada", "Johnny, how do I reset the router?")
+    answer = chat.bot_says("Hold its button for ten seconds.", reply_to=call.message)
+    assert chat.say("Ada", text, after=60, reply_to=answer.message).action == "answer"

@@ -13,7 +13,7 @@ from reticent.processors.weights import Arrays
 from reticent.streams.settings.models import SHIPPED, load_models
 from training.addressing import fit, kind_samples, scoring
 from training.addressing.kinds import KindTrainer
-from training.addressing.lines import read_lines
+from training.addressing.lines import read_lines, read_manners
 from training.addressing.vocabulary import word_vectors
 from training.exchanges import read_situations
 
@@ -24,6 +24,7 @@ _NEEDED = ("irc/train", "irc/dev", "telegram_ru/unlinked.tsv", "diaasq/zh/train.
 def train(data: Path) -> dict[str, Arrays]:
     situations = [situation for situation in read_situations() if not situation.held_out]
     samples = [*kind_samples.written(situations + read_lines(), Random(SEED)), *kind_samples.real(data, Random(SEED))]
+    samples += kind_samples.of_manners(read_manners(), Random(SEED))
     trainer, folds = KindTrainer(samples, word_vectors()), np.array([fit.fold_of(each.origin) for each in samples])
     # The network must learn how far to trust the kinds, so it sees each text through heads that were fitted without it.
     models = [fit.unfitted(KindModel(trainer.fit(folds != fold))) for fold in range(fit.FOLDS)]

@@ -28,6 +28,7 @@ NAMED = re.compile(r"[,，]? ?@?\{bot\}[,:，]? ?")  # the bot's name, with what
 
 _SLOT = re.compile(r"\{(bot|[A-E])\}")
 _WORD = re.compile(r"(\{\w+\})|[^\W\d]+")
+_PROMPT_SECONDS = 60
 _ANYONES = ("room", "remark", "about")  # these are not for the bot, whoever writes them and whenever
 
 
@@ -91,7 +92,7 @@ class Stage:
                 self._hear(said)
                 continue
             if self._answers != UNLINKED:
-                self._hear(said._replace(text=""))
+                self._hear(said._replace(text=""), is_assumed=True)
             if self._answers != ASSUMED:
                 self._hear(said._replace(to=""))
 
@@ -104,10 +105,10 @@ class Stage:
     def case(self, said: Said, pace: float = 1.0) -> Case:
         return self._seat.case(self._message(said, self._now + max(said.seconds * pace, 1)))
 
-    def _hear(self, said: Said) -> None:
+    def _hear(self, said: Said, *, is_assumed: bool = False) -> None:
         message = self._message(said, self._now)
         self._latest[said.who], self._count = message.id, self._count + 1
-        self._seat.hear(message)
+        self._seat.hear(message, is_assumed=is_assumed)
 
     def _message(self, said: Said, ts: float) -> Message:
         text = filled(
@@ -129,7 +130,10 @@ class Stage:
 class Pool:
     """Lines of one language that can be borrowed for any situation."""
 
-    def __init__(self, situations: Sequence[Situation], loose: Sequence[Situation], random: Random) -> None:
+    def __init__(
+        self, situations: Sequence[Situation], loose: Sequence[Situation], manners: Sequence[Situation], random: Random
+    ) -> None:
+        self._manners = [said for each in manners for said in each.alternatives]
         self.situations, self._random, self._of = situations, random, cache(self._listed)
         self._written, self._loose = (
             [said for each in group for said in each.alternatives if "{bot}" not in said.text and not said.to]
@@ -140,6 +144,10 @@ class Pool:
         """Only the loose lines are for the bot whatever it has said."""
         is_loose = labels[0] in FOR_THE_BOT or self._random.random() < 0.5
         return self._random.choice(self._of(is_loose, labels) or self._of(not is_loose, labels))
+
+    def reply(self, *labels: str) -> Said:
+        """A line that can be sent as a reply to any answer of the bot."""
+        return self._random.choice([said for said in self._manners if said.label in labels])._replace(to="BOT")
 
     def _listed(self, is_loose: bool, labels: tuple[str, ...]) -> list[Said]:
         return [said for said in (self._loose if is_loose else self._written) if said.label in labels]
@@ -155,6 +163,8 @@ def performance(
     stage = Stage(situation, model, random, answers, foreign)
     for _ in range(random.choice((0, 0, 0, 0, 1, 3, 6))):
         stage.interject(pool.line("remark", "room", "person"), random.choice("ABCDF"))
+    if random.random() < 0.3:  # the friend whom borrowed lines name
+        stage.interject(pool.line("remark"), "E")
     if random.random() < 0.2:  # an earlier exchange
         stage.play(random.choice(pool.situations).context)
     stage.wait(random.choice((0, 20, 100, 600, 5000)))
@@ -173,7 +183,9 @@ def performance(
             yield stage.case(_to_a_friend(said, random), random.lognormvariate(0, 0.6)), said._replace(label="person")
         if has_asked and said.label == "bot" and not said.to and random.random() < 0.25:  # another may know as well
             said = said._replace(who=random.choice("BCD"))
-        late = 12 if said.label in _ANYONES and random.random() < 0.2 else 1
+        # An answer may take minutes to find out, and a remark may come at any time.
+        may_be_late = said.label in _ANYONES or (has_asked and said.label == "bot" and said.seconds < _PROMPT_SECONDS)
+        late = 12 if may_be_late and random.random() < 0.25 else 1
         yield stage.case(said, late * random.lognormvariate(0, 0.6)), said
     if (partner := _partner(situation)) and random.random() < 0.3:
         yield from _after_turning_away(stage, partner, pool, random)
@@ -205,6 +217,9 @@ def _borrowed(situation: Situation, pool: Pool, random: Random) -> Iterator[Said
         yield said._replace(who="D" if said.text.endswith(("?", "？")) else partner)
         if random.random() < 0.5:
             yield pool.line(random.choice(("quiet", "quiet", "jab", "thanks")))._replace(who=partner)
+        yield pool.reply("quiet", "jab", "thanks")._replace(who=partner, to="")
+        for label in ("person", "bot", "bot", random.choice(FOR_THE_BOT[:4])):
+            yield pool.reply(label)._replace(who=random.choice((partner, partner, "D")))
 
 
 def _after_turning_away(stage: Stage, partner: str, pool: Pool, random: Random) -> Iterator[tuple[Case, Said]]:

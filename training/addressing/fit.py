@@ -19,7 +19,7 @@ from reticent.processors.routing.kinds import KindModel
 from reticent.processors.weights import Arrays
 from reticent.schemas.state import RECENT_LINES
 from training.addressing import casual, corpora
-from training.addressing.lines import read_lines
+from training.addressing.lines import read_lines, read_manners
 from training.exchanges import FOR_THE_BOT, Situation
 
 FOLDS = 4
@@ -77,13 +77,13 @@ def real_examples(data: Path, models: Sequence[AddressingModel], random: Random)
 def written_examples(
     situations: Sequence[Situation], models: Sequence[AddressingModel], random: Random
 ) -> Iterator[Example]:
-    loose = read_lines()
+    loose, manners = read_lines(), read_manners()
     for language, fold in product(LANGUAGES, range(FOLDS)):
-        group, lines = (
+        group, lines, replies = (
             [each for each in some if (each.language, fold_of(each.id)) == (language, fold)]
-            for some in (situations, loose)
+            for some in (situations, loose, manners)
         )
-        pool = casual.Pool(group, lines, random)
+        pool = casual.Pool(group, lines, replies, random)
         for situation in group * PERFORMANCES:
             for case, said in casual.performance(situation, pool, models[fold], random):
                 yield Example("written", case, float(said.label in FOR_THE_BOT))

@@ -51,6 +51,34 @@ def written(situations: Sequence[Situation], random: Random) -> Iterator[Sample]
             )
 
 
+def of_manners(situations: Sequence[Situation], random: Random) -> Iterator[Sample]:
+    """Lines said to the bot, or to a friend in a reply to it. Many would read otherwise without that mark."""
+    requests = defaultdict(list)
+    for situation in situations:
+        requests[situation.language] += [said.text for said in situation.alternatives if said.label == "bot"]
+    for situation in situations:
+        mixed = [
+            each for each in _with_requests(situation, requests[situation.language], random) if random.random() < 0.2
+        ]
+        plain = (each for said in situation.alternatives for each in _of_manner(said, random))
+        for text, kinds, weight in (*plain, *mixed):
+            names = casual.cast(situation.language, random) | {"bot": NAME_SLOT}
+            yield Sample(casual.filled(text, names), kinds, situation.id, weight, is_written=True)
+
+
+def _of_manner(said: Said, random: Random) -> Iterator[tuple[str, dict[str, bool], float]]:
+    label, text, names_person = said.label, said.text, bool(_PERSON.search(said.text))
+    kinds = {"to_person": label == "person", "names_person": names_person}
+    if label != "bot" or names_person:  # each copy gets another name
+        yield from [(text, kinds | {"for_bot": label != "person"}, 1)] * (2 if names_person else 1)
+    if label in MANNERS:
+        yield text, {"remark": False, "to_room": False, "about_bot": False, "foreign": False}, 0.5
+    if label in FOR_THE_BOT:
+        manners = {kind: label == kind for kind in MANNERS}
+        yield text, manners, 2
+        yield casual.with_name(text, "{bot}", random), manners, 1
+
+
 def _of_situation(situation: Situation, random: Random) -> Iterator[tuple[str, dict[str, bool], float]]:
     context, language = situation.context, situation.language
     for place, said in enumerate(context):

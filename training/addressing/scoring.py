@@ -14,8 +14,9 @@ from reticent.schemas.events import Author, Configuration, Message
 from reticent.schemas.outputs import Decision
 from reticent.schemas.reasons import Reason
 from reticent.schemas.settings import Routing
-from training.addressing import baselines, casual, corpora
+from training.addressing import baselines, casual, corpora, manners_scoring
 from training.addressing.irc import read_logs
+from training.addressing.lines import read_lines, read_manners
 from training.exchanges import FOR_THE_BOT, read_situations
 
 _LEAD_IN = 100
@@ -31,6 +32,13 @@ def report(models: Models, data: Path) -> Iterator[str]:
         yield from _table(f"Telegram, unmarked messages, {title}", _telegram(models, months, chosen))
     yield from _table("IRC, dev logs", _irc(models, data))
     yield from _written(models)
+    situations = read_situations()
+    learned = [*(each for each in situations if not each.held_out), *read_lines(), *read_manners()]
+    held_out = [each for each in situations if each.held_out]
+    yield from manners_scoring.table(
+        "Replies to the bot, which guided no choice", models, read_lines("unseen"), learned
+    )
+    yield from manners_scoring.table("Replies to the bot, from the held-out situations", models, held_out, learned)
 
 
 def _decisions(models: Models, messages: list[Message], player: Author) -> dict[str, Decision]:

@@ -40,7 +40,7 @@ class Teacher:
                 part = missing[start : start + SAVE_EVERY]
                 found = dict(zip(part, map(bytes, self._embed(part)), strict=True))
                 with cache:
-                    cache.executemany("INSERT INTO vectors VALUES (?, ?)", found.items())
+                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", found.items())
                 known |= found
         return np.array([np.frombuffer(known[text], np.float16) for text in texts], np.float32)
 

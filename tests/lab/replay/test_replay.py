@@ -140,7 +140,7 @@ def test_a_log_with_no_known_bot_says_so_and_lists_its_participants(reticent, lo
 def test_another_engine_and_a_what_if_are_said_once(reticent, log):
     live = JOHNNY | {"speech": "reported", "engine": "older"}
     path = log(live, live, *TWO_QUESTIONS[1:])
-    recorded = reticent("replay", path, "--json", "--set", "cooldown.seconds=10")
+    recorded = reticent("replay", path, "--json", "--set", "share.max=0.5")
     changed = reticent("replay", path, "--json", "--set", "cooldown.seconds=20")
     assert (recorded.stderr.count("engine older"), recorded.stderr.count("what-if")) == (1, 0)
     assert changed.stderr.count("what-if") == 1

@@ -60,7 +60,8 @@ class Seat:
     def case(self, message: Message) -> Case:
         return Case(self._router, self._state.routing, self._recent, message, message.reply_to_author == self._id)
 
-    def hear(self, message: Message) -> None:
+    def hear(self, message: Message, *, is_assumed: bool = False) -> None:
+        """`is_assumed`: it stands for an answer whose words are not known."""
         own, text = message.author.id == self._id, message.text
         line = Line(
             id=message.id,
@@ -68,6 +69,7 @@ class Seat:
             author=(message.reply_to_author or "") if own else message.author.id,
             name="" if own else message.author.name[:NAME_CHARS],
             text=text[:LINE_CHARS],
+            size=len(text) or int(is_assumed),
             reply_to=message.reply_to,
             thread=message.thread,
             question=own and ("?" in text[-200:] or "？" in text[-200:]),
