@@ -25,8 +25,8 @@ class Untouched:
 
     def _f1(self, models: Models) -> dict[str, float]:
         sets = {
-            "Telegram's unmarked messages": scoring._telegram(models, self._months, corpora.read_runs(self._data)),
-            "IRC's dev logs": scoring._irc(models, self._data),
+            "Telegram's unmarked messages": scoring.on_telegram(models, self._months, corpora.read_runs(self._data)),
+            "IRC's dev logs": scoring.on_irc(models, self._data),
         }
         found = {name: Score.of(verdicts[_ADDRESSED], verdicts["truth"]).f1 for name, verdicts in sets.items()}
         return found | {"acknowledgements": _low_value(models)}

@@ -29,8 +29,8 @@ def report(models: Models, data: Path) -> Iterator[str]:
     # The runs of even months guided the design, and those of odd months did not.
     for title, parity in (("odd months, which guided no choice", 1), ("even months", 0)):
         chosen = {month: run for month, run in runs.items() if int(month[-2:]) % 2 == parity}
-        yield from _table(f"Telegram, unmarked messages, {title}", _telegram(models, months, chosen))
-    yield from _table("IRC, dev logs", _irc(models, data))
+        yield from _table(f"Telegram, unmarked messages, {title}", on_telegram(models, months, chosen))
+    yield from _table("IRC, dev logs", on_irc(models, data))
     yield from _written(models)
     situations = read_situations()
     learned = [*(each for each in situations if not each.held_out), *read_lines(), *read_manners()]
@@ -62,7 +62,7 @@ def _add(verdicts: Verdicts, decision: Decision, truth: bool, passed: Mapping[st
         verdicts.setdefault(name, []).append(verdict)
 
 
-def _telegram(models: Models, months: dict[str, list[Message]], runs: dict[str, dict[str, str]]) -> Verdicts:
+def on_telegram(models: Models, months: dict[str, list[Message]], runs: dict[str, dict[str, str]]) -> Verdicts:
     verdicts: Verdicts = {}
     for month, run in runs.items():
         authors = {message.id: message.author.id for message in months[month]}
@@ -87,7 +87,7 @@ def _telegram(models: Models, months: dict[str, list[Message]], runs: dict[str, 
     return verdicts
 
 
-def _irc(models: Models, data: Path) -> Verdicts:
+def on_irc(models: Models, data: Path) -> Verdicts:
     verdicts: Verdicts = {}
     for log in read_logs(data / "irc/dev"):
         listeners = log.listeners
