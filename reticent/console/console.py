@@ -1,9 +1,11 @@
 """What the routes work on: a live deployment or a file, and the threads on which it is read."""
 
 import asyncio
+import sqlite3
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
 
 from reticent.console.follower import Follower
 from reticent.console.history import History
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 KEPT_VIEWS = 32
 KEPT_MESSAGES = 100_000  # in those together
+DROP_SECONDS = 1
 WAITING_REPLAYS = 4
 COPY_WAITS = 100  # of a tenth of a second
 
@@ -117,10 +120,25 @@ class Console:
         finally:
             self._replays -= 1
 
+    async def quote(self, job: Callable[[History], dict[str, Any]]) -> dict[str, Any]:
+        """A replay whose result holds people's words. With its `mark`, a page asks whether any were erased since."""
+        return await self.replay(lambda history: {"mark": history.mark()} | job(history))
+
+    async def drop_erased(self) -> None:
+        """Until cancelled. A view that nobody reads again would otherwise keep erased words."""
+        while True:
+            await asyncio.sleep(DROP_SECONDS)
+            with suppress(sqlite3.Error):  # the follower reports it
+                await asyncio.wrap_future(self._reading.submit(self._drop_outdated_views))
+
     async def close(self) -> None:
         for thread in (self._reading, self._replaying):
             thread.shutdown(wait=False, cancel_futures=True)
         await self.trials.close()
+
+    def _drop_outdated_views(self) -> None:
+        views = self._views.items()
+        self._views = {key: view for key, view in views if view.history is self.history and not view.holds_erased()}
 
     def _view(self, history: History, key: str) -> ChatView:
         view = self._views.pop(key, None)

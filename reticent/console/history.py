@@ -1,6 +1,7 @@
 """All that the console knows of one log: its records, the list of its chats, and replays of any of them."""
 
 import re
+import secrets
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import groupby, islice
@@ -35,11 +36,21 @@ class History:
         self.records, self.setup, self.partition_of = records, setup, partition_of
         self.index = Index()
         self._last_event = self._last_decision = -1
+        self._run = secrets.token_hex(4)  # offsets mean nothing in another copy of the log
 
     def chat(self, key: str) -> Chat:
         if chat := self.index.chats.get(key):
             return chat
         raise NotFound("there is no such chat")
+
+    def mark(self) -> str:
+        """Taken before people's words are read, so that `erased_since` can tell whether they may still be shown."""
+        return f"{self._run}.{self.records.last_erasure()}"
+
+    def erased_since(self, mark: str) -> list[str] | None:
+        """The chats that have had an erasure. None means that any may have."""
+        run, _, offset = mark.partition(".")
+        return self.records.erased_after(int(offset)) if run == self._run and offset.isdecimal() else None
 
     def advance(self) -> bool:
         """Take the next records into the index. Returns whether there were any."""

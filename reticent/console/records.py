@@ -77,6 +77,12 @@ class Records:
         """The offset of the chat's latest erasure, or 0."""
         return int(self._query("SELECT coalesce(max(seq), 0) FROM snapshots WHERE key = ?", key)[0][0])
 
+    def erased_after(self, offset: int) -> list[str]:
+        return [key for (key,) in self._query("SELECT key FROM snapshots WHERE seq > ?", offset)]
+
+    def last_erasure(self) -> int:
+        return int(self._query("SELECT coalesce(max(seq), 0) FROM snapshots")[0][0])
+
     def containing(self, topic: Topic, key: str, text: str) -> list[Stored]:
         return self._records(f"FROM {topic} WHERE key = ? AND instr(CAST(value AS TEXT), ?) ORDER BY seq", key, text)
 

@@ -31,6 +31,7 @@ from reticent.streams.drivers.factory import open_log
 from reticent.streams.limits.files import MIB
 from reticent.streams.limits.serving import read_body, serving
 from reticent.streams.settings.models import load_models
+from reticent.streams.tasks import stop
 
 MAX_BODY_BYTES = 2 * MIB  # a corrected dead letter, spelled as JSON
 MAX_CONNECTIONS = 64
@@ -55,8 +56,13 @@ async def serve_live(deployment: Deployment, listener: socket.socket) -> None:
     try:
         follower = Follower(log, Setup(load_models(deployment.models.path), NO_OVERLAY))
         title = deployment.kafka.prefix if deployment.kafka.brokers else Path(deployment.storage.path).name
-        async with served(Console(deployment, title, Live(log, follower)), listener):
-            await follower.run()
+        console = Console(deployment, title, Live(log, follower))
+        async with served(console, listener):
+            dropping = asyncio.create_task(console.drop_erased())
+            try:
+                await follower.run()
+            finally:
+                await stop(dropping)
     finally:
         await log.close()
 

@@ -58,6 +58,9 @@ class ChatView:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def holds_erased(self) -> bool:
+        return self.history.records.erased_at(self._chat.key) != self._erased_at
+
     def page(self, limit: int, before: int | None = None, cursor: str | None = None) -> Page:
         self._refresh()
         run, _, version = (cursor or "").partition(".")
@@ -120,7 +123,7 @@ class ChatView:
 
     def _refresh(self) -> None:
         records, key = self.history.records, self._chat.key
-        if records.erased_at(key) != self._erased_at or len(self._rows) > 2 * SHOWN_EVENTS:
+        if self.holds_erased() or len(self._rows) > 2 * SHOWN_EVENTS:
             self._start()
         # The decisions are counted first, so that the events of all of them are there.
         decisions = self.history.index.decisions[key][self._decided :]
@@ -135,7 +138,7 @@ class ChatView:
             decision = decode(stored.value, Decision)
             self._rows.decide(decision, self._traces.pop(_essence(decision), None))
         self._decided += len(decisions)
-        if records.erased_at(key) != self._erased_at:  # while it was being read
+        if self.holds_erased():  # while it was being read
             self._refresh()
 
     def _show(self, folded: Folded) -> None:

@@ -136,10 +136,13 @@ def test_erased_words_appear_nowhere(live, chat):
     wait_until(lambda: str(live.console.get("running")).count("payroll") == 2)
     cursor = live.console.get("chat", key=key)["cursor"]
     assert live.console.everything(key).count("payroll") > 5
+    mark = live.console.get("corrections")["mark"]
+    assert [live.console.get("erasures", since=each)["keys"] for each in (mark, "another.0")] == [[], None]
 
     chat.say("/forget")
     page = wait_until(lambda: (got := live.console.get("chat", key=key, after=cursor))["reset"] and got)
     assert "payroll" not in live.console.everything(key)
+    assert live.console.get("erasures", since=mark)["keys"] == [key]
     assert [row["text"] for row in page["messages"][:2]] == ["", "Johnny, which port does the mail server use?"]
     assert page["messages"][0]["decision"] == asked["decision"]
     assert chat.ask("Johnny, what is a zombie process?", user=BO)["checks"]

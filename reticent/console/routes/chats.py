@@ -1,5 +1,6 @@
 """The list of chats, one chat, and one answer."""
 
+import asyncio
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from reticent.console.console import Console
 from reticent.console.index import Order
 from reticent.console.routes.base import Asked, ForMessage, route
+from reticent.lab.replay.feature_labels import label_of
 from reticent.processors.chat.configuration import Profiles
 from reticent.schemas.reasons import Reason
 
@@ -27,6 +29,10 @@ class ForChat(Asked, frozen=True, kw_only=True):
     after: Annotated[str, Meta(max_length=28)] | None = None
 
 
+class ForErasures(Asked, frozen=True, kw_only=True):
+    since: Annotated[str, Meta(max_length=27)]  # the `mark` of an answer that quotes people
+
+
 @route("GET", "session")
 async def session(console: Console, asked: Asked) -> dict[str, Any]:
     logged, (models, overlay), llm = await console.logged(), console.history.setup, console.deployment.llm
@@ -40,6 +46,7 @@ async def session(console: Console, asked: Asked) -> dict[str, Any]:
         "speech": profiles.speech,
         "can_reply": bool(llm.base_url or llm.writer),
         "reasons": [{"name": r.value, "action": r.action, "layer": r.layer, "meaning": r.meaning} for r in Reason],
+        "labels": {name: label_of(name) for name in models.addressing.features},
     }
 
 
@@ -54,6 +61,11 @@ async def chats(console: Console, asked: ForChats) -> object:
 async def chat(console: Console, asked: ForChat) -> object:
     page = await console.read(asked.key, lambda view: view.page(asked.limit, asked.before, asked.after))
     return replace(page, chat=replace(page.chat, key=asked.key))
+
+
+@route("GET", "erasures")
+async def erasures(console: Console, asked: ForErasures) -> object:
+    return {"keys": await asyncio.to_thread(console.history.erased_since, asked.since)}
 
 
 @route("GET", "answer", is_long=True)

@@ -26,7 +26,7 @@ async def settings(console: Console, asked: ForSettings) -> object:
 @route("POST", "settings/preview", is_long=True)
 async def preview(console: Console, asked: ForChange) -> object:
     logged, chat = await console.logged(), console.chat(asked.key)
-    return await console.replay(lambda history: tuning.preview(history, logged, chat, asked.set))
+    return await console.quote(lambda history: tuning.preview(history, logged, chat, asked.set))
 
 
 @route("POST", "settings")

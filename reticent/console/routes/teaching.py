@@ -49,12 +49,13 @@ async def correct(console: Console, asked: ForCorrection) -> object:
     else:
         correction = Correction(source=chat.source, chat=chat.chat, ts=time.time(), message=asked.id, want=asked.want)
         console.history.add([correction])
-    return next(iter(await _reviewed(console, ForCorrections(key=asked.key, id=asked.id))), {})
+    only = ForCorrections(key=asked.key, id=asked.id)
+    return next(iter(await console.replay(lambda history: _reviewed(history, only))), {})
 
 
 @route("GET", "corrections", is_long=True)
 async def corrections(console: Console, asked: ForCorrections) -> object:
-    return {"corrections": await _reviewed(console, asked)}
+    return await console.quote(lambda history: {"corrections": _reviewed(history, asked)})
 
 
 @route("GET", "corrections/scenario", is_long=True)
@@ -70,19 +71,16 @@ async def scenario(console: Console, asked: ForCorrections) -> object:
 async def retrain(console: Console, asked: Asked) -> object:
     """Nothing takes effect yet. The weights stay here, under the id that it returns."""
 
-    def train(history: History) -> teaching.Retrained:
+    def train(history: History) -> dict[str, Any]:
         chats = {*history.index.corrected, *history.busiest(OTHER_MESSAGES)}
-        return teaching.retrain(history.source(chats), history.setup)
+        result = teaching.retrain(history.source(chats), history.setup)
+        placed = {"corrections": _placed(history, result.corrections), "flips": _placed(history, result.flips)}
+        return asdict(result) | placed
 
-    result, history = await console.replay(train), console.history
-    id = secrets.token_hex(8) if result.weights else None
-    console.retrained = {id: result.weights} if id and result.weights else {}
-    shown = {name: value for name, value in asdict(result).items() if name != "weights"}
-    return shown | {
-        "id": id,
-        "corrections": _placed(history, result.corrections),
-        "flips": _placed(history, result.flips),
-    }
+    shown = await console.quote(train)
+    id = secrets.token_hex(8) if (weights := shown.pop("weights")) else None
+    console.retrained = {id: weights} if id else {}
+    return shown | {"id": id}
 
 
 @route("POST", "training/apply")
@@ -105,12 +103,9 @@ async def versions(console: Console, asked: Asked) -> object:
     return {"versions": await teaching.versions(console.live.log) if console.is_live else []}
 
 
-async def _reviewed(console: Console, asked: ForCorrections) -> list[dict[str, Any]]:
-    def review(history: History) -> list[dict[str, Any]]:
-        source, only = _selected(history, asked)
-        return _placed(history, teaching.corrections(source, history.setup, only=only))
-
-    return await console.replay(review)
+def _reviewed(history: History, asked: ForCorrections) -> list[dict[str, Any]]:
+    source, only = _selected(history, asked)
+    return _placed(history, teaching.corrections(source, history.setup, only=only))
 
 
 def _selected(history: History, asked: ForCorrections) -> tuple[Source, MessageKey | None]:

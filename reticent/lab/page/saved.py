@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from reticent.lab.page.document import document
+from reticent.lab.replay.feature_labels import label_of
 from reticent.lab.replay.messages import Moment
 from reticent.lab.replay.rows import Row, Rows
 from reticent.processors.engine import Engine
@@ -59,6 +60,7 @@ class Page:
             "engine": engine.models.version,
             "speech": engine.speech,
             "reasons": [{"name": r.value, "action": r.action, "layer": r.layer, "meaning": r.meaning} for r in Reason],
+            "labels": {name: label_of(name) for name in engine.models.addressing.features},
             "chats": [{"title": titles.get(chat, chat), "bot": bot} for chat, bot in self._chats.values()],
             "people": list(self._people),
             "values": _VALUES,

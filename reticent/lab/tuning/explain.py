@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from reticent.lab.inputs.log import Bench, Setup
+from reticent.lab.replay.feature_labels import label_of
 from reticent.lab.replay.messages import EVERYTHING, Joiner, MessageKey, Moment, Selection
 from reticent.lab.replay.timeline import chat_name, quote, verdict
 from reticent.lab.terminal import bold, moment_of, paint, plain
@@ -109,7 +110,7 @@ def lines(
     yield ""
     if judgment := moment.judgment:
         yield f"{'model':<10}{judgment.probability:.2f} that it is for the bot. It weighed most:"
-        yield from (f"{'':<10}{logit:+5.2f}  {feature.replace('_', ' ')}" for feature, logit in judgment.weighed)
+        yield from (f"{'':<10}{logit:+5.2f}  {label_of(name)} ({name})" for name, logit in judgment.weighed)
     yield f"{'message':<10}{_values(arrival.features)}, low value {arrival.low_value:.2f}"
     yield f"{'state':<10}{_values(arrival.state)}"
     yield f"{'share':<10}{arrival.bot_share:.2f}"

@@ -9,9 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.conftest import on_file  # noqa: F401
+from tests.support import fake_mcp
 from tests.support.browser import DESKTOP, PHONE, assert_readable, browser, tab  # noqa: F401
 from tests.support.deployed import Deployed, fetch
-from tests.support.fake_llm import FakeLlm
+from tests.support.fake_llm import FakeLlm, Step
 from tests.support.fake_telegram import ADA, BO, GROUP, FakeTelegram
 from tests.support.lab import JOHNNY, said
 from tests.support.ports import free_port
@@ -27,7 +28,11 @@ class Bot:
     def __init__(self, folder, telegram, llm):
         port = free_port()
         self.telegram, self.llm, self.url = telegram, llm, f"http://127.0.0.1:{port}/"
-        self.deployed = Deployed(folder, telegram, llm, {"console.port": port, "bot.names": ["Johnny"]})
+        (folder / "documents").mkdir()
+        (folder / "documents" / "faq.md").write_text("# Parking\n\nMembers leave their cars behind the boathouse.\n")
+        settings = {"console.port": port, "bot.names": ["Johnny"], "knowledge.path": "documents"}
+        settings |= {f"mcp.shop.{name}": value for name, value in fake_mcp.settings(folder / "calls").items()}
+        self.deployed = Deployed(folder, telegram, llm, settings)
         self.deployed.secrets |= {"RETICENT_CONSOLE_TOKEN": OWNER, "RETICENT_CONSOLE_VIEW_TOKEN": VIEWER}
         self._groups = count(GROUP, -1)
 
@@ -102,6 +107,19 @@ def test_a_chat_shows_decisions_as_they_happen_and_an_answer_opens_to_its_prompt
     assert_readable_at_both_widths(page)
 
 
+def test_an_answer_opens_to_its_sources_and_tool_calls(bot, page):
+    bot.llm.script += [Step(calls=[("look_up", {"place": "car park"}), ("fail", {})]), "Behind the boathouse."]
+    bot.open_group(page, "Johnny, where can I leave my car?")
+    row(page, "Behind the boathouse.").click()
+    source, found, failed = (page.locator("details", has_text=name) for name in ("Passage: faq.md", "look_up", "fail"))
+    for each in (source, found, failed):
+        each.locator("summary").click()
+    expect(source.locator("pre")).to_contain_text("Members leave their cars")
+    expect(found).to_contain_text(re.compile('Called with{"place": "car park"}The model was told.*look_up took'))
+    expect(page.locator(".answer-details summary .tag")).to_have_text(["done", "failed"])
+    assert_readable_at_both_widths(page)
+
+
 def test_erased_words_leave_an_open_page(bot, page):
     say = bot.open_group(page, "my password is hunter2")
     say(QUESTION, user=BO)
@@ -112,6 +130,31 @@ def test_erased_words_leave_an_open_page(bot, page):
     expect(page.locator(".row").first).to_contain_text("erased")
     expect(page.locator(".facts")).to_be_visible()
     assert "hunter2" not in page.content()
+
+
+def test_erased_words_leave_an_open_preview(bot, page):
+    say = bot.open_group(page, "Jeeves, is hunter3 a good password?")
+    page.get_by_role("link", name="Tune this chat").click()
+    page.get_by_label("bot.names", exact=True).fill("Johnny\nJeeves")
+    expect(page.locator(".flips")).to_contain_text("hunter3")
+    say("/forget", user=ADA)
+    expect(page.locator(".review")).to_contain_text("None of")
+    assert "hunter3" not in page.content()
+
+
+def test_erased_words_leave_open_corrections_and_their_retraining(bot, page):
+    say = bot.open_group(page, "Johnny, hunter4")
+    row(page, "hunter4").first.click()
+    button(page, "reacted").click()
+    page.get_by_role("link", name="Retrain now").click()
+    expect(button(page, "Use the new weights")).to_be_visible()
+    expect(page.locator(".corrections")).to_contain_text("hunter4")
+    say("/forget", user=ADA)
+    expect(page.locator(".corrections .tag")).to_have_text("erased")
+    expect(page.get_by_role("alert")).to_contain_text("The retraining was discarded")
+    assert "hunter4" not in page.content()
+    button(page, "Withdraw").click()
+    expect(page.get_by_text("No corrections yet")).to_be_visible()
 
 
 def test_chats_are_searched_and_sorted(bot, page):
@@ -175,6 +218,19 @@ def test_the_bot_is_paused_and_resumed(bot, page):
     expect(page.locator(".standing")).to_contain_text("Paused")
     assert_readable_at_both_widths(page)
     button(page, "Resume").click()
+    expect(page.locator("h1")).to_have_text("The bot is running")
+
+
+def test_a_failing_connector_shows_on_every_page_until_it_works_again(bot, page):
+    expect(page.locator(".standing")).to_contain_text("Live")
+    bot.telegram.stop()
+    try:
+        page.get_by_role("link", name="Failing").click()
+        expect(page.locator("h1")).to_have_text("A connector is in trouble")
+        expect(page.locator(".panels")).to_contain_text(re.compile("telegramfailing.*cannot reach Telegram"))
+        assert_readable_at_both_widths(page)
+    finally:
+        bot.telegram.start()
     expect(page.locator("h1")).to_have_text("The bot is running")
 
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reticent.lab.page import saved
+from reticent.lab.replay.feature_labels import LABELS
 from tests.support.browser import PHONE, assert_readable, browser, is_wholly_seen, tab  # noqa: F401
 from tests.support.chatter import START, chatter, write_lines
 from tests.support.lab import CONVERSATION, JOHNNY, TWO_QUESTIONS, said
@@ -76,6 +77,9 @@ def test_a_guess_shows_what_the_model_weighed(visit):
     page.click(".row >> nth=2")
     expect(page.locator(".judgment h3")).to_contain_text(re.compile(r"\d+% for the bot"))
     assert page.locator(".judgment .meter").count() > 2
+    for feature in page.locator(".judgment [title]").all():
+        expect(feature).to_have_text(LABELS[feature.get_attribute("title")])
+    expect(page.locator(".judgment [title]")).to_have_count(page.locator(".judgment .meter").count())
 
 
 def test_the_counts_follow_the_search_and_a_reason_shows_as_a_filter(visit):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from reticent.lab.replay.feature_labels import LABELS
 from reticent.lab.scenarios.syntax import load
 from reticent.schemas.outputs import action_id
 from tests.support.chatter import START, write_lines
@@ -131,4 +132,5 @@ def test_where_the_model_decided_it_shows_what_that_weighed_and_not_the_names(re
     shown = reticent("explain", log(JOHNNY, *follow_up(2, "the weather is great today")), "--message", "2").stdout
     assert "not_addressed" in shown
     assert "It weighed most" in shown
+    assert any(f"{label} ({name})" in shown for name, label in LABELS.items())
     assert "bot.names" not in shown

@@ -3,7 +3,7 @@
 import { LiveChat } from "./chat/live.js";
 import { ChatsPage } from "./chats/page.js";
 import { link, useAddress } from "./lib/address.js";
-import { showUtc } from "./lib/format.js";
+import { setLabels, showUtc } from "./lib/format.js";
 import { Icon } from "./lib/icons.js";
 import { Loading } from "./lib/parts.js";
 import { Session, useConnection, useRoute } from "./lib/server.js";
@@ -28,6 +28,7 @@ const PAGES = {
 
 function sessionOf(answer) {
   showUtc(answer.mode === "file");
+  setLabels(answer.labels);
   const reasonsByName = new Map(answer.reasons.map((reason) => [reason.name, reason]));
   return { ...answer, reasonsByName, isOwner: answer.role === "owner", isLive: answer.mode === "live" };
 }

@@ -4,7 +4,7 @@ import { Conversation } from "./chat/conversation.js";
 import { messageOf, threaded } from "./chat/messages.js";
 import { Summary } from "./chat/summary.js";
 import { useAddress } from "./lib/address.js";
-import { counted, showUtc } from "./lib/format.js";
+import { counted, setLabels, showUtc } from "./lib/format.js";
 import { Empty } from "./lib/parts.js";
 import { startTheme } from "./lib/theme.js";
 import { html, render, useMemo } from "./lib/view.js";
@@ -66,5 +66,6 @@ function ChatChoice({ chats, chat, change }) {
 
 const data = JSON.parse(document.getElementById("data").textContent);
 showUtc(true);
+setLabels(data.labels);
 startTheme();
 render(html`<${SavedPage} data=${data} chats=${unpack(data)} />`, document.getElementById("app"));

@@ -1,17 +1,26 @@
 // What went into an answer, and what became of it.
 
-import { cost, counted, duration, listed, number, words } from "../lib/format.js";
+import { capital, cost, counted, duration, listed, number, words } from "../lib/format.js";
 import { Loading } from "../lib/parts.js";
 import { useRoute } from "../lib/server.js";
 import { html } from "../lib/view.js";
 import { isOwn } from "./filters.js";
 import { finalReason } from "./messages.js";
 
-const KINDS = { delivered: "good", done: "good", failed: "bad", unknown: "warn", expired: "warn", refused: "warn" };
+const KINDS = {
+  delivered: "good",
+  done: "good",
+  failed: "bad",
+  unavailable: "bad",
+  unknown: "warn",
+  expired: "warn",
+  refused: "warn",
+};
 
 const Status = ({ status }) => html`<span class="tag ${KINDS[status] ?? "plain"}">${words(status)}</span>`;
 const Folded = ({ title, children }) => html`<details><summary>${title}</summary>${children}</details>`;
-const Verbatim = ({ text }) => text && html`<pre tabindex="0">${text}</pre>`;
+const Verbatim = ({ label, text }) =>
+  text && html`${label && html`<p class="note">${label}</p>`}<pre tabindex="0">${text}</pre>`;
 
 /** For a message that was answered, or for the bot's answer to it. */
 export function Answer({ message, isTrial }) {
@@ -27,15 +36,15 @@ function Details({ asked, isTrial }) {
   const { data, error } = useRoute("answer", { key: asked.chat.key, id: asked.id });
   if (!data) return html`<${Loading} error=${error} />`;
   const { prompt, note, sources = [], tools = [], reply, outcome } = data;
-  const source = ({ kind, name, text, note }) => html`
-    <${Folded} title=${html`Source: ${kind} <bdi>${name}</bdi>`}>
+  const source = ({ kind, name = "", text, note }) => html`
+    <${Folded} title=${html`${capital(words(kind))}${name && ": "}<bdi>${name}</bdi>`}>
       ${note && html`<p class="note">${note}</p>`}<${Verbatim} text=${text} />
     <//>
   `;
   const tool = ({ name, status, result, arguments: given }) => html`
-    <${Folded} title=${html`Tool: ${name} <${Status} status=${status} />`}>
-      <${Verbatim} text=${typeof given === "object" && given ? JSON.stringify(given, null, 2) : given} />
-      <${Verbatim} text=${result} />
+    <${Folded} title=${html`Tool: <bdi>${name}</bdi> <${Status} status=${status} />`}>
+      <${Verbatim} label="Called with" text=${given} /><${Verbatim} label="The model was told" text=${result} />
+      ${!given && !result && html`<p class="note">Its arguments and its result are not kept.</p>`}
     <//>
   `;
   return html`
@@ -43,8 +52,7 @@ function Details({ asked, isTrial }) {
     ${note && html`<p class="note">${note}</p>`}
     ${prompt && html`
       <${Folded} title="The prompt">
-        <p class="note">System</p><${Verbatim} text=${prompt.system} />
-        <p class="note">User</p><${Verbatim} text=${prompt.user} />
+        <${Verbatim} label="System" text=${prompt.system} /><${Verbatim} label="User" text=${prompt.user} />
       <//>
     `}
     ${sources.map(source)} ${tools.map(tool)}

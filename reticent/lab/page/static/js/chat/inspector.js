@@ -1,6 +1,6 @@
 // Why the selected message got its decision.
 
-import { capital, duration, moment, number, percent, words } from "../lib/format.js";
+import { capital, duration, labelOf, moment, number, percent, words } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { Button, Empty, Meter } from "../lib/parts.js";
 import { classes, html, useLayoutEffect, useRef } from "../lib/view.js";
@@ -88,7 +88,7 @@ function Quotation({ message }) {
 function Judgment({ probability, weighed }) {
   const largest = Math.max(1, ...weighed.map(([, logit]) => Math.abs(logit)));
   const meter = ([feature, logit]) => html`
-    <${Meter} name=${words(feature)} share=${logit / largest} signed text=${signed(logit)} />
+    <${Meter} name=${labelOf(feature)} title=${feature} share=${logit / largest} signed text=${signed(logit)} />
   `;
   return html`
     <section class="judgment">

@@ -20,6 +20,12 @@ export function duration(seconds) {
 
 let inUtc = false;
 
+const labels = {};
+
+/** The plain words for the model's features come with the data. */
+export const setLabels = (given) => Object.assign(labels, given);
+export const labelOf = (feature) => labels[feature] ?? words(feature);
+
 /** A log is shown in UTC, as the command line shows it. A running bot is shown in the reader's own time. */
 export function showUtc(wanted) {
   inUtc = wanted;

@@ -50,11 +50,11 @@ export const Button = ({ kind = "", busy, onClick, children, ...rest }) => html`
 `;
 
 /** `share` is from 0 to 1, or from -1 to 1 if it is `signed`. */
-export function Meter({ name, share, signed, text }) {
+export function Meter({ name, title, share, signed, text }) {
   const [start, size] = signed ? [50 + 50 * Math.min(0, share), 50 * Math.abs(share)] : [0, 100 * Math.min(1, share)];
   return html`
     <p class="meter">
-      <span>${name}</span>
+      <span title=${title}>${name}</span>
       <span class="track">
         <i class=${share < 0 ? "bad" : "accent"} style=${{ marginLeft: `${start}%`, width: `${size}%` }} />
       </span>

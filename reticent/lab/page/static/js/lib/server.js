@@ -88,14 +88,30 @@ export function useRepeated(step, seconds, inputs) {
   return { error, again };
 }
 
-/** The latest answer of a route. It stays while the next one is on its way. */
+/** The latest answer of a route. It stays while the next one is on its way, unless that is asked for `afresh`. */
 export function useRoute(route, params = {}, seconds = null) {
   const [data, setData] = useState(null);
   const step = async (isWanted) => {
     const answer = await get(route, params);
     if (isWanted()) setData(answer);
   };
-  return { data, ...useRepeated(step, seconds, [route, JSON.stringify(params)]) };
+  const { error, again } = useRepeated(step, seconds, [route, JSON.stringify(params)]);
+  function afresh() {
+    setData(null);
+    again();
+  }
+  return { data, error, again, afresh };
+}
+
+/** Calls `drop` once a chat that the answer quotes, in its flips or corrections, has had an erasure since. */
+export function useErasure(answer, drop) {
+  const quoted = new Set([...(answer?.flips ?? []), ...(answer?.corrections ?? [])].map(({ key }) => key));
+  async function check(isWanted) {
+    if (quoted.size === 0) return;
+    const { keys } = await get("erasures", { since: answer.mark });
+    if (isWanted() && (keys === null || keys.some((key) => quoted.has(key)))) drop();
+  }
+  useRepeated(check, 1, [answer]);
 }
 
 /** Something that the reader sets off. `run(work)` does the work and keeps its `result` or its `error`. */

@@ -18,7 +18,9 @@ export function StatusPage() {
   const title = paused ? "The bot is paused" : isWell ? "The bot is running" : "A connector is in trouble";
   const below = paused
     ? "It still decides, but calls no model and sends nothing until it is resumed."
-    : `Its log is ${store === "kafka" ? "on Kafka" : "embedded"}, and its engine is ${engine}.`;
+    : isWell
+      ? `Its log is ${store === "kafka" ? "on Kafka" : "embedded"}, and its engine is ${engine}.`
+      : "It is retried by itself, and any others go on.";
   const waiting = Object.entries(lag).map(([stage, count]) => [STAGES[stage] ?? stage, number(count)]);
   const toggle = () => pausing.run(() => post("pause", { paused: !paused }).then(again));
   return html`

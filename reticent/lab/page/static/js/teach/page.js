@@ -4,7 +4,7 @@ import { link } from "../lib/address.js";
 import { ago, counted, number, titleOf } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { Button, Heading, Loading, Panel, Problem } from "../lib/parts.js";
-import { get, post, useAction, useRoute, useSession } from "../lib/server.js";
+import { get, post, useAction, useErasure, useRoute, useSession } from "../lib/server.js";
 import { html, useState } from "../lib/view.js";
 import { Quoted, Verdict } from "../tune/flips.js";
 import { Advice, Status, WANTS } from "./advice.js";
@@ -12,11 +12,15 @@ import { Training } from "./training.js";
 import { Versions } from "./versions.js";
 
 const PAGE = 50;
+const OUTDATED = "The retraining was discarded, since messages that it used may have been erased. Retrain again.";
 
 export function TeachPage({ params, change }) {
   const { isOwner, isLive } = useSession();
   const corrections = useRoute("corrections");
   const versions = useRoute("training", {}, 10);
+  const training = useAction();
+  useErasure(corrections.data, corrections.afresh);
+  useErasure(training.result, () => training.run(() => Promise.reject(new Error(OUTDATED))));
   const all = corrections.data?.corrections;
   function refresh() {
     corrections.again();
@@ -30,7 +34,13 @@ export function TeachPage({ params, change }) {
     <div class="tuning teaching">
       <div class="settings">
         ${isOwner && all?.length > 0 && html`
-          <${Training} corrections=${all} startsNow=${params.retrain} change=${change} onChange=${refresh} />
+          <${Training}
+            corrections=${all}
+            training=${training}
+            startsNow=${params.retrain}
+            change=${change}
+            onChange=${refresh}
+          />
         `}
         ${!all && html`
           <div class="card"><${Loading} error=${corrections.error}>Replaying the corrected chats…<//></div>

@@ -6,14 +6,15 @@ import { post, useAction, useSession } from "../lib/server.js";
 import { html, useEffect } from "../lib/view.js";
 import { Flips } from "../tune/flips.js";
 
-export function Training({ corrections, startsNow, change, onChange }) {
-  const [training, applying] = [useAction(), useAction()];
+export function Training({ corrections, training, startsNow, change, onChange }) {
+  const applying = useAction();
   const trained = !training.busy && training.result;
   const { isLive } = useSession();
   const canApply = isLive && trained?.id;
   const unlearned = corrections.filter(({ status }) => status === "learnable").length;
   function retrain() {
     applying.reset();
+    training.reset();
     training.run(() => post("training"));
   }
   async function apply() {

@@ -87,7 +87,7 @@ function Scope({ chat, set }) {
 }
 
 function OneChat({ chat, set }) {
-  const { data } = useRoute("chat", { key: chat, limit: 1 });
+  const { data } = useRoute("chat", { key: chat, limit: 1 }, 5); // an erasure can take its title
   return html`
     <${Heading}
       above=${html`<a class="link" href=${link("chat", { chat })}><${Icon} name="back" />The chat</a>`}

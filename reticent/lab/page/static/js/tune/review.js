@@ -3,7 +3,7 @@
 import { link } from "../lib/address.js";
 import { counted, number } from "../lib/format.js";
 import { Button, Loading, Notice, Panel, Problem } from "../lib/parts.js";
-import { post, useAction, useSession } from "../lib/server.js";
+import { post, useAction, useErasure, useSession } from "../lib/server.js";
 import { html, useEffect } from "../lib/view.js";
 import { shownValue } from "./changes.js";
 import { Flips } from "./flips.js";
@@ -14,13 +14,16 @@ const TYPING_PAUSE = 500; // milliseconds
 export function usePreview(chat, set, revision) {
   const { result, run, reset } = useAction();
   const asked = JSON.stringify([set, revision]);
-  const ask = () =>
+  function ask() {
+    reset();
     run(() =>
       post("settings/preview", { key: chat, set }).then(
         (flips) => ({ asked, flips }),
         (error) => ({ asked, error }),
       ),
     );
+  }
+  useErasure(result?.flips, ask);
   useEffect(() => {
     reset();
     const timer = Object.keys(set).length > 0 && revision !== undefined && setTimeout(ask, TYPING_PAUSE);
