@@ -51,4 +51,4 @@ async def test_the_discord_example_answers_a_call_and_nothing_else(llm, monkeypa
 def test_the_manuals_first_program_prints_what_the_manual_says():
     manual = (EXAMPLES.parent / "docs" / "python.md").read_text()
     program, printed = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == printed
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=90).stdout == printed

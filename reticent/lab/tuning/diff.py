@@ -68,7 +68,7 @@ def diff(
     comparison = Comparison(selection, bench.source.titles)
     for sides in _in_step(old, new, bench.batches(streams=form != "summary")):
         bench.watch(sides[0], old)
-        bench.watch(sides[1], new)
+        bench.watch(sides[1]._replace(events=[]), new)  # it may know the bot, but the messages are counted already
         for flip in comparison.flips(sides):
             if form == "json":
                 sys.stdout.buffer.write(_record(*flip) + b"\n")

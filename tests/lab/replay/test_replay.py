@@ -137,6 +137,10 @@ def test_a_log_with_no_known_bot_says_so_and_lists_its_participants(reticent, lo
     assert "Jo (id 42, @jo_bot) ×1, Ada (id ada) ×1, Bo (id bo) ×1" in remark
 
 
+def test_a_diff_counts_each_participants_messages_once(reticent, log):
+    assert "Ada (id ada) ×1," in reticent("diff", log(*CAST), "--set", "preset=quiet").stderr
+
+
 def test_another_engine_and_a_what_if_are_said_once(reticent, log):
     live = JOHNNY | {"speech": "reported", "engine": "older"}
     path = log(live, live, *TWO_QUESTIONS[1:])
