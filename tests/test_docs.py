@@ -22,6 +22,17 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_to_a_section_find_its_heading(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text())
+    assert [(file, name) for file, name in links if name not in anchors(page.parent / (file or page.name))] == []
+
+
 def samples():
     yield "replay examples/conversation.jsonl", re.search(r"```\n(\d\d:.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
     yield from re.findall(r"```\n\$ reticent ([^\n]+)\n(.*?)```", (ROOT / "docs/lab.md").read_text(), re.DOTALL)
