@@ -12,7 +12,7 @@ from reticent.schemas.events import Message, Outcome
 from reticent.schemas.outputs import Decision
 from reticent.streams.maintenance.tables import tables
 from reticent.streams.settings.models import load_models
-from reticent.streams.stages.fold.rows import stored_states
+from reticent.streams.stages.fold.rows import DamagedState, stored_chats, stored_state
 
 ENDINGS = {"delivered", "failed", "expired", "unknown"}
 
@@ -101,8 +101,16 @@ class Audit:
 async def _final_states(log):
     """And each partition's position. Claiming the tables also ends the transactions that workers have left open."""
     async with tables(log, "fold") as held:
-        states = {key: encode_state(state) for table in held for key, state in stored_states(table)}
+        states = {key: _encoded_state(table, key) for table in held for key in stored_chats(table)}
         return states, [table.position for table in held]
+
+
+def _encoded_state(table, key):
+    """Deltas of two writers do not fit together, and such a state differs from any replay's."""
+    try:
+        return encode_state(stored_state(table, key))
+    except DamagedState:
+        return b""
 
 
 def _differing(expected, found):

@@ -68,7 +68,7 @@ class History:
         return [*_change(chat, changes), _as_history(event)]
 
     def end(self) -> Iterator[AnyChatEvent]:
-        for chat in self._chats.values():
+        for _, chat in sorted(self._chats.items()):  # as a replay ends them
             yield End(chat=chat.id, source=chat.source, ts=chat.ts)
             yield from _change(chat, {key: chat.own.get(key) for key in chat.temporary})
 

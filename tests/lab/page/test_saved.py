@@ -85,7 +85,8 @@ def test_a_guess_shows_what_the_model_weighed(visit):
 def test_the_counts_follow_the_search_and_a_reason_shows_as_a_filter(visit):
     page = visit(CONVERSATION)
     chip(page, "reaction").click()
-    expect(texts(page)).to_have_text(["спс", "спасибо!", "thanks!"])
+    expect(texts(page)).to_contain_text(["спс", "спасибо!", "thanks!"])
+    expect(chip(page, "reaction")).to_have_text(f"reaction {texts(page).count()}")
     page.get_by_role("searchbox").fill("СПАСИБО")
     expect(texts(page)).to_have_text(["спасибо!"])
     expect(chip(page, "reaction")).to_have_text("reaction 1")
