@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 def run_until_signalled(service: Coroutine[Any, Any, None]) -> None:
     """SIGTERM or SIGINT cancels it, so that it drains. Repeats are ignored, since wrappers often send two."""
     # A thread, because the event loop may be what is stuck. Ending so is as safe as kill -9.
-    deadline = threading.Timer(DRAIN_SECONDS, _give_up)
+    deadline = threading.Timer(DRAIN_SECONDS, lambda: _give_up(drained=task.done()))
     deadline.daemon = True
 
     with asyncio.Runner() as runner:
@@ -35,9 +35,11 @@ def run_until_signalled(service: Coroutine[Any, Any, None]) -> None:
             signal.signal(number, drain)
         with suppress(asyncio.CancelledError):
             loop.run_until_complete(task)
-    logger.info("Stopped")
+        logger.info("Stopped")
 
 
-def _give_up() -> None:
-    logger.warning("Stopped before the drain was over; the next start takes up what was under way")
+def _give_up(*, drained: bool) -> None:
+    """After a whole drain, only a thread can be left, such as one whose read of an absent broker was abandoned."""
+    if not drained:
+        logger.warning("Stopped before the drain was over; the next start takes up what was under way")
     os._exit(0)
