@@ -33,6 +33,11 @@ class Terminal:
         self.expect(": ")
         os.write(self._ours, typed.encode() + b"\n")
 
+    def interrupt(self):
+        """Python notices a signal that comes just before a read only when that read returns, so Enter follows."""
+        self.process.send_signal(signal.SIGINT)
+        os.write(self._ours, b"\n")
+
     def expect(self, words):
         while (found := self.screen.find(words, self._seen)) < 0:
             assert self._read(), self.screen
@@ -141,7 +146,7 @@ def test_both_parts_can_wait_for_later(tmp_path):
 def test_an_interrupted_start_leaves_nothing(tmp_path):
     with Terminal(tmp_path) as terminal:
         terminal.expect("Platform")
-        terminal.process.send_signal(signal.SIGINT)
+        terminal.interrupt()
         assert terminal.status() != 0
     assert not list(tmp_path.iterdir())
 
