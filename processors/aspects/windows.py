@@ -1,12 +1,13 @@
-"""Cuts a written log into the windows that the agents read."""
+"""Cuts a written log into the windows that the agents read, and makes the insight of one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+from typing import Literal
 
 from reticent.processors.chat import history
 from reticent.schemas.codec import encode
-from reticent.schemas.events import Delete, Edit, Event, Message
+from reticent.schemas.events import Delete, Edit, Event, Insight, Message, Opinion
 from reticent.schemas.outputs import Window
 from reticent.schemas.settings import Bot, Insights
 from reticent.schemas.state import Line
@@ -40,3 +41,18 @@ def _line(message: Message, bot: Bot) -> Line:
     name = (author.name or author.username or author.id)[: history.NAME_CHARS]
     line = Line(message.id, message.ts, author.id, name, own=author.id == bot.id)
     return history.with_text(line, message.text)
+
+
+def insight_of(
+    window: Window, opinions: tuple[Opinion, ...], reward: float, path: Literal["accepted", "reflected", "merged"]
+) -> Insight:
+    return Insight(
+        source=window.source,
+        chat=window.chat,
+        id=window.id,
+        ts=window.ts,
+        as_of=window.ts,
+        opinions=opinions,
+        reward=reward,
+        path=path,
+    )

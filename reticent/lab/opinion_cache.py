@@ -14,6 +14,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reticent.processors.aspects.dialogue import speaker
+from reticent.processors.aspects.windows import insight_of
 from reticent.processors.erasure.events import redact
 from reticent.schemas.codec import decode, encode
 from reticent.schemas.deployment import Deployment
@@ -124,13 +125,4 @@ def _insight(entry: _Entry, window: Window) -> Insight:
         )
         for placed in entry.opinions
     )
-    return Insight(
-        source=window.source,
-        chat=window.chat,
-        id=window.id,
-        ts=window.ts,
-        as_of=window.ts,
-        opinions=opinions,
-        reward=entry.reward,
-        path=entry.path,
-    )
+    return insight_of(window, opinions, entry.reward, entry.path)

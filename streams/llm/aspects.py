@@ -12,6 +12,7 @@ from reticent.processors.aspects.consistency import Review, merge, reward
 from reticent.processors.aspects.dialogue import Dialogue
 from reticent.processors.aspects.prompts import Turn
 from reticent.processors.aspects.spans import attributed, grounded
+from reticent.processors.aspects.windows import insight_of
 from reticent.schemas.deployment import Aspects, Llm
 from reticent.schemas.events import Insight
 from reticent.schemas.outputs import Window
@@ -76,16 +77,7 @@ class AspectResult(NamedTuple):
         return self.drafts[-1].reward
 
     def insight(self, window: Window) -> Insight:
-        return Insight(
-            source=window.source,
-            chat=window.chat,
-            id=window.id,
-            ts=window.ts,
-            as_of=window.ts,
-            opinions=attributed(self.drafts[-1].quadruples, window.lines),
-            reward=self.reward,
-            path=self.path,
-        )
+        return insight_of(window, attributed(self.drafts[-1].quadruples, window.lines), self.reward, self.path)
 
 
 class AspectReader:
