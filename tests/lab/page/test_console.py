@@ -270,6 +270,7 @@ def test_a_send_in_doubt_and_a_dead_letter_are_listed_and_the_letter_is_mended(b
     event = {"type": "message", "chat": "letters", "id": "1", "author": {"id": "u"}, "text": "a lost line"}
     bot.deployed.append(("letters", event))
     go_to(page, "Status")
+    expect(page.get_by_role("heading", name="Dead letters")).to_be_visible()  # the chat's page has summaries too
     page.locator("summary").click()
     button(page, "Retry").click()
     expect(page.get_by_role("alert")).to_contain_text("ts")
