@@ -218,6 +218,31 @@ def test_the_tables_equal_the_folds_values_through_a_rebalance_and_a_kill(site):
     assert "Traceback" not in fresh.output, fresh.output
 
 
+@pytest.mark.parametrize("rounds", [2, pytest.param(30, marks=pytest.mark.exhaustive)])
+def test_a_late_worker_recovers_after_each_rebalance_and_misses_no_record(site, rounds):
+    worker, decision, chats = site.worker("late_worker"), Chat().say("Ada", "Johnny, hello"), []
+
+    def generation():
+        return (worker.get("progress") or {}).get("generation", 0)
+
+    def has_all():
+        progress = worker.get("progress")
+        return progress["seen"] == progress["rows"] == sorted(chats)
+
+    def rebalance(records):
+        before = generation()
+        worker.get("rebalance")
+        for _ in range(records):
+            chats.append(chat := f"c{len(chats)}")
+            site.send("decisions", chat, replace(decision, chat=chat))
+        wait_until(lambda: generation() > before and has_all())
+
+    wait_until(generation)
+    for _ in range(rounds):
+        rebalance(records=20)  # the first time, before anything is committed
+        rebalance(records=0)  # a fetch is under way, and the changelogs have new rows
+
+
 @pytest.mark.exhaustive
 def test_a_refused_write_stops_the_worker_and_is_made_after_its_restart(site):
     def limit_records(size):
