@@ -8,6 +8,8 @@ from reticent.streams.retrieval.search.terms import Word, words_of
 
 MAX_QUERY_WORDS = 64
 ALL_IDS = range(2**63 - 1)
+# To go through a word's ids backwards, FTS5 decodes a whole page of each segment. So pages are small, and segments few.
+_OPTIONS = {"pgsz": 500, "automerge": 2}
 
 
 class Hit(NamedTuple):
@@ -22,6 +24,8 @@ class TextIndex:
         self._db, self._table = db, table
         # The terms come ready, so the tokenizer only has to split at spaces.
         db.execute(f"""CREATE VIRTUAL TABLE IF NOT EXISTS {table} USING fts5(terms, tokenize="ascii tokenchars '@'")""")
+        with db:
+            db.executemany(f"INSERT INTO {table} ({table}, rank) VALUES (?, ?)", _OPTIONS.items())
 
     def put(self, texts: Iterable[tuple[int, Sequence[str]]]) -> None:
         """Index each id under its terms, in place of any that it had. FTS5 is fastest with ascending ids."""
