@@ -22,7 +22,7 @@ ATTACHMENT_CHARS = 100
 _OWN_IDS = 128
 _WAITS = 12
 RECEIPT_IDS = 128
-_TIME, _IS_OWN = attrgetter("ts"), attrgetter("own")
+_TIME = attrgetter("ts")
 
 
 def admit(state: ChatState, message: Message) -> bool:
@@ -147,7 +147,7 @@ def window(state: ChatState, share: Share) -> tuple[Line, ...]:
 
 def bot_share(state: ChatState, share: Share) -> float:
     lines = window(state, share)
-    return sum(map(_IS_OWN, lines)) / len(lines) if lines else 0.0
+    return len([line for line in lines if line.own]) / len(lines) if lines else 0.0
 
 
 def has_asked(state: ChatState, person: str) -> bool:

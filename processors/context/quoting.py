@@ -12,7 +12,6 @@ _ACTIVE = re.compile(
 )
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN = re.compile(r"[\w@¿¡][\w @,.?!'’/()+%—，。？！、-]*")
-_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def quote(text: str) -> str:

@@ -21,7 +21,7 @@ from reticent.streams.readers.formats import NoChat, UnknownFormat, platform_for
 from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
 from reticent.streams.readers.telegram_html import folders
 
-_BATCH_BYTES = 1024 * 1024
+_BATCH_BYTES = 2 * 1024 * 1024
 
 
 class _File(NamedTuple):
