@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.speed import chats, latency, load, local, million, peers, pipeline
+from benchmarks.speed import chats, latency, load, local, million, peers, pipeline, tables
 from benchmarks.speed.report import HEAD
 from tests.support.kafka import Broker
 
@@ -28,6 +28,7 @@ ON_KAFKA = {
     "latency": latency.workers_and_latency,
     "million": million.one_worker,
     "pipeline-kafka": pipeline.on_kafka,
+    "tables": tables.one_worker,
 }
 
 

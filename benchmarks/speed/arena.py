@@ -31,10 +31,10 @@ class Arena:
         with closing(KafkaAdminClient(bootstrap_servers=self._broker.address)) as admin:
             admin.delete_topics([name for name in admin.list_topics() if self._prefix in name])
 
-    def fill(self, events):
+    def fill(self, records, topic="events"):
         producer = Producer({"bootstrap.servers": self._broker.address, "queue.buffering.max.messages": 0})
-        for event in events:
-            producer.produce(f"{self._prefix}.events", encode(event), event.key, partition_of(event.key, PARTITIONS))
+        for each in records:
+            producer.produce(f"{self._prefix}.{topic}", encode(each), each.key, partition_of(each.key, PARTITIONS))
         producer.flush()
 
     def outputs(self):
