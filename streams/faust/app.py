@@ -14,7 +14,7 @@ from reticent.schemas.outputs import Decision, StatusUpdate
 from reticent.streams.drivers.kafka.connection import client_options, explained
 from reticent.streams.drivers.kafka.log import KafkaLog
 from reticent.streams.drivers.kafka.topics import STATUSES, full_name, replica_count
-from reticent.streams.faust.internals import SafeApp
+from reticent.streams.faust.internals.app import SafeApp
 from reticent.streams.faust.tables import ChatRows, VersionedTable, rows_of_decision, rows_of_status
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from faust.types import TP, EventT
 from msgspec import to_builtins
 
 from reticent.schemas.outputs import Decision, StatusUpdate
-from reticent.streams.faust.internals import OwnedTable
+from reticent.streams.faust.internals.app import OwnedTable
 
 Row = dict[str, Any]
 

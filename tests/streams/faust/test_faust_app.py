@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import count
@@ -241,6 +242,48 @@ def test_a_late_worker_recovers_after_each_rebalance_and_misses_no_record(site, 
     for _ in range(rounds):
         rebalance(records=20)  # the first time, before anything is committed
         rebalance(records=0)  # a fetch is under way, and the changelogs have new rows
+
+
+def test_an_offset_is_committed_only_after_the_rows_that_came_of_it(site):
+    def committed():
+        [offsets] = site.admin.list_group_offsets(f"{site.kafka.prefix}.faust").values()
+        return sum(offset.offset for offset in offsets.values())
+
+    worker, decision, chats = site.worker("slow_writer"), Chat().say("Ada", "Johnny, hello"), "abcde"
+    worker.wait_for("OK ^")
+    for chat in chats:
+        site.send("decisions", chat, replace(decision, chat=chat))
+    wait_until(lambda: committed() == len(chats))
+    worker.kill()
+    assert len(site.read("faust-bot_share-changelog")) == len(chats)
+
+
+@pytest.mark.exhaustive
+def test_workers_that_come_and_go_amid_the_talk_miss_no_decision(site):
+    turns = count(0, 10)
+
+    def talk():
+        for message in chatter(10, chats=CHATS, first=next(turns)):
+            site.send("events", message["chat"], message)
+        time.sleep(0.1)
+
+    def has_all(worker):
+        seen, held = set((site.bot.folder / "seen.txt").read_text().splitlines()), worker.get("held")
+        decided = {f"{decision['chat']} {decision['message']}" for _, decision in site.read("decisions")}
+        return seen == decided and values(held) == site.folds_own()
+
+    with site.bot.running("--role", "fold"):
+        workers = [site.worker("noting_worker")]
+        for number in range(6):
+            workers.append(site.worker("noting_worker"))
+            wait_until(lambda: talk() or "OK ^" in workers[-1].output)
+            leaving = workers.pop(number % 3 == 0)
+            if number % 2:
+                leaving.kill()
+            else:
+                assert leaving.stop() == 0, leaving.output
+            talk()
+        wait_until(lambda: has_all(*workers))
 
 
 @pytest.mark.exhaustive
