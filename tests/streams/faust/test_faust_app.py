@@ -25,7 +25,7 @@ from reticent.streams.settings.models import load_models
 from tests.support.chat import Chat
 from tests.support.chatter import START, chatter
 from tests.support.deployed import RETICENT, Deployed, Process, fetch
-from tests.support.kafka import PASSWORD, USER
+from tests.support.kafka import PASSWORD, USER, Broker
 from tests.support.ports import free_port
 from tests.support.waiting import wait_until
 
@@ -284,6 +284,26 @@ def test_workers_that_come_and_go_amid_the_talk_miss_no_decision(site):
                 assert leaving.stop() == 0, leaving.output
             talk()
         wait_until(lambda: has_all(*workers))
+
+
+@pytest.mark.exhaustive
+def test_the_tables_go_on_after_the_broker_was_away(tmp_path):
+    def talk(first):
+        for message in chatter(200, chats=CHATS, first=first):
+            site.send("events", message["chat"], message)
+
+    def holds_all(worker):
+        return (held := worker.get("held")) and values(held) == site.folds_own()
+
+    with Broker(tmp_path / "broker") as broker, Site(tmp_path, broker) as site, site.bot.running("--role", "fold"):
+        worker = site.worker()
+        worker.wait_for("OK ^")
+        talk(0)
+        broker.restart()
+        talk(200)
+        wait_until(lambda: holds_all(worker))
+        worker.kill()
+        wait_until(partial(holds_all, site.worker()))
 
 
 @pytest.mark.exhaustive
