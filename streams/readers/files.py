@@ -18,10 +18,11 @@ from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers import events
 from reticent.streams.readers.base import Note, Numbered, ReadContext, Reader, rewind
 from reticent.streams.readers.formats import NoChat, UnknownFormat, platform_format, recognise
-from reticent.streams.readers.source import BATCH_EVENTS, Batch, Source
+from reticent.streams.readers.source import Batch, Source
 from reticent.streams.readers.telegram_html import folders
 
-_BATCH_BYTES = 2 * 1024 * 1024
+# A batch is folded chat by chat, so in a large one each state stays longer in the CPU's cache.
+_BATCH_EVENTS, _BATCH_BYTES = 10_000, 2 * 1024 * 1024
 
 
 class _File(NamedTuple):
@@ -123,7 +124,7 @@ def _in_batches(numbered: Iterator[Numbered], file: IO[bytes]) -> Iterator[list[
     start = 0
     while more := list(islice(numbered, 50)):
         taken += more
-        if len(taken) >= BATCH_EVENTS or file.tell() - start >= _BATCH_BYTES:
+        if len(taken) >= _BATCH_EVENTS or file.tell() - start >= _BATCH_BYTES:
             yield taken
             taken, start = [], file.tell()
     if taken:

@@ -10,7 +10,7 @@ from reticent.schemas.events import Author, Event, Message
 from reticent.schemas.outputs import DeadLetter
 from reticent.streams.readers.base import Numbered
 
-BATCH_EVENTS = 10_000  # it is folded chat by chat, so in a large one each state stays longer in the CPU cache
+BATCH_EVENTS = 2000
 
 
 class Batch(NamedTuple):
