@@ -165,7 +165,8 @@ def test_a_selection_shows_a_part_of_the_same_decisions(reticent, log):
 def test_several_jobs_print_what_one_does(reticent, log, form):
     bad_settings = {"type": "settings", "chat": "c1", "ts": START, "set": {"cooldown.secs": 1}}
     bad_configuration = {"type": "configuration", "settings": {"share.max": 7}}
-    path = log(JOHNNY, *chatter(2100, chats=7), "a string", bad_settings, bad_configuration, *chatter(50, first=2100))
+    talk = chatter(10_100, chats=7)  # more than one batch
+    path = log(JOHNNY, *talk, "a string", bad_settings, bad_configuration, *chatter(50, first=10_100))
     one, three = (reticent("replay", path, *form, "--jobs", jobs, status=1) for jobs in (1, 3))
     assert one == three
     assert "3 bad records" in three.stderr
