@@ -1,7 +1,5 @@
 """The recent lines as seen from the message that is being judged: who spoke to whom, and which lines matter most."""
 
-from functools import lru_cache
-
 from reticent.processors.routing.addressee import NOT_NAMES, addressee, first_name, people_in
 from reticent.processors.routing.names import Names
 from reticent.processors.routing.words import plain
@@ -20,7 +18,6 @@ NOWHERE = RECENT_LINES  # the place of a line that is not there
 
 _LINES = 16
 _NO_LINE = Line("", NEVER, "")
-_plain = lru_cache(4096)(plain)  # the same lines come before each of a chat's next messages
 
 
 class Conversation:
@@ -29,7 +26,7 @@ class Conversation:
     def __init__(self, recent: tuple[Line, ...], message: Message, names: Names) -> None:
         thread = [line for line in reversed(recent) if line.thread == message.thread]
         self.people, self.lines = people_in(thread), thread[:_LINES]
-        self.texts = [_plain(line.text) for line in self.lines]
+        self.texts = [plain(line.text) for line in self.lines]
         self.turns = self._turns(message, names)
         self.speakers = [speaker for speaker, _ in self.turns]
         places = dict(zip(reversed(self.turns), reversed(range(len(self.turns))), strict=True))
