@@ -1,7 +1,6 @@
 """The chats that have lately had an event: their decoded states, and how these were last saved."""
 
 from collections import OrderedDict
-from collections.abc import Iterable
 from zlib import crc32
 
 from msgspec import Struct
@@ -17,26 +16,25 @@ class _Cached(Struct, gc=False):
     """It keeps no encoding of the saved state, which would take a third more memory."""
 
     used_ts: float
-    state: ChatState | None = None  # as it was saved
     delta_count: int = 0
     crc: int = 0
 
-    def note(self, state: ChatState, saved: deltas.Saved) -> None:
-        self.state, self.delta_count, self.crc = state, saved.deltas, crc32(saved.encoded)
+    def note(self, saved: deltas.Saved) -> None:
+        self.delta_count, self.crc = saved.deltas, crc32(saved.encoded)
 
-    def saved(self) -> deltas.Saved | None:
+    def saved(self, state: ChatState) -> deltas.Saved:
         """Another release may have encoded the state otherwise. No delta would fit then, so none is allowed."""
-        if self.state is None:
-            return None
-        encoded = encode_state(self.state)
+        encoded = encode_state(state)
         return deltas.Saved(encoded, self.delta_count if crc32(encoded) == self.crc else deltas.MAX_DELTAS)
 
 
-class StateCache:
+class StateCache(dict[str, ChatState]):
+    """The engine's chats. A chat must be loaded before the engine folds it."""
+
     def __init__(self, partition: Partition) -> None:
         self._partition = partition
-        self.states: dict[str, ChatState] = {}  # the engine replaces them
         self._cached: OrderedDict[str, _Cached] = OrderedDict()  # the longest unused first
+        self._rows: Rows = {}
 
     def load(self, key: str, now: float) -> None:
         """Raises DamagedState if the chat's rows cannot be read."""
@@ -47,26 +45,28 @@ class StateCache:
         cached = _Cached(now)
         with explained_damage(key):
             if saved := deltas.read(self._partition.get, key):
-                self.states[key] = decode_state(saved.encoded)
-                cached.note(self.states[key], saved)
+                super().__setitem__(key, decode_state(saved.encoded))
+                cached.note(saved)
         self._cached[key] = cached
 
-    def save(self, keys: Iterable[str]) -> Rows:
-        """The rows to commit for these chats. If that fails, the cache is ahead of the table and must be dropped."""
-        rows: Rows = {}
-        for key in keys:
-            if state := self.states.get(key):
-                cached = self._cached[key]
-                has_erased = cached.state is not None and state.erased is not cached.state.erased
-                cached.note(state, deltas.write(rows, key, cached.saved(), encode_state(state), whole=has_erased))
+    def __setitem__(self, key: str, state: ChatState) -> None:
+        """Its rows are made at once. After the rest of the batch, the state would have left the CPU's cache."""
+        old, cached = self.get(key), self._cached[key]
+        before = cached.saved(old) if old else None
+        has_erased = old is not None and state.erased is not old.erased
+        cached.note(deltas.write(self._rows, key, before, encode_state(state), whole=has_erased))
+        super().__setitem__(key, state)
+
+    def take_rows(self) -> Rows:
+        """The changes to commit. If that fails, the cache is ahead of the table and must be dropped."""
+        rows, self._rows = self._rows, {}
         return rows
 
     def evict(self, capacity: int, idle_since: float) -> None:
-        """Never between `save` and the end of its commit."""
+        """Never between a fold and the end of its commit."""
         rows: Rows = {}
         while self._cached and (len(self._cached) > capacity or next(iter(self._cached.values())).used_ts < idle_since):
             key, cached = self._cached.popitem(last=False)
-            self.states.pop(key, None)
-            if saved := cached.saved():
-                rows[deltas.CHAT + key] = deltas.as_whole(saved)
+            if state := self.pop(key, None):
+                rows[deltas.CHAT + key] = deltas.as_whole(cached.saved(state))
         self._partition.cache(rows)

@@ -73,7 +73,7 @@ class FoldStage:
         self._now = now
         self._cache = StateCache(partition)
         self._folding = asyncio.Lock()
-        self.engine = Engine(models, chats=self._cache.states)
+        self.engine = Engine(models, chats=self._cache)
         if logged := partition.get("configuration"):
             self.engine.fold([read_configuration(logged)])
         self._receipts = FirstReceipts(partition)
@@ -99,7 +99,7 @@ class FoldStage:
         produced = self.engine.fold_each(events)
         outputs += chain.from_iterable(produced)
 
-        states = self._cache.save(keys)
+        states = self._cache.take_rows()
         rows |= states
         entries = self._entries(outputs, rows)
         self._reschedule(keys, rows)
@@ -186,7 +186,7 @@ class FoldStage:
 
     def _reschedule(self, keys: Iterable[str], rows: Rows) -> None:
         for key in keys:
-            wake = _wake_of(state) if (state := self._cache.states.get(key)) else None
+            wake = _wake_of(state) if (state := self._cache.get(key)) else None
             if wake != self._timers.wakes.get(key):
                 self._timers.set(key, wake)
                 rows[f"wake:{key}"] = wake and encode(wake)

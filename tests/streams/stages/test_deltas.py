@@ -122,6 +122,20 @@ async def test_a_long_talk_writes_a_fifth_of_its_states_and_reads_back_exactly(m
     assert table.written < whole / 5
 
 
+@pytest.mark.parametrize("size", [2, 7, 50, 200])
+async def test_a_chat_that_changes_several_times_in_one_commit_reads_back_exactly(size):
+    """The engine folds a change of settings by itself, so each one splits the batch."""
+    stage, engine, values = fold.FoldStage(table := Scratch(), load_models()), Engine(load_models()), []
+    for number, message in enumerate(chatter(100, chats=1)):
+        change = {"type": "settings", "chat": "c0", "ts": message["ts"], "set": {"cooldown.seconds": number}}
+        values += [encode(message), encode(change)]
+    for start in range(0, len(values), size):
+        batch = values[start : start + size]
+        await stage.take([Stored(offset, "c0", value) for offset, value in enumerate(batch, start)])
+        engine.fold(list(map(decode_event, batch)))
+        assert stored_state(table, "c0") == engine.chats["c0"]
+
+
 @pytest.fixture
 async def rig(tmp_path):
     rig = FoldRig(EmbeddedLog(tmp_path))
