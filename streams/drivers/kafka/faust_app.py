@@ -1,4 +1,4 @@
-"""A Faust app whose agent gets the records of each fetch as one event. Only this file uses Faust's internals.
+"""A Faust app whose agent gets the records of each fetch as one event. The driver's use of Faust is all here.
 
 Faust makes four tasks for every message and seeks to the group's offsets after a rebalance. Here a message is a whole
 fetch, and each fetch starts where the `Listener` asks, so what Faust drops is fetched again.
